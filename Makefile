@@ -28,12 +28,14 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
+# IPSS needs XGBoost, whose library for several GPUs is large and of no use here.
 lock:
-	uv pip compile --universal --fork-strategy fewest --all-extras --python-version 3.11 --no-header --no-annotate -q pyproject.toml -o requirements.lock
+	uv pip compile --universal --fork-strategy fewest --all-extras --python-version 3.11 --no-header --no-annotate --no-emit-package nvidia-nccl-cu12 -q pyproject.toml -o requirements.lock
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-compile --no-deps --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@

@@ -5,11 +5,12 @@ import signal
 import time
 from pathlib import Path
 
-from thesis.experiments.study import Study
+from thesis.runner.profiles import Knob
+from thesis.runner.study import Study
 
 
 def plan(scale):
-    return [{"number": number} for number in range(scale.splits)]
+    return [{"number": number} for number in range(Knob("splits", 50, 2)(scale))]
 
 
 def compute(unit, seed):

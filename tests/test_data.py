@@ -7,7 +7,7 @@ import ncompress
 import numpy as np
 import pytest
 
-from thesis.data import DataUnavailableError, homes, load, named
+from thesis.data import DataUnavailableError, downloads, load, named
 
 X, Y, BAG = np.arange(1.0, 13).reshape(4, 3), np.array([1, -1, -1, 1]), np.array([0, 0, 1, 1])
 EXPECTED = {
@@ -53,7 +53,7 @@ def home(tmp_path, monkeypatch):
     server = http.server.HTTPServer(("127.0.0.1", 0), handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     for name, path in (("UCI", ""), ("PRINCETON", ""), ("WEKA", "/weka.zip")):
-        monkeypatch.setattr(homes, name, f"http://127.0.0.1:{server.server_port}{path}")
+        monkeypatch.setattr(downloads, name, f"http://127.0.0.1:{server.server_port}{path}")
     for name, arrays in EXPECTED.items():
         monkeypatch.setitem(named.CATALOGUE, name, named.Entry(named.checksum(arrays), "test"))
     monkeypatch.setattr(named, "cache_folder", lambda: tmp_path / "cache")

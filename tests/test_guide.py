@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from thesis.fuse import encoding, guide, neighbours, prepare, probes, reward, rng
-from thesis.fuse.problem import standardised
-from thesis.fuse.search import Search
-from thesis.fuse.settings import GUIDED, checked
+from thesis.compute import neighbours
+from thesis.fuse.parameters import make_parameters
+from thesis.selection import encoding, guide, prepare
+from thesis.selection.guided import GuidedSearch, Options
 
 
 def prepared(seed, classes, levels):
@@ -21,44 +21,48 @@ def prepared(seed, classes, levels):
 
 
 def assessed(data, subset):
-    problem, probe = data.problem, guide.new_probe(data.problem, 32)
-    pairs = guide.assess(problem, data.guide, neighbours.workspace(problem), probe, subset, np.arange(32), 0, 6)
-    near = [naive.neighbours(problem.columns[subset, :90].T, query, problem.k) for query in range(32)]
-    return probe, pairs, near
+    problem, found = data.problem, guide.new_assessment(data.problem, 32)
+    pairs = guide.assess(
+        problem, data.guide, neighbours.make_workspace(problem.points), found, subset, np.arange(32), 0, 6
+    )
+    near = [naive.neighbours(problem.points.columns[subset, :90].T, query, problem.points.k) for query in range(32)]
+    return found, pairs, near
 
 
 @given(seed=st.integers(0, 99), classes=st.sampled_from([0, 2, 4]), levels=st.sampled_from([2, 3, 10**6]))
 def test_predictions_and_their_correlation(seed, classes, levels):
     data = prepared(seed, classes, levels)
-    probe, _, near = assessed(data, np.array([4, 1]))
+    found, _, near = assessed(data, np.array([4, 1]))
     label, value = data.problem.label, data.problem.value
     T = np.eye(classes)[label] - 1 / classes if classes else value[:, None]
     weight = 1 / np.bincount(label)[label]
     P = np.array([np.average(T[list(n)], 0, [float(s) * weight[r] for r, s in n.items()]) for n in near])
     T = T[:32]
-    np.testing.assert_allclose(probe.terms, np.c_[(T * P).sum(1), (P * P).sum(1), (T * T).sum(1)], atol=1e-12)
+    np.testing.assert_allclose(found.terms, np.c_[(T * P).sum(1), (P * P).sum(1), (T * T).sum(1)], atol=1e-12)
     r = max((T * P).sum() / np.sqrt((T * T).sum() * (P * P).sum()), 0)
-    assert guide.correlation(probe.terms) == pytest.approx(r, abs=1e-6)
+    assert guide.correlation(found.terms) == pytest.approx(r, abs=1e-6)
     loss = ((T - P * (T * P).sum() / (P * P).sum()) ** 2).sum(1)
     error = np.linalg.norm(loss - (1 - r * r) * (T * T).sum(1)) / (T * T).sum() if r > 1e-9 else 0
-    assert guide.explained(probe.terms, np.full(32, 1 / 32)) == pytest.approx((r * r, error), abs=1e-6)
+    assert guide.explained(found.terms, np.full(32, 1 / 32)) == pytest.approx((r * r, error), abs=1e-6)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
 def test_contrasts(classes):
     data = prepared(0, classes, 10**6)
-    probe, pairs, near = assessed(data, np.array([0, 1, 2]))
+    found, pairs, near = assessed(data, np.array([0, 1, 2]))
     coarse, target = data.guide.coarse.astype(int), data.problem.label if classes else data.problem.value
     terms = []
     for query, shares in enumerate(near):
         rows = np.array(sorted(shares))
-        distance = ((data.problem.columns[:3, rows].T.astype(int) - data.problem.columns[:3, query]) ** 2).sum(1)
+        distance = (
+            (data.problem.points.columns[:3, rows].T.astype(int) - data.problem.points.columns[:3, query]) ** 2
+        ).sum(1)
         rows = rows[np.argsort(distance == distance.max(), kind="stable")]  # the k-th comes last
         gap = target[rows] != target[query] if classes else np.abs(target[rows] - target[query])
         apart = np.minimum(np.abs(coarse[rows] - coarse[query]), data.guide.cap)
         terms += [far - close for far, close in zip(apart[gap > gap.mean()], apart[gap <= gap.mean()], strict=False)]
     assert pairs == len(terms) > 20
-    assert probe.contrast.tolist() == np.sum(terms, axis=0).tolist()
+    assert found.contrast.tolist() == np.sum(terms, axis=0).tolist()
 
 
 @given(seed=st.integers(0, 99), power=st.sampled_from([1, 15]), levels=st.sampled_from([2, 5, 1000]))
@@ -88,23 +92,8 @@ def test_row_hashes():
 def test_guided_iterations_keep_forced_features_and_draw_on_the_leader():
     X = np.random.default_rng(0).standard_normal((100, 200))
     data = prepare.prepare(encoding.encode(X), np.arange(100) % 2, None, 0)
-    search = Search(data.problem, checked(**{**GUIDED, "scouts": 0.0, "bias": 1.0, "c_e": 100}), 0)
+    search = GuidedSearch(data.problem, data.guide, make_parameters(c_e=100), Options(scouts=0.0, bias=1.0), 48, 0)
     search.guide = data.guide._replace(forced=np.array([5]), leader=np.array([9]))
-    subsets = [search.run(400).subset(i).tolist() for i in range(400)]
+    subsets = [search.run(400).tree.subset(i).tolist() for i in range(400)]
     assert all(subset[0] == 5 and len(set(subset)) == len(subset) for subset in subsets)
     assert np.mean([9 in subset for subset in subsets]) > 0.2
-
-
-def test_benchmark_kernels():
-    lanes = np.random.default_rng(0).integers(-99, 99, 512).astype(np.int16)
-    pairs = lanes[:256].reshape(8, 16, 2).astype(int)
-    expected = lanes.view(np.int32)[:48].reshape(3, 16).sum(0) + (pairs[:3].sum(0) * pairs[:2].sum(0)).sum(1)
-    probes.multiply_adds(lanes.view(np.int32), 2)
-    assert lanes.view(np.int32)[240:].tolist() == expected.tolist()
-
-    problem = standardised(np.random.default_rng(0).random((60, 9)), np.arange(60) % 2)
-    search, queries = Search(problem, checked(), 0).run(3), np.zeros(48, np.int64)
-    scratch = neighbours.workspace(problem), np.zeros(9, np.int64), queries, np.zeros(48)
-    total = probes.rescore(problem, search.tree, problem.class_rows.copy(), rng.new_state(1), *scratch, 2, 3)
-    reward.draw(problem, problem.class_rows.copy(), rng.new_state(1), queries)
-    assert total == pytest.approx(naive.auc(problem.columns[search.subset(2), :60].T, problem.label, queries, 5))

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from thesis.experiments.run import HOME
+from thesis.runner.run import HOME
 
 FIT = """
 import numpy as np
@@ -57,7 +57,7 @@ def test_a_wheel_draws_figures_outside_the_checkout(tmp_path):
 
 
 def test_plain_papermill_refuses_an_unknown_parameter(tmp_path):
-    from thesis.report.execute import execute
+    from thesis.runner.execute import execute
 
     with pytest.raises(ValueError, match=r"Unknown parameter split\b"):
         execute(HOME / "notebooks/07_curves.ipynb", tmp_path / "out.ipynb", {"split": 3})

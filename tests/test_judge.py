@@ -9,8 +9,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from thesis.data import generated
-from thesis.experiments import baselines, cfs, judge, svm
-from thesis.experiments.curves import redundancy
+from thesis.evaluation import baselines, cfs, judge, svm
+from thesis.studies.curves.units import redundancy
 
 DATA = generated.parity(400, 4, 2)
 X, Y, TRAIN, TEST = DATA["X"], DATA["y"], np.arange(250), np.arange(250, 400)

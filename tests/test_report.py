@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats as scipy_stats
 
-from thesis.experiments.curves import CURVES
-from thesis.experiments.phases import DIAGRAM
-from thesis.experiments.run import HOME, Run
-from thesis.report import curves, front, phases, stats
+from thesis.evaluation import statistics as stats
+from thesis.runner import readme
+from thesis.runner.run import HOME, Run
+from thesis.studies.curves import plots as curves
+from thesis.studies.curves.units import CURVES
+from thesis.studies.phases import plots as phases
+from thesis.studies.phases.units import DIAGRAM
 
 
 def test_a_flat_diagram_does_not_reproduce_the_band():
@@ -34,4 +37,4 @@ def test_the_plain_test_is_scipys_and_the_corrected_one_inflates_the_variance():
 def test_the_readme_holds_the_generated_tables():
     text = (HOME / "README.md").read_text("utf-8")
     assert "| verdict" in text
-    assert front.refreshed(text, HOME / "figures") == text
+    assert readme.refreshed(text, HOME / "figures") == text

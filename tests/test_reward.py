@@ -6,23 +6,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thesis.fuse import neighbours, reward, rng
-from thesis.fuse.problem import assemble, standardised
+from thesis.compute import neighbours
+from thesis.compute import random as rng
+from thesis.fuse import reward
+from thesis.fuse.reward import training_set
 
 
 def coded(problem):
-    return problem.columns[:-1, : len(problem.label)].T
+    return problem.points.columns[:-1, : len(problem.label)].T
 
 
 def score(problem, subset, queries):
-    subset = np.array(subset, np.int64)
-    work, votes = neighbours.workspace(problem), np.zeros(len(queries))
-    return reward.auc(problem, work, subset, len(subset), queries, votes)
+    scorer = reward.new_reward(problem._replace(m=len(queries)))
+    scorer.queries[: len(queries)] = queries
+    return reward.auc(scorer, np.array(subset, np.int64))
 
 
 def drawn(problem, m=48, seed=0):
     queries = np.zeros(m, np.int64)
-    reward.draw(problem, problem.class_rows.copy(), rng.new_state(seed), queries)
+    rng.draw_stratified(rng.partition(problem.label), rng.new_state(seed), queries)
     return queries
 
 
@@ -32,15 +34,17 @@ def drawn(problem, m=48, seed=0):
     levels=st.sampled_from([1, 2, 3, 1000]),
     positives=st.sampled_from([0, 0.1, 0.5]),
     k=st.sampled_from([1, 5, 20]),
+    m=st.sampled_from([2, 7, 48, 50]),
     seed=st.integers(0, 99),
 )
-def test_auc_agrees_with_its_twin_on_ties_duplicates_constants_and_tiny_classes(n, d, levels, positives, k, seed):
+def test_auc_agrees_with_its_twin_on_ties_duplicates_constants_and_tiny_classes(n, d, levels, positives, k, m, seed):
     random = np.random.default_rng(seed)
     X = random.integers(0, levels, (n, d + 2))
     X[-1], X[:, 0] = X[0], 7
     y = np.arange(n) <= positives * (n - 1)
-    problem = standardised(X, y, k)
-    subset, queries = random.permutation(d + 2)[:d], drawn(problem, seed=seed)
+    problem = training_set(X, y)
+    problem = problem._replace(points=problem.points._replace(k=k))
+    subset, queries = random.permutation(d + 2)[:d], drawn(problem, m, seed)
     assert score(problem, subset, queries) == pytest.approx(naive.auc(coded(problem)[:, subset], y, queries, k))
 
 
@@ -48,9 +52,9 @@ def test_auc_agrees_with_its_twin_on_ties_duplicates_constants_and_tiny_classes(
 def test_neighbours_come_from_other_groups_and_span_a_features_columns(n, groups, seed):
     random = np.random.default_rng(seed)
     codes, group = random.integers(-3, 4, (6, n)) * 2000, random.integers(0, groups, n)
-    problem = assemble(codes, np.array([0, 1, 4, 6]), np.arange(n) % 2, 5, group)
-    work, queries = neighbours.workspace(problem), random.integers(0, n, 16)
-    neighbours.find(problem, work, neighbours.pack(problem, work, np.array([2, 1]), 2), queries, 0)
+    problem = neighbours.make_points(codes, np.array([0, 1, 4, 6]), 5, group)
+    work, queries = neighbours.make_workspace(problem), random.integers(0, n, 16)
+    neighbours.find(problem, work, neighbours.pack(problem, work, np.array([2, 1])), queries, 0)
     for lane, query in enumerate(queries):
         nearer, tied = work.counts[lane].tolist()
         found = dict.fromkeys(work.rows[lane, :nearer].tolist(), 1)
@@ -62,7 +66,7 @@ def test_rounding_keeps_standardised_distances_and_outliers_do_not_overflow():
     X = np.random.default_rng(0).standard_normal((64, 3000))
     X[0], X[1] = 1e6, -1e6
     y = np.arange(64) % 2
-    problem = standardised(X, y)
+    problem = training_set(X, y)
     Z = (X - X.mean(axis=0)) / X.std(axis=0)
     assert np.corrcoef(coded(problem).ravel(), Z.ravel())[0, 1] > 0.9999
     queries = np.arange(64)
@@ -72,13 +76,13 @@ def test_rounding_keeps_standardised_distances_and_outliers_do_not_overflow():
 def test_row_order_settles_no_tie():
     random = np.random.default_rng(1)
     X, y, order = random.integers(0, 3, (96, 2)), np.arange(96) >= 48, random.permutation(96)
-    by_class, shuffled = standardised(X, y), standardised(X[order], y[order])
+    by_class, shuffled = training_set(X, y), training_set(X[order], y[order])
     assert score(by_class, [0, 1], np.arange(96)) == score(shuffled, [0, 1], np.arange(96)) < 0.7
 
 
 def test_draw_is_stratified_fresh_and_repeats_only_in_a_small_class():
     y = np.arange(100) < 10
-    problem = standardised(np.arange(100)[:, None], y)
+    problem = training_set(np.arange(100)[:, None], y)
     queries = drawn(problem)
     assert y[queries].sum() == 24
     assert len(set(queries[~y[queries]])) == 24
@@ -105,4 +109,4 @@ def test_generator_agrees_with_its_twin():
 )
 def test_bad_input_names_its_cause(X, y, cause):
     with pytest.raises(ValueError, match=cause):
-        standardised(X, y)
+        training_set(X, y)

@@ -8,16 +8,16 @@ from pathlib import Path
 import pytest
 from studies import TOY
 
-from thesis.commands.figures import update
 from thesis.data import named
-from thesis.experiments.catalogue import STUDIES
-from thesis.experiments.curves import CURVES
-from thesis.experiments.phases import DIAGRAM
-from thesis.experiments.run import COMMITTED, HOME, RowsDifferError, Run
-from thesis.experiments.store import DamagedRowWarning, Store
+from thesis.runner.run import COMMITTED, HOME, RowsDifferError, Run
+from thesis.runner.store import DamagedRowWarning, Store
+from thesis.runner.update import update
+from thesis.studies.catalogue import STUDIES
+from thesis.studies.curves.units import CURVES
+from thesis.studies.phases.units import DIAGRAM
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parent)}
-SCRIPT = "import sys, studies; from thesis.experiments.run import Run; Run(output=sys.argv[1]).rows(studies.TOY)"
+SCRIPT = "import sys, studies; from thesis.runner.run import Run; Run(output=sys.argv[1]).rows(studies.TOY)"
 
 
 def values(run, study=TOY):
@@ -116,7 +116,7 @@ def test_only_the_thesiss_own_run_may_write_to_figures(monkeypatch):
     with pytest.raises(ValueError, match="thesis's figures"):
         Run(seed=1, output=HOME / "figures")
     with pytest.raises(ValueError, match="splits must be"):
-        Run(splits=0)
+        Run(splits=0).rows(TOY)
 
 
 def test_without_data_stored_rows_serve_and_generated_data_stands_in(tmp_path, monkeypatch, capsys):
@@ -147,6 +147,6 @@ def test_format_1_opens_and_a_later_format_is_refused(tmp_path, monkeypatch):
     line = '{"check":"ce083b1b5afe168e","format":1,"key":"k","rows":[{"error":0.25}],"unit":{"seed":0}}'
     (tmp_path / "old.jsonl").write_text(line + "\n")
     assert Store(tmp_path).read("old") == {"k": json.loads(line)["rows"]}
-    monkeypatch.setattr("thesis.experiments.store.FORMAT", 0)
+    monkeypatch.setattr("thesis.runner.store.FORMAT", 0)
     with pytest.raises(ValueError, match="upgrade"):
         Store(tmp_path).read("old")

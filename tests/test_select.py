@@ -8,7 +8,7 @@ import pytest
 
 from thesis import FuseSelector, report
 from thesis.cli import main
-from thesis.experiments.holdout import cross_validate
+from thesis.selection.holdout import cross_validate
 
 NAMES = ["=cmd|' /c calc'!A0", "<script>alert(1)</script> $\\bad{$", "体重", "age", "dose"]
 

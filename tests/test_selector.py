@@ -14,10 +14,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from thesis import ChanceWarning, FuseSelector
 from thesis.data import generated
-from thesis.fuse import team
-from thesis.fuse.problem import standardised
-from thesis.fuse.search import Search
-from thesis.fuse.settings import checked
+from thesis.fuse.parameters import make_parameters
+from thesis.fuse.reward import training_set
+from thesis.fuse.search import PublishedSearch
+from thesis.selection import ensemble
 
 X = np.random.default_rng(0).standard_normal((600, 20))
 XOR = X[:, 3] * X[:, 7] > 0
@@ -145,7 +145,7 @@ def test_threads_and_the_order_of_rows_and_columns_change_nothing():
 
 @pytest.mark.parametrize("published", [False, True])
 def test_a_warm_start_after_pickling_equals_an_unbroken_search(published, monkeypatch):
-    monkeypatch.setattr(team, "_OLDEST", 100)
+    monkeypatch.setattr(ensemble, "_OLDEST", 100)
     whole = fitted(X, XOR, max_iter=2500, published=published)
     selector = fitted(X, XOR, max_iter=1024, warm_start=True, published=published)
     for more in (477, 999):
@@ -161,9 +161,11 @@ def test_a_warm_start_after_pickling_equals_an_unbroken_search(published, monkey
 
 def test_published_is_the_search_of_the_reproduction():
     selector = fitted(X, XOR, published=True, q=0.99)
-    search = Search(standardised(X, XOR), checked(q=0.99), np.random.RandomState(0).randint(2**31 - 1)).run(2000)
-    assert np.array_equal(np.argsort(selector.ranking_), search.ranking())
-    assert selector.get_support(indices=True).tolist() == sorted(search.path())
+    search = PublishedSearch(
+        training_set(X, XOR), make_parameters(q=0.99), np.random.RandomState(0).randint(2**31 - 1)
+    ).run(2000)
+    assert np.array_equal(np.argsort(selector.ranking_), search.ranking)
+    assert selector.get_support(indices=True).tolist() == sorted(search.path)
 
 
 def test_max_time_ends_an_endless_search():
@@ -171,14 +173,14 @@ def test_max_time_ends_an_endless_search():
 
 
 def test_ctrl_c_leaves_a_result_and_a_search_that_can_go_on(monkeypatch):
-    review, once = team.Team._review, threading.Lock()
+    review, once = ensemble.Ensemble._review, threading.Lock()
 
     def interrupting(self, refiner):
         if self.iterations >= 2048 and once.acquire(blocking=False):
             _thread.interrupt_main()
         return review(self, refiner)
 
-    monkeypatch.setattr(team.Team, "_review", interrupting)
+    monkeypatch.setattr(ensemble.Ensemble, "_review", interrupting)
     with pytest.warns(UserWarning, match="Interrupted"):
         selector = FuseSelector(max_iter=10**12, warm_start=True, n_jobs=2, random_state=0).fit(X, XOR)
     assert selector.get_support(indices=True).tolist() == [3, 7]

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from thesis.data import cells
-from thesis.data.tables import Hints, TableError, read_table
+from thesis.tables import cells
+from thesis.tables.reader import TableError, read_table
 
 TABLE = pd.DataFrame(
     {"Größe": [1.5, -2.25, np.nan, 1234.5], "site": ["Köln", "a, b", "Köln", "Ely"], "y": list("abab")}
@@ -13,10 +13,10 @@ GERMAN = TABLE.to_csv(index=False, sep=";", decimal=",")
 
 
 def read(tmp_path, content, target="y", **hints):
-    path, hints = tmp_path / "table", Hints(target, **hints)
+    path = tmp_path / "table"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    X, y = read_table(path, hints)
-    return X.assign(y=y), " ".join(hints.notices)
+    X, y, notices, _ = read_table(path, target, **hints)
+    return X.assign(y=y), " ".join(notices)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,42 @@
 """FUSE feature selection and multiple-instance kernels, after Romaric Gaudel's 2010 thesis."""
 
-from thesis import bags, data
-from thesis.bags import BagClassifier
-from thesis.fuse.selector import ChanceWarning, FuseSelector
+from typing import TYPE_CHECKING
 
-__all__ = ["BagClassifier", "ChanceWarning", "FuseSelector", "bags", "data"]
+from thesis.common.lazy import lazy_attributes
+from thesis.common.pickling import serve_moved_modules
+
+if TYPE_CHECKING:
+    from thesis import bags, data, report
+    from thesis.bags.classifier import BagClassifier
+    from thesis.fuse.any_reward import search_subsets
+    from thesis.selection.estimator import ChanceWarning, FuseSelector
+    from thesis.tables.reader import read_table
+
+__all__ = [
+    "BagClassifier",
+    "ChanceWarning",
+    "FuseSelector",
+    "bags",
+    "data",
+    "read_table",
+    "report",
+    "search_subsets",
+]
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "BagClassifier": "bags.classifier",
+        "ChanceWarning": "selection.estimator",
+        "FuseSelector": "selection.estimator",
+        "bags": "bags",
+        "data": "data",
+        "read_table": "tables.reader",
+        "report": "report",
+        "search_subsets": "fuse.any_reward",
+    },
+)
+serve_moved_modules()
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,11 +1,10 @@
-"""The `thesis` command."""
+"""The `thesis` command. Subcommands import their libraries when they run, so that --help answers at once."""
 
 import argparse
 import sys
 from collections.abc import Sequence
 
 from thesis.commands import benchmark, figures, select
-from thesis.experiments.run import RowsDifferError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a column name
     try:
         args.run(args)
-    except (ValueError, OSError, ImportError, RowsDifferError) as error:
+    except (ValueError, OSError, ImportError) as error:
         print(f"thesis: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

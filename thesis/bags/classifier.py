@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from thesis.bags.container import packed
 from thesis.bags.kernels import BagKernel
+from thesis.common.pickling import Versioned
 
 
 def spread(gram: np.ndarray) -> float:
@@ -20,7 +21,7 @@ def spread(gram: np.ndarray) -> float:
     return max(float(gram.diagonal().mean() - gram.mean()), 1e-12)
 
 
-class BagClassifier(ClassifierMixin, BaseEstimator):
+class BagClassifier(Versioned, ClassifierMixin, BaseEstimator):
     """A support vector machine on a kernel between bags. `X` is a list of 2-D arrays, one for each bag.
 
     Parameters

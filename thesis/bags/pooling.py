@@ -4,30 +4,22 @@ import math
 
 import numpy as np
 
-from thesis._jit import kernel
 from thesis.bags.container import Bags
+from thesis.compute.exponential import exponential
+from thesis.compute.jit import compiled
 
-_TILE = 384
-_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_TILE = 384  # instances on a side: a tile of float64 then takes about 1 MB, and stays in the cache
+_UNDERFLOW = -708.0  # below this, exp leaves the normal floats, and arithmetic on it is slow
 
 
-@kernel(fastmath={"contract"})
-def _exponentials(values: np.ndarray, powers: np.ndarray) -> None:
-    """exp in place, of values that are at most 0 but for rounding. Unlike the C library's, it vectorises."""
+@compiled(fastmath={"contract"})
+def _exponentials(values: np.ndarray) -> None:
+    """exp in place, to about 12 digits, of values that are at most 0 but for rounding."""
     for j in range(len(values)):
-        x = max(min(values[j], 0.0), -709.0)
-        twos = np.floor(x * 1.4426950408889634 + 0.5)
-        rest, total = x - twos * 0.6931471805599453, 0.0
-        for coefficient in _SERIES:
-            total = total * rest + coefficient
-        values[j] = total
-        powers[j] = np.int64(np.int32(twos) + 1023) << 52
-    scales = powers.view(np.float64)
-    for j in range(len(values)):
-        values[j] *= scales[j]
+        values[j] = exponential(max(min(values[j], 0.0), _UNDERFLOW), 8, 12)
 
 
-@kernel
+@compiled
 def _pool(
     tile: np.ndarray,
     left: np.ndarray,
@@ -35,7 +27,6 @@ def _pool(
     largest: bool,
     out: np.ndarray,
     pooled: np.ndarray,
-    powers: np.ndarray,
 ) -> None:
     """Add exp(tile[i, j]) to out[left[i], right[j]], or keep the largest. Rows of one bag are adjacent."""
     pooled[:] = -np.inf if largest else 0.0
@@ -45,13 +36,13 @@ def _pool(
             for j in range(len(row)):
                 pooled[j] = max(pooled[j], row[j])
         else:
-            _exponentials(row, powers)
+            _exponentials(row)
             for j in range(len(row)):
                 pooled[j] += row[j]
         if i + 1 == len(left) or left[i + 1] != left[i]:
             target = out[left[i]]
             if largest:
-                _exponentials(pooled, powers)
+                _exponentials(pooled)
             for j in range(len(row)):
                 at = np.uint64(right[j])
                 target[at] = max(target[at], pooled[j]) if largest else target[at] + pooled[j]
@@ -73,7 +64,7 @@ def pooled(bags: Bags, other: Bags | None, gamma: float, largest: bool = False) 
     symmetric = other is None and not largest
     other = bags if other is None else other
     out, centre = np.zeros((len(bags.sizes), len(other.sizes))), other.z.mean(axis=0)
-    buffer, line, powers = np.empty(_TILE * _TILE), np.empty(_TILE), np.empty(_TILE, np.int64)
+    buffer, line = np.empty(_TILE * _TILE), np.empty(_TILE)
     owners = bags.owner, other.owner
     for symbol in np.unique(other.symbol):
         members = np.flatnonzero(bags.symbol == symbol), np.flatnonzero(other.symbol == symbol)
@@ -87,11 +78,11 @@ def pooled(bags: Bags, other: Bags | None, gamma: float, largest: bool = False) 
                 if symmetric and i == j:  # count each pair once; the transpose is added below
                     np.fill_diagonal(tile, 0)
                     tile -= math.log(2)
-                _pool(tile, rows, columns, largest, out, line[: len(columns)], powers)
+                _pool(tile, rows, columns, largest, out, line[: len(columns)])
     return out + out.T if symmetric else out
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _self_sums(z: np.ndarray, symbol: np.ndarray, start: np.ndarray, gamma: float, out: np.ndarray) -> None:
     for bag in range(len(out)):
         out[bag] = start[bag + 1] - start[bag]

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from thesis.experiments.profiles import PROFILES
-from thesis.experiments.run import Run
+from thesis.runner.profiles import PROFILES
 
 PARTS = ("all", "speed", "memory", "peers")
 
@@ -15,12 +14,14 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from thesis.commands.figures import update
-    from thesis.experiments.ablation import ABLATION
-    from thesis.experiments.benchmark import LADDER, PARITY_MAP, PEERS
-    from thesis.experiments.memory import MEMORY
-    from thesis.experiments.speed import SPEED
-    from thesis.report import benchmark, resources
+    from thesis.runner.run import Run
+    from thesis.runner.update import update
+    from thesis.studies.benchmark import plots as benchmark
+    from thesis.studies.benchmark.units import LADDER, PARITY_MAP, PEERS
+    from thesis.studies.resources import tables as resources
+    from thesis.studies.resources.memory import MEMORY
+    from thesis.studies.resources.speed import SPEED
+    from thesis.studies.selector.units import ABLATION
 
     studies = {"speed": [SPEED], "memory": [MEMORY], "peers": [SPEED, PEERS, LADDER, PARITY_MAP, ABLATION]}
     studies["all"] = [MEMORY, *studies["peers"]]

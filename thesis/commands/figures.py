@@ -2,16 +2,11 @@
 
 import argparse
 import os
-import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
-from thesis.data import named
-from thesis.experiments.profiles import PROFILES
-from thesis.experiments.run import COMMITTED, HOME, IN_CHECKOUT, Run
-from thesis.experiments.store import Store
-from thesis.experiments.study import Study
+from thesis.runner.profiles import PROFILES
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -38,33 +33,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
 
 
-def update(run: Run, studies: list[Study], fresh: bool) -> None:
-    """Compute what is missing, and check a sample of what is not.
-
-    A fresh run works in a store of its own, and replaces the old rows only once it has them all.
-    """
-    final = run.store
-    if fresh:
-        run.store, run.reuse_committed = Store(final.folder / ".fresh"), False
-    for number, study in enumerate(studies, 1):
-        print(f"[{number}/{len(studies)}] {study.name}", file=sys.stderr)
-        if not fresh:
-            run.check(study)
-        run.rows(study)
-    if fresh:
-        for study in studies:
-            final.adopt(study.name, run.store)
-        shutil.rmtree(run.store.folder, ignore_errors=True)
-        run.store = final
-    tally = run.tally
-    print(f"Units of work: {tally['reused']} reused, {tally['checked']} checked, {tally['computed']} computed.")
-    if run.absent:
-        instead = "drawn from stored rows, NOT recomputed" if run.canonical else "on GENERATED data, or stored rows"
-        print(f"No data for {', '.join(sorted(run.absent))}: those figures are {instead}. {named.HOW_TO_GET}")
-
-
-def _notebooks(name: str | None) -> list[Path]:
-    paths = sorted((HOME / "notebooks").glob("[0-9]*.ipynb"))
+def _notebooks(folder: Path, name: str | None) -> list[Path]:
+    paths = sorted(folder.glob("[0-9]*.ipynb"))
     if name is None:
         return paths[1:] + paths[:1]  # the front page sums up the others
     chosen = [path for path in paths if path.name.startswith(Path(name).stem.zfill(2))]
@@ -77,11 +47,13 @@ def run(args: argparse.Namespace) -> None:
     try:
         import yaml
 
-        from thesis.experiments.catalogue import STUDIES
-        from thesis.report import execute, front
+        from thesis.runner import execute, readme
+        from thesis.runner.run import COMMITTED, HOME, IN_CHECKOUT, Run
+        from thesis.runner.update import update
+        from thesis.studies.catalogue import STUDIES
     except ImportError as error:
         raise ImportError(f"{error}. Figures need this package's 'notebooks' extra: see the README.") from error
-    notebooks = _notebooks(args.notebook)
+    notebooks = _notebooks(HOME / "notebooks", args.notebook)
     if args.p and not args.notebook:
         raise ValueError("-p sets a parameter of one notebook: name it with --notebook.")
     if args.fresh and args.notebook:
@@ -101,5 +73,5 @@ def run(args: argparse.Namespace) -> None:
         target = path if in_place else this.output / "notebooks" / path.name
         execute.execute(path, target, {} if in_place else {**given, "output": str(this.output)})
     if in_place and not args.notebook:
-        front.refresh_readme(HOME / "README.md", this.output)
+        readme.refresh(HOME / "README.md", this.output)
     print(f"Figures and tables are in {this.output}")

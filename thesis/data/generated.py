@@ -1,6 +1,7 @@
 """Synthetic problems whose relevant columns are known."""
 
 import numpy as np
+from sklearn.datasets import make_friedman1
 
 Arrays = dict[str, np.ndarray]
 
@@ -67,8 +68,7 @@ def masked(rows: int = 1000, columns: int = 200, seed: int = 0) -> Arrays:
 def friedman(rows: int = 1000, columns: int = 100, seed: int = 0) -> Arrays:
     """Friedman's first regression problem (1991), with unit noise."""
     rng = np.random.default_rng(seed)
-    X = rng.random((rows, columns))
-    y = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3] + 5 * X[:, 4]
+    X, y = make_friedman1(rows, columns, random_state=np.random.RandomState(rng.bit_generator))
     return _shuffled(X, y + rng.standard_normal(rows), np.arange(5), rng)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from platformdirs import user_cache_path
 from sklearn.utils import Bunch
 
-from thesis.data import generated, homes
+from thesis.data import downloads, generated
 
 
 class DataUnavailableError(OSError):
@@ -120,7 +120,7 @@ def _download(name: str) -> tuple[dict[str, np.ndarray], str]:
                 pooch.retrieve(url, None, path=folder, downloader=pooch.HTTPDownloader(timeout=15))
             ).read_bytes()
 
-        arrays = homes.READERS[name](fetch)
+        arrays = downloads.READERS[name](fetch)
         draft = Path(folder, f"{name}.npz")
         np.savez_compressed(draft, allow_pickle=False, **_verified(name, arrays, urls[0]))
         draft.replace(cache_folder() / draft.name)

@@ -1,62 +1,107 @@
-"""The reward of a subset (slide 39).
+"""The reward of a subset: the AUC of its nearest neighbours, on a few drawn rows (slide 39).
 
 Rows tied at the k-th distance share the places that are left equally, so row order settles nothing.
 """
 
+from numbers import Integral
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
 
-from thesis._jit import kernel
-from thesis.fuse.neighbours import Workspace, find, pack
-from thesis.fuse.problem import Problem
-from thesis.fuse.rng import below
-from thesis.fuse.simd import LANES
+from thesis.compute.jit import compiled
+from thesis.compute.neighbours import Points, Workspace, find, make_points, make_workspace, pack, quantise
+from thesis.compute.random import Partition, draw_stratified, partition
+from thesis.compute.scaling import standardise
+from thesis.compute.simd import LANES, padded
 
-
-@kernel
-def draw(problem: Problem, deck: np.ndarray, rng: np.ndarray, queries: np.ndarray) -> None:
-    """A stratified draw: the classes take turns, and one repeats a row only when it has none left.
-
-    `deck` starts as a copy of `problem.class_rows`, and is shuffled in place.
-    """
-    classes = len(problem.class_start) - 1
-    turn, dealt = below(rng, classes), 0
-    last = turn
-    for i in range(len(queries)):
-        start, end = problem.class_start[turn], problem.class_start[turn + 1]
-        at = start + (dealt if dealt < end - start else dealt % (end - start))
-        other = at + below(rng, end - at)
-        deck[at], deck[other] = deck[other], deck[at]
-        queries[i] = deck[at]
-        turn = turn + 1 if turn + 1 < classes else 0
-        dealt += turn == last
+K = 5  # neighbours: the thesis's value throughout (slide 62)
+M = 48  # rows drawn. The slides only ask for far fewer than n; this fills three vectors of queries
 
 
-@kernel
-def auc(
-    problem: Problem, work: Workspace, subset: np.ndarray, size: int, queries: np.ndarray, votes: np.ndarray
-) -> float:
-    """The share of (negative, positive) pairs of queries where the negative has strictly fewer positive
-    neighbours. The number of queries is a multiple of 16; `votes` is scratch of the same length."""
-    label, k, m = problem.label, problem.k, len(queries)
-    pairs = pack(problem, work, subset, size)
-    negatives, positives = 0, 0
+class TrainingSet(NamedTuple):
+    points: Points
+    label: np.ndarray  # (n,) 0 for a negative row, 1 for a positive one
+    m: int
+
+
+class Reward(NamedTuple):
+    """A training set, with the memory that one search needs to score subsets on it."""
+
+    data: TrainingSet
+    classes: Partition  # shuffled by the draws
+    work: Workspace
+    queries: np.ndarray  # (m, padded to whole vectors) the drawn rows
+    votes: np.ndarray  # (m,) their counts of positive neighbours
+
+
+def check_k_and_m(k: int | None, m: int) -> None:
+    for name, value, least in (("k", 1 if k is None else k, 1), ("m", m, 2)):
+        if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+            raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def training_set(
+    X: ArrayLike, y: ArrayLike, k: int | None = None, m: int = M, groups: np.ndarray | None = None
+) -> TrainingSet:
+    """Two classes, and Euclidean distance on standardised columns. Rows of one group are never neighbours."""
+    check_k_and_m(k, m)
+    if sparse.issparse(X):
+        raise TypeError("The published algorithm centres columns, so it needs dense input, not sparse.")
+    X, y = np.asarray(X, np.float64), np.asarray(y)
+    if X.ndim != 2 or 0 in X.shape:
+        raise ValueError(f"X has no rows or no columns: its shape is {X.shape}.")
+    if y.shape != X.shape[:1]:
+        raise ValueError(f"X has {len(X)} rows, but y has shape {y.shape}: their lengths must match.")
+    if not np.isfinite(X).all():
+        raise ValueError(f"Column {np.argmin(np.isfinite(X).all(axis=0))} of X holds infinity or NaN.")
+    classes, label = np.unique(y, return_inverse=True)
+    if len(classes) != 2:
+        raise ValueError(f"The thesis's reward needs two classes, but y has {len(classes)} class(es).")
+    if k is not None and k >= len(X):
+        raise ValueError(f"k must be less than the number of rows, {len(X)}, not {k}.")
+    points = make_points(quantise(standardise(X)), np.arange(X.shape[1] + 1), k or K, groups)
+    return TrainingSet(points, label, int(m))
+
+
+def new_reward(data: TrainingSet, classes: Partition | None = None) -> Reward:
+    queries, votes = np.zeros(padded(data.m), np.int64), np.zeros(data.m)
+    return Reward(data, classes or partition(data.label), make_workspace(data.points), queries, votes)
+
+
+@compiled
+def auc(reward: Reward, subset: np.ndarray) -> float:
+    """The share of (negative, positive) pairs of drawn rows where the negative has strictly fewer positive
+    neighbours."""
+    points, label, m = reward.data
+    work, queries, votes, k = reward.work, reward.queries, reward.votes, points.k
+    pairs = pack(points, work, subset)
+    negatives = positives = 0
     for start in range(0, m, LANES):
-        find(problem, work, pairs, queries, start)
-        for lane in range(LANES):
+        find(points, work, pairs, queries, start)
+        for lane in range(min(LANES, m - start)):
             nearer, tied = work.counts[lane, 0], work.counts[lane, 1]
-            sure = shared = 0
+            nearer_positives = tied_positives = 0
             for i in range(nearer):
-                sure += label[np.uint64(work.rows[lane, i])]
+                nearer_positives += label[np.uint64(work.rows[lane, i])]
             for i in range(tied):
-                shared += label[np.uint64(work.rows[lane, k + i])]
-            positive = label[queries[start + lane]]
+                tied_positives += label[np.uint64(work.rows[lane, k + i])]
             # One division, so that equal fractions give equal floats.
-            count = (sure * max(tied, 1) + (k - nearer) * shared) / max(tied, 1)
-            votes[m - 1 - positives if positive else negatives] = count
+            count = (nearer_positives * max(tied, 1) + (k - nearer) * tied_positives) / max(tied, 1)
+            positive = label[queries[start + lane]]
+            votes[m - 1 - positives if positive else negatives] = count  # negatives first, positives last
             positives += positive
             negatives += 1 - positive
-    wins, others = 0, votes[negatives:]
+    wins, positive_votes = 0, votes[negatives:]
     for i in range(negatives):
         for j in range(positives):
-            wins += votes[i] < others[j]
+            wins += votes[i] < positive_votes[j]
     return wins / (negatives * positives)
+
+
+@compiled
+def draw_reward(reward: Reward, subset: np.ndarray, rng: np.ndarray) -> float:
+    """The AUC on a fresh, stratified draw of m rows."""
+    draw_stratified(reward.classes, rng, reward.queries[: reward.data.m])
+    return auc(reward, subset)

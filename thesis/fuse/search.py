@@ -1,37 +1,48 @@
 """The search as an object that can be run in pieces, inspected and pickled."""
 
 import time
-from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from thesis.fuse import guide, loop, neighbours, rave, rng, tree
-from thesis.fuse.problem import Problem
-from thesis.fuse.settings import Settings
+from thesis.compute.random import new_state, partition
+from thesis.fuse import loop, rave, tree
+from thesis.fuse.parameters import Parameters
+from thesis.fuse.reward import TrainingSet, new_reward
+from thesis.fuse.steps import State, new_episode
 
 _CHUNK_SECONDS = 0.05  # between two returns to Python, where Ctrl-C and clocks are seen
+_CHUNK_GROWTH = 8  # the first iterations are the cheapest, so their pace is trusted only this far
 
 
 class Search:
-    """One tree on one problem. The result depends on the seed and the number of iterations alone."""
+    """One tree and its RAVE values. The result depends on the seed and the number of iterations alone.
 
-    def __init__(self, problem: Problem, settings: Settings, seed: int, cache: int = rave.CACHE_BYTES) -> None:
-        self.problem, self.settings, self.guide, self.cache = problem, settings, guide.UNGUIDED, cache
-        self.features = len(problem.first) - 1
-        self.tree, self.rave = tree.plant(), rave.new_global(self.features)
-        self.rng, self.deck = rng.new_state(seed), problem.class_rows.copy()
-        self._scratch: tuple[rave.Local, neighbours.Workspace, guide.Probe, loop.Walk] | None = None
+    A subclass supplies the reward, by composing the functions of `steps` in `_iterate`.
+    """
+
+    def __init__(self, n_features: int, parameters: Parameters, seed: int, cache: int = rave.CACHE_BYTES) -> None:
+        self.n_features = n_features
+        self.parameters = parameters
+        self.cache = cache
+        self.g_rave = rave.new_global(n_features)
+        self.rng = new_state(seed)
+        self.replant()
+
+    def replant(self) -> None:
+        """Start a new tree and log, and keep g-RAVE."""
+        self._arrays = tree.new_arrays()
+        self._scratch: dict[str, Any] = {}  # what can be rebuilt, and so is not pickled
         self._chunk = 1
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_scratch": None}
+        return {**self.__dict__, "_scratch": {}}
 
-    @property
-    def iterations(self) -> int:
-        return int(self.rave.size_count[-1])
+    def _iterate(self, state: State, count: int) -> int:
+        """Run up to `count` iterations, stopping when the tree is full, and return how many ran."""
+        raise NotImplementedError
 
-    def run(self, until: int) -> "Search":
+    def run(self, until: int) -> Self:
         """Go on until `until` iterations have run in all."""
         while self.iterations < until:
             self.step(until)
@@ -39,45 +50,54 @@ class Search:
 
     def step(self, until: int) -> None:
         """Run one short chunk of the iterations up to `until`."""
-        if self._scratch is None:
-            work, probe = neighbours.workspace(self.problem), guide.new_probe(self.problem, self.settings.m)
-            walk = loop.new_walk(self.features, self.settings.m)
-            self._scratch = rave.new_local(self.features, self.cache), work, probe, walk
-        count, started = min(self._chunk, until - self.iterations), time.perf_counter()
-        state = self.problem, self.settings, self.guide, self.tree, self.rave, self.deck, self.rng
-        done = loop.iterate(*state, *self._scratch, count)
-        if done < count:
-            self.tree = tree.grown(self.tree, self.features)
-        else:
-            pace = done / max(time.perf_counter() - started, 1e-6)
-            self._chunk = max(1, min(8 * self._chunk, int(_CHUNK_SECONDS * pace)))
+        tree.make_room(self._arrays, self.n_features)
+        started = time.perf_counter()
+        done = self._iterate(self.state, min(self._chunk, until - self.iterations))
+        pace = done / max(time.perf_counter() - started, 1e-6)
+        self._chunk = max(1, min(_CHUNK_GROWTH * self._chunk, int(_CHUNK_SECONDS * pace)))
 
-    def replant(self) -> None:
-        """Forget the tree and its log, and keep g-RAVE."""
-        self.tree, self._scratch = tree.plant(), None
+    @property
+    def state(self) -> State:
+        if "l_rave" not in self._scratch:
+            self._scratch["l_rave"] = rave.new_local(self.n_features, self.cache)
+            self._scratch["episode"] = new_episode(self.n_features)
+        return State(self.tree, self.g_rave, self._scratch["l_rave"], self._scratch["episode"], self.rng)
 
-    def history(self) -> list[dict[str, float]]:
-        """The mean reward and subset size, over spans of iterations that double in length."""
-        ends = sorted({*(2**power for power in range(self.iterations.bit_length())), self.iterations})
-        log = self.tree.log_start
-        return [
-            {"iteration": b, "mean_reward": self.tree.reward[a:b].mean(), "size": (log[b] - log[a]) / (b - a)}
-            for a, b in pairwise([0, *ends])
-        ]
+    @property
+    def tree(self) -> tree.Tree:
+        """The tree as it stands. Its arrays stay valid if the search goes on, but may then be out of date."""
+        return tree.Tree(**self._arrays)
 
+    @property
+    def iterations(self) -> int:
+        return int(self.g_rave.size_count[-1])
+
+    @property
     def scores(self) -> np.ndarray:
         """g-RAVE, or NaN for a feature that no scored subset has held."""
-        return self.rave.total / np.where(self.rave.trials > 0, self.rave.trials, np.nan)
+        return self.g_rave.total / np.where(self.g_rave.trials > 0, self.g_rave.trials, np.nan)
 
+    @property
     def ranking(self) -> np.ndarray:
-        """FUSE^R: the features by falling g-RAVE. Ties, and the unscored at the end, are in random order."""
-        shuffled = np.random.default_rng(self.rng).permutation(self.features)
-        return shuffled[np.argsort(-self.scores()[shuffled], kind="stable")]
+        """FUSE^R: the features by falling g-RAVE (slide 41). Ties, and the unscored at the end, are in random order."""
+        shuffled = np.random.default_rng(self.rng).permutation(self.n_features)
+        return shuffled[np.argsort(-self.scores[shuffled], kind="stable")]
 
+    @property
     def path(self) -> list[int]:
-        """FUSE: the features of the most visited path."""
+        """FUSE: the features of the most visited path (slide 41)."""
         return tree.most_visited_path([self.tree])
 
-    def subset(self, iteration: int) -> np.ndarray:
-        """The features that an iteration scored."""
-        return self.tree.log[self.tree.log_start[iteration] : self.tree.log_start[iteration + 1]].astype(np.int64)
+
+class PublishedSearch(Search):
+    """The search with the thesis's reward."""
+
+    def __init__(self, data: TrainingSet, parameters: Parameters, seed: int, cache: int = rave.CACHE_BYTES) -> None:
+        super().__init__(len(data.points.first) - 1, parameters, seed, cache)
+        self.data = data
+        self.classes = partition(data.label)
+
+    def _iterate(self, state: State, count: int) -> int:
+        if "reward" not in self._scratch:
+            self._scratch["reward"] = new_reward(self.data, self.classes)
+        return loop.iterate(state, self.parameters, self._scratch["reward"], count)

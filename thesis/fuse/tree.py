@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from thesis._jit import kernel
-from thesis.fuse.rng import scramble
+from thesis.compute.jit import compiled
+from thesis.compute.random import GOLDEN_GAMMA, scramble
 
 ROOT, NONE = 0, -1
 NODES, ARMS, PASSES, LOGGED, ITERATIONS, NEXT_SLOT = range(6)  # the entries of `Tree.used`
 
 
 class Tree(NamedTuple):
+    """Preallocated arrays, in pools that grow. Only the opened arms are stored, since actions are thousands."""
+
     used: np.ndarray  # how much of each pool below is taken
     table: np.ndarray  # open-addressing hash table of nodes, by key; a power of two long
     # For each node
@@ -37,6 +40,23 @@ class Tree(NamedTuple):
     log_start: np.ndarray  # iteration i scored the subset log[log_start[i] : log_start[i + 1]]
     log: np.ndarray
 
+    def subset(self, iteration: int) -> np.ndarray:
+        """The features that an iteration scored, in the order in which they were added."""
+        return self.log[self.log_start[iteration] : self.log_start[iteration + 1]].astype(np.int64)
+
+    def edges(self) -> pd.DataFrame:
+        """Every arm: the `subset` that it leaves, its `feature` (-1 to stop), `trials`, `mean` and `variance`."""
+        subsets, waiting, rows = {ROOT: frozenset[int]()}, [ROOT], []
+        for node in waiting:
+            for arm in range(self.arm_start[node], self.arm_start[node] + self.arm_count[node]):
+                child = int(self.child[arm])
+                feature = -1 if child == NONE else int(self.action[arm])
+                rows.append((subsets[node], feature, int(self.trials[arm]), self.mean[arm], self.variance[arm]))
+                if child != NONE and child not in subsets:
+                    subsets[child] = subsets[node] | {feature}
+                    waiting.append(child)
+        return pd.DataFrame(rows, columns=["subset", "feature", "trials", "mean", "variance"])
+
 
 _POOLS = {
     NODES: ("key", "visits", "arm_start", "arm_count", "first_pass", "last_pass", "slot"),
@@ -47,18 +67,21 @@ _POOLS = {
 }
 _DTYPES = {"used": "i8", "key": "u8", "log_start": "i8", "reward": "f8"}
 _DTYPES |= dict.fromkeys(["trials", "mean", "variance"], "f4")
+_GROWTH = 1.25  # of a full pool: the log can take hundreds of megabytes, so doubling would waste too much
+_LEAST_GROWTH = 4096  # entries, so that a young tree does not return to Python every few iterations
 
 
-def plant() -> Tree:
-    tree = Tree(*(np.zeros(8, _DTYPES.get(name, "i4")) for name in Tree._fields))
-    tree.table[:] = tree.first_pass[:] = NONE
-    tree.table[0] = ROOT
-    tree.used[NODES] = 1
-    return tree
+def new_arrays() -> dict[str, np.ndarray]:
+    """The arrays of a tree that has only its root."""
+    arrays = {name: np.zeros(8, _DTYPES.get(name, "i4")) for name in Tree._fields}
+    arrays["table"][:] = arrays["first_pass"][:] = NONE
+    arrays["table"][0] = ROOT
+    arrays["used"][NODES] = 1
+    return arrays
 
 
-@kernel
-def shortage(tree: Tree, features: int, pool: int) -> int:
+@compiled
+def _shortage(tree: Tree, features: int, pool: int) -> int:
     """How many more entries a pool needs to be sure of holding one more iteration."""
     if pool == ARMS:  # at worst, every node moves to twice its room
         return 3 * tree.used[ARMS] + features + 1 - len(tree.action)
@@ -69,24 +92,38 @@ def shortage(tree: Tree, features: int, pool: int) -> int:
     return tree.used[pool] + features + 1 - (len(tree.log) if pool == LOGGED else len(tree.pass_next))
 
 
-def grown(tree: Tree, features: int) -> Tree:
-    """The tree with room for more iterations. Pools grow in place, so the peak is not twice their size."""
-    arrays = tree._asdict()
+@compiled
+def has_room(tree: Tree, features: int) -> bool:
+    """Whether one more iteration is sure to fit."""
+    worst = 0
+    for pool in range(ITERATIONS + 1):
+        worst = max(worst, _shortage(tree, features, pool))
+    return worst == 0
+
+
+def make_room(arrays: dict[str, np.ndarray], features: int) -> None:
+    """Enlarge those of a tree's arrays that might not hold one more iteration.
+
+    An array grows in place, which halves the peak of memory, unless someone else holds it or a view of it.
+    """
+    if has_room(Tree(**arrays), features):
+        return
     for pool, names in _POOLS.items():
-        if (lacking := shortage(tree, features, pool)) > 0:
-            size = (len(arrays[names[0]]) + lacking) * 5 // 4 + 4096
+        if (lacking := _shortage(Tree(**arrays), features, pool)) > 0:
+            size = int((len(arrays[names[0]]) + lacking) * _GROWTH) + _LEAST_GROWTH
             for name in names:
-                arrays[name] = np.require(arrays[name], requirements=["O", "W"])
-                arrays[name].resize(size, refcheck=False)
-    tree = Tree(**arrays)
-    if len(tree.table) < 2 * len(tree.key):
-        tree = tree._replace(table=np.full(1 << (2 * len(tree.key)).bit_length(), NONE, np.int32))
-        _rehash(tree)
-    return tree
+                try:
+                    arrays[name].resize(size, refcheck=True)
+                except ValueError:
+                    arrays[name] = np.pad(arrays[name], (0, size - len(arrays[name])))
+    if len(arrays["table"]) < 2 * len(arrays["key"]):  # a table at most half full keeps collisions short
+        arrays["table"] = np.full(1 << (2 * len(arrays["key"])).bit_length(), NONE, np.int32)
+        _rehash(Tree(**arrays))
 
 
-@kernel
+@compiled
 def _place(tree: Tree, key: np.uint64) -> np.int64:
+    """Where a key is in the hash table, or would go."""
     mask = len(tree.table) - 1
     at = np.int64(key >> np.uint64(1)) & mask
     while tree.table[at] != NONE and tree.key[tree.table[at]] != key:
@@ -94,16 +131,16 @@ def _place(tree: Tree, key: np.uint64) -> np.int64:
     return at
 
 
-@kernel
+@compiled
 def _rehash(tree: Tree) -> None:
     for node in range(tree.used[NODES]):
         tree.table[_place(tree, tree.key[node])] = node
 
 
-@kernel
+@compiled
 def reach(tree: Tree, parent: int, feature: int) -> int:
     """The node of a parent's subset plus one feature, added if it is new."""
-    key = tree.key[parent] ^ scramble(np.uint64(feature + 1) * np.uint64(0x9E3779B97F4A7C15))
+    key = tree.key[parent] ^ scramble(np.uint64(feature + 1) * GOLDEN_GAMMA)
     at = _place(tree, key)
     if tree.table[at] == NONE:
         node = tree.table[at] = tree.used[NODES]
@@ -113,8 +150,9 @@ def reach(tree: Tree, parent: int, feature: int) -> int:
     return tree.table[at]
 
 
-@kernel
+@compiled
 def open_arm(tree: Tree, node: int, action: int, features: int) -> int:
+    """Give a node an arm for this action, and return it."""
     count, start = tree.arm_count[node], tree.arm_start[node]
     if count & (count - 1) == 0:  # full: move to twice the room
         new = tree.used[ARMS]
@@ -131,7 +169,7 @@ def open_arm(tree: Tree, node: int, action: int, features: int) -> int:
     return arm
 
 
-@kernel
+@compiled
 def back_up(tree: Tree, node: int, arm: int, reward: float) -> None:
     """Count the current iteration in a node of the followed path, and in the arm that left it (slide 40)."""
     entry = tree.used[PASSES]
@@ -143,16 +181,17 @@ def back_up(tree: Tree, node: int, arm: int, reward: float) -> None:
         tree.first_pass[node] = entry
     tree.last_pass[node] = entry
     tree.visits[node] += 1
-    if arm != NONE:
+    if arm != NONE:  # Welford's running mean and variance
         trials, gap = tree.trials[arm] + 1.0, reward - tree.mean[arm]
         tree.trials[arm] = trials
         tree.mean[arm] += gap / trials
         tree.variance[arm] = (tree.variance[arm] + gap * gap / trials) * (trials - 1) / trials
 
 
-@kernel
-def record(tree: Tree, subset: np.ndarray, size: int, reward: float) -> None:
-    iteration, start = tree.used[ITERATIONS], tree.used[LOGGED]
+@compiled
+def record(tree: Tree, subset: np.ndarray, reward: float) -> None:
+    """End an iteration, by logging the subset that it scored."""
+    iteration, start, size = tree.used[ITERATIONS], tree.used[LOGGED], len(subset)
     for i in range(size):
         tree.log[start + i] = subset[i]
     tree.reward[iteration] = reward

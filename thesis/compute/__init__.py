@@ -1,0 +1,1 @@
+"""What the compiled code shares: the compile decorator, vector instructions, random numbers and nearest neighbours."""

@@ -1,0 +1,214 @@
+"""Exact nearest neighbours in a subset's columns, for sixteen query rows at a time, one in each lane.
+
+For a query q, rows are ordered by |x|² - 2 q·x, which is the squared distance less a constant.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from thesis.compute.jit import compiled
+from thesis.compute.random import Partition, partition
+from thesis.compute.simd import (
+    LANES,
+    add,
+    at_most,
+    dot_pairs,
+    load,
+    load_pairs,
+    load_splat,
+    lowest_bit,
+    maximum,
+    minimum,
+    padded,
+    store,
+)
+
+FAR = 2**31 - 1  # the distance to a row that may not be a neighbour
+TILE = 4  # rows whose distances stay in registers together
+LARGEST_CODE = 16_383  # minus twice a code must fit in an int16
+LARGEST_NORM = 2**29  # a row's squared norm; no partial sum of a distance can then overflow an int32
+_RUNS_PER_NEIGHBOUR = 6  # in `_select`: enough that the k nearest rows seldom share a run, which loosens the bound
+_CACHE_LINE = 64  # bytes
+
+
+class Points(NamedTuple):
+    """n rows as whole numbers, so that distances are exact. A feature owns one coded column, or several."""
+
+    columns: np.ndarray  # int16 (width + 1, n padded to whole vectors); the last column is zero
+    first: np.ndarray  # (features + 1,) feature f owns columns first[f] to first[f + 1]
+    group: np.ndarray  # (n,) rows of one group are never neighbours
+    groups: Partition
+    k: int  # neighbours sought
+
+
+def quantise(Z: np.ndarray) -> np.ndarray:
+    """Centred rows, as codes of shape (width, n), on the finest grid on which no distance overflows."""
+    room = np.sqrt(LARGEST_NORM) - np.sqrt(Z.shape[1])  # rounding lengthens a row by less than this root
+    scale = min(LARGEST_CODE / max(np.abs(Z).max(), 1), room / max(np.sqrt((Z * Z).sum(axis=1).max()), 1))
+    return np.rint(Z.T * np.floor(scale))
+
+
+def make_points(codes: np.ndarray, first: np.ndarray, k: int, groups: np.ndarray | None = None) -> Points:
+    """From codes of shape (width, n). Without `groups`, each row is a group of its own."""
+    width, n = codes.shape
+    columns = np.zeros((width + 1, padded(n)), np.int16)
+    columns[:width, :n] = codes
+    group = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
+    return Points(columns, first, group, partition(group), int(k))
+
+
+class Workspace(NamedTuple):
+    """Scratch memory for one thread. After `find`, `rows` and `counts` hold the answer."""
+
+    chosen: np.ndarray  # the subset's coded columns
+    packed: np.ndarray  # (blocks of 16 rows, pairs of columns, 16), two int16 in each entry
+    norms: np.ndarray  # (rows,)
+    queries: np.ndarray  # (pairs of columns, lanes)
+    distances: np.ndarray  # (rows, lanes)
+    minima: np.ndarray  # (tiles, lanes)
+    best: np.ndarray  # (k, lanes) the smallest distances so far, in order
+    tiles: np.ndarray  # those that may hold a neighbour
+    candidates: np.ndarray  # rows that may be one
+    rows: np.ndarray  # (lanes, k + rows) from 0: rows nearer than the k-th distance; from k: rows at it
+    counts: np.ndarray  # (lanes, 2) how many of each
+
+
+def _aligned(*shape: int) -> np.ndarray:
+    """An int32 array that starts on a cache line. Pages that are never touched take no memory."""
+    size = int(np.prod(shape))
+    raw = np.empty(size + _CACHE_LINE // 4, np.int32)
+    skip = -raw.ctypes.data % _CACHE_LINE // 4
+    return raw[skip : skip + size].reshape(shape)
+
+
+def make_workspace(points: Points) -> Workspace:
+    width, rows = points.columns.shape
+    pairs, k = width // 2 + 1, points.k
+    shapes = [(width + 1,), (rows * pairs,), (rows,), (pairs * LANES,), (rows, LANES), (rows // TILE, LANES)]
+    shapes += [(k, LANES), (rows,), (rows + 1,), (LANES, k + rows), (LANES, 2)]
+    return Workspace(*(_aligned(*shape) for shape in shapes))
+
+
+@compiled
+def pack(points: Points, work: Workspace, subset: np.ndarray) -> int:
+    """Lay out the columns of the subset for `find`, and return the number of pairs that they make."""
+    columns, chosen = points.columns, work.chosen
+    count, rows = 0, columns.shape[1]
+    for feature in subset:
+        for column in range(points.first[feature], points.first[feature + 1]):
+            chosen[count] = column
+            count += 1
+    chosen[count] = len(columns) - 1  # the zero column completes an odd pair
+    pairs = (count + 1) // 2
+    work.norms[:] = 0
+    for pair in range(pairs):
+        a, b = chosen[2 * pair] * rows, chosen[2 * pair + 1] * rows
+        for row in range(0, rows, LANES):
+            x = load_pairs(columns, a + row, b + row)
+            store(work.packed, row * pairs + pair * LANES, x)
+            store(work.norms, row, add(load(work.norms, row), dot_pairs(x, x)))
+    work.norms[len(points.group) :] = FAR
+    return pairs
+
+
+@compiled(inline="always")
+def _packed_at(row: int, pairs: int) -> int:
+    """Where a row's first pair of columns lies in `packed`."""
+    return (row & -LANES) * pairs + (row & (LANES - 1))
+
+
+@compiled
+def _measure(work: Workspace, pairs: int) -> None:
+    """Fill `distances` and each tile's `minima`."""
+    packed, queries, norms, distances = work.packed, work.queries, work.norms, work.distances
+    for tile in range(len(work.minima)):
+        row = tile * TILE
+        a, b = load_splat(norms, row), load_splat(norms, row + 1)
+        c, d = load_splat(norms, row + 2), load_splat(norms, row + 3)
+        start = _packed_at(row, pairs)
+        for pair in range(pairs):
+            q, at = load(queries, pair * LANES), start + pair * LANES
+            a = add(a, dot_pairs(q, load_splat(packed, at)))
+            b = add(b, dot_pairs(q, load_splat(packed, at + 1)))
+            c = add(c, dot_pairs(q, load_splat(packed, at + 2)))
+            d = add(d, dot_pairs(q, load_splat(packed, at + 3)))
+        store(distances, row * LANES, a)
+        store(distances, (row + 1) * LANES, b)
+        store(distances, (row + 2) * LANES, c)
+        store(distances, (row + 3) * LANES, d)
+        store(work.minima, tile * LANES, minimum(minimum(a, b), minimum(c, d)))
+
+
+@compiled(inline="always")
+def _insert(best: np.ndarray, x: object) -> None:
+    """Insertion into sixteen sorted lists at once, without a branch."""
+    for place in range(len(best)):
+        held = load(best, place * LANES)
+        store(best, place * LANES, minimum(held, x))
+        x = maximum(held, x)
+
+
+@compiled
+def _select(work: Workspace) -> None:
+    """The k-th smallest of some runs' minima bounds the k-th distance, and rules out most rows unseen."""
+    distances, minima, best, k = work.distances, work.minima, work.best, len(work.best)
+    best[:] = FAR - 1
+    run = max(1, len(minima) // (_RUNS_PER_NEIGHBOUR * k))
+    for start in range(0, len(minima) - run + 1, run):
+        x = load(minima, start * LANES)
+        for tile in range(start + 1, start + run):
+            x = minimum(x, load(minima, tile * LANES))
+        _insert(best, x)
+    bound = load(best, (k - 1) * LANES)
+    tiles = candidates = 0
+    for tile in range(len(minima)):
+        work.tiles[np.uint64(tiles)] = tile
+        tiles += at_most(load(minima, tile * LANES), bound) != 0
+    for i in range(tiles):
+        for offset in range(TILE):
+            row = work.tiles[i] * TILE + offset
+            work.candidates[np.uint64(candidates)] = row
+            candidates += at_most(load(distances, row * LANES), bound) != 0
+    best[:] = FAR - 1
+    for i in range(candidates):
+        _insert(best, load(distances, work.candidates[i] * LANES))
+    bound, kept = load(best, (k - 1) * LANES), 0
+    for i in range(candidates):
+        row = work.candidates[i]
+        work.candidates[np.uint64(kept)] = row
+        kept += at_most(load(distances, row * LANES), bound) != 0
+    work.counts[:] = 0
+    for i in range(kept):
+        row = work.candidates[i]
+        x = load(distances, row * LANES)
+        lanes, reached = at_most(x, bound), at_most(bound, x)
+        while lanes:
+            lane = lowest_bit(lanes)
+            tied = reached >> lane & 1  # whether the row lies at the k-th distance
+            count = work.counts[lane, tied]
+            work.rows[lane, np.uint64(tied * k + count)] = row
+            work.counts[lane, tied] = count + 1
+            lanes &= lanes - 1
+
+
+@compiled
+def find(points: Points, work: Workspace, pairs: int, queries: np.ndarray, start: int) -> None:
+    """The neighbours of the rows `queries[start : start + 16]`, outside their own groups, with all ties."""
+    for lane in range(LANES):
+        at = _packed_at(queries[start + lane], pairs)
+        for pair in range(pairs):
+            both = work.packed[np.uint64(at + pair * LANES)]
+            # Both int16 of the pair, times -2
+            work.queries[pair * LANES + lane] = (-2 * both & 0xFFFF) | (-2 * (both >> 16) << 16)
+    _measure(work, pairs)
+    for lane in range(LANES):
+        group = points.group[queries[start + lane]]
+        for member in range(points.groups.start[group], points.groups.start[group + 1]):
+            row = points.groups.rows[member]
+            work.distances[row, lane] = FAR
+            nearest = FAR
+            for offset in range(TILE):
+                nearest = min(nearest, work.distances[(row & -TILE) + offset, lane])
+            work.minima[row // TILE, lane] = nearest
+    _select(work)

@@ -1,0 +1,1 @@
+"""How selectors are judged: the SVM, the baselines and peers, splits, error curves and statistical tests."""

@@ -1,1 +1,0 @@
-"""Studies, their judge, and the store that keeps their rows."""

@@ -1,0 +1,64 @@
+"""Execute a notebook with papermill, and save it free of everything that changes from run to run."""
+
+import json
+import logging
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import nbformat
+import papermill
+
+from thesis.common.files import write_atomically
+
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def refuse_unknown(source: Path, parameters: dict[str, Any]) -> None:
+    known = papermill.inspect_notebook(source)
+    if unknown := parameters.keys() - known.keys():
+        raise ValueError(f"Unknown parameter {', '.join(sorted(unknown))}. {source.stem} takes: {', '.join(known)}.")
+
+
+def execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
+    """The kernel is this very interpreter, whichever kernels the user has installed."""
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory() as folder:
+        spec = Path(folder, "kernels", "fuse-thesis", "kernel.json")
+        spec.parent.mkdir(parents=True)
+        argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
+        spec.write_text(json.dumps({**KERNEL, "argv": argv}))
+        try:
+            with patch.dict(os.environ, JUPYTER_PATH=folder):
+                notebook = papermill.execute_notebook(
+                    source,
+                    None,
+                    parameters,
+                    kernel_name="fuse-thesis",
+                    progress_bar=False,
+                    log_output=True,
+                    stderr_file=sys.stderr,
+                )
+        except papermill.PapermillExecutionError as error:
+            raise ValueError(f"{source.name}, cell {error.exec_count}: {error.ename}: {error.evalue}") from error
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "language_info": {"name": "python"}})
+    for number, cell in enumerate(notebook.cells):
+        tags = cell.metadata.get("tags")
+        cell.id, cell.metadata = f"cell-{number}", nbformat.from_dict({"tags": tags} if tags else {})
+        if cell.cell_type == "code":
+            cell.outputs = _merged(cell.outputs)
+    write_atomically(target, (nbformat.writes(notebook) + "\n").encode())
+
+
+def _merged(outputs: list[Any]) -> list[Any]:
+    """Join printed text, which arrives in arbitrary pieces, and drop progress and warnings."""
+    kept: list[Any] = []
+    for output in outputs:
+        if output.get("name") == "stdout" and kept and kept[-1].get("name") == "stdout":
+            kept[-1].text += output.text
+        elif output.get("name") != "stderr":
+            kept.append(output)
+    return kept

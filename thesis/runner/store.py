@@ -1,0 +1,94 @@
+"""Result rows on disk: one text file for each study, one checksummed line for each unit of work."""
+
+import hashlib
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from thesis.common.files import write_atomically
+
+FORMAT = 1
+Row = dict[str, Any]
+
+
+class DamagedRowWarning(UserWarning):
+    """A stored line failed its checksum, and is treated as missing."""
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"A result row cannot hold a {type(value).__name__}.")
+
+
+def to_text(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), default=_plain)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(to_text(value).encode()).hexdigest()[:16]
+
+
+class Store:
+    """A folder of `<study>.jsonl` files. docs/running.md describes the format."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def path(self, study: str) -> Path:
+        return self.folder / f"{study}.jsonl"
+
+    def read(self, study: str) -> dict[str, list[Row]]:
+        """The rows of each sound unit, by key."""
+        records, damaged = self._scan(study)
+        for number in damaged:
+            message = f"{self.path(study)}, line {number}, is damaged; its unit will be computed again."
+            warnings.warn(message, DamagedRowWarning, stacklevel=2)
+        return {record["key"]: record["rows"] for record in records.values()}
+
+    def write(self, study: str, key: str, unit: Row, rows: list[Row]) -> None:
+        record = json.loads(to_text({"format": FORMAT, "key": key, "unit": unit, "rows": rows}))
+        line = to_text({"check": digest(record), **record}).encode()
+        mark = f'"key":"{key}"'.encode()
+        with self._lock():
+            self._replace(study, [old for old in self._lines(study) if mark not in old] + [line])
+
+    def tidy(self, study: str) -> None:
+        """Drop damaged lines, and order the rest by key, so that the file does not depend on who wrote first."""
+        self.adopt(study, self)
+
+    def adopt(self, study: str, other: "Store") -> None:
+        """Take another store's rows in place of those with the same keys."""
+        with self._lock():
+            records = self._scan(study)[0] | other._scan(study)[0]
+            lines = {record["key"]: line for line, record in records.items()}
+            self._replace(study, [lines[key] for key in sorted(lines)])
+
+    def _lock(self) -> FileLock:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.folder / ".lock")
+
+    def _lines(self, study: str) -> list[bytes]:
+        return self.path(study).read_bytes().splitlines() if self.path(study).is_file() else []
+
+    def _replace(self, study: str, lines: list[bytes]) -> None:
+        write_atomically(self.path(study), b"".join(line + b"\n" for line in lines))
+
+    def _scan(self, study: str) -> tuple[dict[bytes, Row], list[int]]:
+        records, damaged = {}, []
+        for number, line in enumerate(self._lines(study), 1):
+            try:
+                record = json.loads(line)
+                sound = record.pop("check") == digest(record)
+            except (ValueError, KeyError, AttributeError, TypeError):
+                sound = False
+            if not sound:
+                damaged.append(number)
+            elif record["format"] > FORMAT:
+                raise ValueError(f"{self.path(study)} has format {record['format']}: upgrade fuse-thesis.")
+            else:
+                records[line] = record
+        return records, damaged

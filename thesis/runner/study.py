@@ -1,0 +1,41 @@
+"""What a study is: a plan of independent units, and the function that computes one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from thesis.data.named import CATALOGUE
+from thesis.runner.profiles import Scale
+from thesis.runner.store import Row, digest
+
+
+@dataclass(frozen=True)
+class Study:
+    """
+    name: the stem of its file in the store.
+    version: the algorithm's version. Raise it with any change to what `compute` returns.
+    plan: the parameters of each unit. A unit names its data set, if any, under "data".
+    compute: turns a unit (with the run's "seed" added) and the unit's own seed into rows.
+    checks: how many stored units `make figures` computes again.
+    volatile: columns that depend on the machine, which that check ignores.
+    tolerance: how far another number may move in that check; libraries round differently on other CPUs.
+    mode: "processes"; "threads", if the units release the GIL and share caches; or "alone", if they are timed.
+    checkable: which units give the same rows on any machine; by default, all.
+    """
+
+    name: str
+    version: int
+    plan: Callable[[Scale], list[Row]]
+    compute: Callable[[Row, int], list[Row]]
+    checks: int = 2
+    volatile: tuple[str, ...] = ("seconds",)
+    tolerance: float = 1e-9
+    mode: str = "processes"
+    checkable: Callable[[Row], bool] = bool
+
+    def key(self, unit: Row) -> str:
+        entry = CATALOGUE.get(unit.get("data", ""))
+        return digest([self.name, self.version, unit, entry and entry.checksum])
+
+    def run(self, unit: Row) -> tuple[Row, list[Row]]:
+        """Compute one unit. Its seed depends on its key alone, never on order or worker."""
+        return unit, self.compute(unit, int(self.key(unit)[:8], 16))

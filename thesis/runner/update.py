@@ -1,0 +1,34 @@
+"""Bring the rows of several studies up to date."""
+
+import shutil
+import sys
+
+from thesis.data import named
+from thesis.runner.run import Run
+from thesis.runner.store import Store
+from thesis.runner.study import Study
+
+
+def update(run: Run, studies: list[Study], fresh: bool) -> None:
+    """Compute what is missing, and check a sample of what is not.
+
+    A fresh run works in a store of its own, and replaces the old rows only once it has them all.
+    """
+    final = run.store
+    if fresh:
+        run.store, run.reuse_committed = Store(final.folder / ".fresh"), False
+    for number, study in enumerate(studies, 1):
+        print(f"[{number}/{len(studies)}] {study.name}", file=sys.stderr)
+        if not fresh:
+            run.check(study)
+        run.rows(study)
+    if fresh:
+        for study in studies:
+            final.adopt(study.name, run.store)
+        shutil.rmtree(run.store.folder, ignore_errors=True)
+        run.store = final
+    tally = run.tally
+    print(f"Units of work: {tally['reused']} reused, {tally['checked']} checked, {tally['computed']} computed.")
+    if run.absent:
+        instead = "drawn from stored rows, NOT recomputed" if run.canonical else "on GENERATED data, or stored rows"
+        print(f"No data for {', '.join(sorted(run.absent))}: those figures are {instead}. {named.HOW_TO_GET}")

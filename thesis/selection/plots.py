@@ -1,0 +1,113 @@
+"""The evidence behind a fitted selector's choice."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+from sklearn.utils.validation import check_is_fitted
+
+from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
+from thesis.selection.estimator import FuseSelector
+
+OPTIMISTIC = "The search chose its subsets on these rows, so this score is optimistic: it is not a held-out estimate."
+_PALE = "#b8b8b8"
+
+
+def names_of(selector: FuseSelector) -> np.ndarray:
+    check_is_fitted(selector, "support_")
+    return getattr(selector, "feature_names_in_", np.array([f"x{f}" for f in range(selector.n_features_in_)]))
+
+
+def ranking_table(selector: FuseSelector) -> pd.DataFrame:
+    columns = {"feature": names_of(selector), "rank": selector.ranking_, "score": selector.scores_.round(3)}
+    return pd.DataFrame({**columns, "selected": selector.support_}).sort_values("rank", ignore_index=True)
+
+
+def printable(name: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in name)
+
+
+def _label(name: str, most: int = 30) -> str:
+    """A column name as plain text: matplotlib would read what lies between dollars as a formula."""
+    return printable(name if len(name) <= most else name[: most - 1] + "…").replace("$", r"\$")
+
+
+def _canvas(ax: Axes | None, height: float = 4.0) -> tuple[Figure, Axes]:
+    ax = ax or Plot(figsize=(7.5, height)).subplots()
+    return ax.figure, ax  # type: ignore[return-value]
+
+
+@styled
+def plot_ranking(selector: FuseSelector, top: int = 20, ax: Axes | None = None) -> Figure:
+    """The first features in rank order, with the evidence for each."""
+    table = ranking_table(selector).head(top)
+    figure, ax = _canvas(ax, 1.4 + 0.22 * len(table))
+    ax.barh(table.index, table.score, color=np.where(table.selected, BLUE, _PALE))
+    ax.set_yticks(table.index, [_label(name) for name in table.feature])
+    ax.set(xlabel="g-RAVE" if selector.published else "evidence (z-score)", ylim=(len(table) - 0.4, -0.6))
+    ax.set_title("Ranking", loc="left")
+    ax.grid(axis="y", visible=False)
+    handles = [Patch(color=BLUE, label="selected"), Patch(color=_PALE, label="adds too little to those")]
+    ax.legend(handles=handles, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+    return figure
+
+
+@styled
+def plot_sizes(selector: FuseSelector, ax: Axes | None = None) -> Figure:
+    """The search's score of the first 1, 2, 3... features."""
+    check_is_fitted(selector, "support_")
+    sizes = selector.size_scores_
+    if sizes.empty:
+        raise ValueError("The published algorithm keeps no score for each size; fit with published=False.")
+    figure, ax = _canvas(ax)
+    ax.errorbar(sizes["size"], sizes.score, sizes.standard_error, marker="o", label="score ± standard error")
+    ax.axvline(selector.support_.sum(), color=RED, linestyle="--", label="selected size")
+    ax.set(xlabel="number of top-ranked features", ylabel="share of the target explained", ylim=(0, None))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_title("Score against size", loc="left")
+    ax.legend()
+    return caption(figure, OPTIMISTIC)
+
+
+@styled
+def plot_convergence(selector: FuseSelector, ax: Axes | None = None) -> Figure:
+    """The best subset's score and the mean reward, as the search went on."""
+    check_is_fitted(selector, "support_")
+    figure, ax = _canvas(ax)
+    history = selector.history_
+    if "score" in history:
+        ax.plot(history.iteration, history.score, marker="o", label="score of the best subset")
+        tried, label = history.mean_reward**2, "typical score of those tried"  # a reward is the score's root
+    else:
+        tried, label = history.mean_reward, "mean reward"
+    ax.plot(history.iteration, tried, marker="s", color=GREY, label=label)
+    ax.set(xscale="log", xlabel="iterations", ylim=(0, 1.02))
+    ax.set_title("Convergence", loc="left")
+    ax.legend()
+    return caption(figure, "A best score that still rises at the end calls for a longer search. " + OPTIMISTIC)
+
+
+@styled
+def plot_tree(selector: FuseSelector, nodes: int = 18, ax: Axes | None = None) -> Figure:
+    """The most visited nodes of the search tree; a line's width shows its visits."""
+    names, table = [*names_of(selector), "stop"], selector.tree_
+    table = table[table.index.isin(table.visits.astype(int).nlargest(nodes).index)]
+    figure, ax = _canvas(ax, 1.2 + 0.22 * len(table))
+    place: dict[tuple[int, ...], tuple[int, int]] = {(): (0, -1)}
+    ax.text(0, -1, "start", ha="center", va="bottom")
+    for row, (path, visits, reward) in enumerate(table.itertuples(index=False)):
+        if path[:-1] in place:
+            (left, above), place[path] = place[path[:-1]], (len(path), row)
+            colour = BLUE if path == tuple(selector.path_[: len(path)]) else _PALE
+            width = 0.6 + 4 * np.sqrt(visits / table.visits.max())
+            ax.plot(
+                [left, left, len(path)], [above, row, row], color=colour, linewidth=width, zorder=1 + (colour == BLUE)
+            )
+            ax.plot(len(path), row, "o", color=colour, markersize=7, zorder=3)
+            ax.text(len(path) + 0.15, row, f"{_label(names[path[-1]])}  ({visits:,}; {reward:.2f})", va="center")
+    ax.set(xlim=(-0.4, 8), ylim=(len(table), -2))
+    ax.set_title("The most visited part of the tree (visits; mean reward)", loc="left")
+    ax.axis("off")
+    return figure

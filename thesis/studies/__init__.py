@@ -1,0 +1,1 @@
+"""One package for each chapter: its units of work, its plots and its claims."""

@@ -1,0 +1,66 @@
+"""Slides 45 to 47: test error against the number of top-ranked features."""
+
+from functools import partial
+
+import numpy as np
+from scipy import stats
+
+from thesis.evaluation import baselines
+from thesis.evaluation.cfs import cfs
+from thesis.evaluation.judge import Judge
+from thesis.runner.profiles import Knob, Scale
+from thesis.runner.store import Row
+from thesis.runner.study import Study
+from thesis.studies.protocol import BEST, DATA, ITERATIONS, dataset, judge_of, new_search
+
+SPLITS = Knob("splits", 50, 2)  # ten times 5-fold cross-validation (slide 44)
+TREES = Knob("trees", 500, 100)  # in the Random Forest baseline: Breiman's usual number
+METHODS = ("D-FUSE^R", "C-FUSE^R", "RAND^R", "CFS", "Random Forest", "Lasso")
+_WIDE = (1, 2, 5, 10, 20, 35, 50, 75, 100, 125, 150, 200)
+SIZES = {"madelon": (1, 2, 3, 5, 7, 10, 12, 15, 18, 20, 25, 30), "arcene": _WIDE, "colon": _WIDE}
+
+
+def _plan(name: str, scale: Scale) -> list[Row]:
+    extras: dict[str, Row] = {f"{m}^R": {"settings": BEST[m][name], "iterations": ITERATIONS(scale)} for m in BEST}
+    extras["Random Forest"] = {"trees": TREES(scale)}
+    extras["CFS"] = {"correlation": "symmetric uncertainty"}
+    return [
+        {"data": name, "split": split, "method": method, "sizes": SIZES[name], **extras.get(method, {})}
+        for split in range(SPLITS(scale))
+        for method in METHODS
+    ]
+
+
+def _rank(unit: Row, judge: Judge, seed: int) -> np.ndarray:
+    X, y, count = judge.X[judge.train], judge.y[judge.train], max(unit["sizes"])
+    if "settings" in unit:
+        return new_search(judge, unit["settings"], seed).run(unit["iterations"]).ranking
+    if "trees" in unit:
+        return baselines.forest(X, y, count, seed, unit["trees"])
+    return {"CFS": cfs, "Lasso": baselines.lasso}[unit["method"]](X, y, count)
+
+
+def redundancy(X: np.ndarray) -> float:
+    """The mean, over columns, of the strongest absolute correlation with another of them."""
+    Z = baselines.unit_columns(X)
+    return float(np.abs(Z.T @ Z - np.diag((Z * Z).sum(axis=0))).max(axis=1).mean())
+
+
+def _compute(unit: Row, seed: int) -> list[Row]:
+    judge, relevant = judge_of(unit), dataset(unit["data"]).get("relevant")
+    ranking, X, y = _rank(unit, judge, seed), judge.X[judge.train], judge.y[judge.train]
+    rows = []
+    for last, size in zip((0, *unit["sizes"]), unit["sizes"], strict=False):
+        top = ranking[:size]
+        row = {"size": size, "added": top[last:], "error": round(judge.error(top), 6)}
+        row["redundancy"] = round(redundancy(X[:, top]), 4)
+        if relevant is not None:
+            # Conditionally relevant: known to matter, yet with no effect alone (ANOVA, p > 0.05).
+            hidden = relevant[stats.f_oneway(X[y > 0][:, relevant], X[y < 0][:, relevant]).pvalue > 0.05]
+            row["probes"] = int(np.sum(~np.isin(top, relevant)))
+            row["hidden_found"], row["hidden"] = int(np.isin(hidden, top).sum()), len(hidden)
+        rows.append(row)
+    return rows
+
+
+CURVES = {name: Study(f"{name}-curves", 1, partial(_plan, name), _compute, checks=4, mode="threads") for name in DATA}

@@ -1,0 +1,1 @@
+"""Slide 61: what more iterations buy."""

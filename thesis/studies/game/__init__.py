@@ -1,0 +1,1 @@
+"""Slides 28 to 41: small, live experiments that explain the search."""

@@ -1,0 +1,1 @@
+"""Slide 62: the grid of settings."""

@@ -1,0 +1,1 @@
+"""Slides 16 to 20: where kernels between bags fail."""

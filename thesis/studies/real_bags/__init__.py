@@ -1,0 +1,1 @@
+"""The bag kernels on real data."""
