@@ -1,0 +1,174 @@
+"""The benchmark's public data: 22 real tables, and the simulated epistasis models of GAMETES.
+
+Each file is read from the folder `public` under `THESIS_DATA`, else from the user's cache, else from the commit
+that `public_sources.csv` pins. Whatever its origin, it must have the SHA-256 listed there.
+"""
+
+import csv
+import gzip
+import hashlib
+import io
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.io import arff, loadmat
+from sklearn.utils import Bunch
+
+from thesis.common.files import write_atomically
+from thesis.data import downloads
+from thesis.data.named import DataUnavailableError, cache_folder
+
+HOST = "https://raw.githubusercontent.com"
+SOURCES = {
+    row["file"]: row
+    for row in csv.DictReader(Path(__file__).with_name("public_sources.csv").read_text("utf-8").splitlines())
+}
+
+# Each table's file, by the table's name.
+FILES = {file.split(".")[0]: file for file in SOURCES if not file.startswith("gametes/")}
+TABLES = tuple(FILES)
+# A third of the tables, picked by a rule that no result can influence. The selector's defaults are not tuned on them.
+TEST_GROUP = tuple(sorted(TABLES, key=lambda name: hashlib.sha256(name.encode()).digest())[: len(TABLES) // 3])
+DEVELOPMENT = tuple(name for name in TABLES if name not in TEST_GROUP)
+REGRESSION = ("573_cpu_act", "505_tecator", "574_house_16H", "AmesHousing")
+
+PAIR_MODELS = ("pair-1600-h0.4", "pair-800-h0.1", "pair-1600-h0.05")  # rows, then heritability
+MODELS = (*PAIR_MODELS, "two-pairs", "triple")
+REPLICATES = 5
+_MINOR_ALLELE_FREQUENCIES = (0.05, 0.5)  # the range of GAMETES's own noise SNPs
+
+# Columns that name a row, and say nothing about another row.
+_IDENTIFIERS = {
+    "titanic": ["PassengerId", "Name", "Ticket", "Cabin"],
+    "AmesHousing": ["Order", "PID"],
+    "churn": ["phone number"],
+}
+
+
+def address(file: str) -> str:
+    """Where the pinned version of a file is published."""
+    source = SOURCES[file]
+    return f"{HOST}/{source['repository']}/{source['commit']}/{source['path']}"
+
+
+def read(file: str) -> bytes:
+    """The bytes of one of `SOURCES`, checked. A download reaches the cache only once it has passed the check."""
+    own = os.environ.get("THESIS_DATA")
+    for folder in ([Path(own).expanduser()] if own else []) + [cache_folder()]:
+        path = folder / "public" / file
+        if path.is_file():
+            return _verified(file, path.read_bytes(), str(path))
+    advice = f"Save {address(file)} as public/{file} in the folder that THESIS_DATA names."
+    if os.environ.get("THESIS_OFFLINE"):
+        raise DataUnavailableError(f"{file} was not found, and THESIS_OFFLINE is set. {advice}")
+    try:
+        content = _verified(file, downloads.fetch(address(file)), address(file))  # type: ignore[attr-defined]
+    except (OSError, ValueError) as error:
+        raise DataUnavailableError(f"{file} was not found, nor downloaded ({error}). {advice}") from error
+    write_atomically(cache_folder() / "public" / file, content)
+    return content
+
+
+@cache
+def available(file: str) -> bool:
+    """Whether `read(file)` finds it. A damaged local copy is still an error."""
+    try:
+        read(file)
+    except DataUnavailableError:
+        return False
+    return True
+
+
+def _verified(file: str, content: bytes, origin: str) -> bytes:
+    found, expected = hashlib.sha256(content).hexdigest(), SOURCES[file]["sha256"]
+    if found != expected:
+        raise ValueError(f"{origin} is not the {file} that this project uses: its SHA-256 is {found}, not {expected}")
+    return content
+
+
+def table(name: str) -> Bunch:
+    """Return one of `TABLES` as a Bunch.
+
+    frame: the feature columns as the file has them, with text and blanks, less any identifier.
+    X: the same as floats, which every selector can take. Text is one-hot encoded. A blank number is 0, and has an
+        indicator column. No statistic of the rows goes into this, so it may be done before they are split.
+    y: floats for regression, and otherwise classes numbered from 0.
+    feature_names: of the columns of X.
+    """
+    if name not in FILES:
+        raise ValueError(f"Unknown table {name!r}. The names are: {', '.join(TABLES)}.")
+    frame, target = _parse(name, read(FILES[name]))
+    frame = frame.drop(columns=_IDENTIFIERS.get(name, []))
+    numbers = frame.select_dtypes("number")
+    blanks = numbers.loc[:, numbers.isna().any()].isna().add_suffix(" is blank")
+    parts = [numbers.fillna(0), blanks]
+    for column in frame.columns.difference(numbers.columns, sort=False):
+        parts.append(pd.get_dummies(frame[column], prefix=column, drop_first=frame[column].nunique() == 2))
+    encoded = pd.concat(parts, axis=1)
+    y = target.astype(float) if name in REGRESSION else np.unique(target, return_inverse=True)[1]
+    X = np.ascontiguousarray(encoded.to_numpy(float))
+    return Bunch(X=X, y=y, frame=frame, feature_names=list(encoded.columns), name=name)
+
+
+def _parse(name: str, content: bytes) -> tuple[pd.DataFrame, np.ndarray]:
+    """The feature columns and the target."""
+    file = FILES[name]
+    if file.endswith(".mat"):
+        arrays = loadmat(io.BytesIO(content))
+        return pd.DataFrame(arrays["X"].astype(float)).add_prefix("x"), arrays["Y"].ravel()
+    if file.endswith(".tsv.gz"):
+        frame, target = pd.read_csv(io.BytesIO(gzip.decompress(content)), sep="\t"), "target"
+    elif name == "titanic":
+        frame, target = pd.read_csv(io.BytesIO(content)), "Survived"
+    elif name == "AmesHousing":  # "NA" is a level there: no alley, no pool
+        frame, target = pd.read_csv(io.BytesIO(content), keep_default_na=False, na_values=[""]), "SalePrice"
+    elif name == "adult-train":
+        frame = pd.read_csv(io.BytesIO(content), header=None, skipinitialspace=True).add_prefix("x")
+        target = frame.columns[-1]
+    else:
+        frame, target = pd.DataFrame(arff.loadarff(io.StringIO(content.decode()))[0]), "class"
+        frame = frame.map(lambda cell: cell.decode() if isinstance(cell, bytes) else cell)
+    return frame.drop(columns=target), frame[target].to_numpy()
+
+
+def gametes_file(model: str, replicate: int) -> str:
+    """The name under which `SOURCES` lists a replicate of a GAMETES model."""
+    if model not in MODELS or replicate not in range(REPLICATES):
+        raise ValueError(
+            f"There is no replicate {replicate!r} of {model!r}. The models are {', '.join(MODELS)}, "
+            f"each with replicates 0 to {REPLICATES - 1}."
+        )
+    return f"gametes/{model}-{replicate}.txt.gz"
+
+
+def gametes(model: str, replicate: int = 0, columns: int = 20, seed: int = 0) -> Bunch:
+    """Return a replicate of one of `MODELS`, widened to `columns` with noise SNPs, its rows and columns shuffled.
+
+    The Bunch has `X` (int8 genotypes 0, 1, 2), `y` (0 and 1), `groups` (a tuple of columns for each interaction)
+    and `relevant` (all of those columns).
+    """
+    frame = pd.read_csv(io.BytesIO(gzip.decompress(read(gametes_file(model, replicate)))), sep="\t")
+    y = frame.pop("Class").to_numpy(int)
+    if columns < frame.shape[1]:
+        raise ValueError(f"columns must be at least the model's own {frame.shape[1]}, not {columns}.")
+    rng = np.random.default_rng([seed, MODELS.index(model), replicate])
+    row_order = rng.permutation(len(y))
+    place = rng.permutation(columns)[: frame.shape[1]]
+    frequency = rng.uniform(*_MINOR_ALLELE_FREQUENCIES, columns).astype(np.float32)
+    X = np.empty((len(y), columns), np.int8)
+    for row in X:  # one row at a time, so that no array of floats as large as X exists
+        row[:] = (rng.random((2, columns), np.float32) < frequency).sum(axis=0, dtype=np.int8)
+    X[:, place] = frame.to_numpy(np.int8)[row_order]
+    groups: dict[str, list[int]] = {}
+    for name, column in zip(frame.columns, place.tolist(), strict=True):
+        if name.startswith("M"):  # M1P0 is locus 0 of interaction 1
+            groups.setdefault(name.split("P")[0], []).append(column)
+    return Bunch(
+        X=X,
+        y=y[row_order],
+        groups=[tuple(sorted(group)) for group in groups.values()],
+        relevant=np.sort(np.concatenate(list(groups.values()))),
+    )
