@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from thesis.bags.container import packed
-from thesis.bags.kernels import BagKernel
+from thesis.bags.kernels import BagKernel, KernelFunction
 from thesis.common.pickling import Versioned
 
 
@@ -26,7 +26,9 @@ class BagClassifier(Versioned, ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    kernel : "averaging", "mean-embedding", "min-max" or "max-similarity"
+    kernel : "averaging", "mean-embedding", "min-max", "max-similarity", or a function
+        `kernel(bags, other)` takes two lists of 2-D arrays, standardised if `standardize` says so, and returns a
+        matrix with a row for each of `bags` and a column for each of `other`.
     gamma : float or "scale"
         Of the Gaussian kernel on instances; "scale" is one over the number of features.
     norm : "size", "feature" or None
@@ -46,7 +48,7 @@ class BagClassifier(Versioned, ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        kernel: str = "averaging",
+        kernel: str | KernelFunction = "averaging",
         *,
         gamma: float | str = "scale",
         norm: str | None = "size",

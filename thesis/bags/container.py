@@ -8,7 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 
+class BagList(list[np.ndarray]):
+    """Bags as a kernel function gets them: a list of 2-D arrays. `symbols` has an array for each bag."""
+
+    symbols: list[np.ndarray]
+
+
 class Bags(NamedTuple):
+    """The instances of all bags, one after another."""
+
     z: np.ndarray  # (instances, d)
     symbol: np.ndarray  # (instances,) instances of different symbols have no similarity
     start: np.ndarray  # bag b holds the instances from start[b] to start[b + 1]
@@ -21,14 +29,18 @@ class Bags(NamedTuple):
     def owner(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
-    def unpacked(self) -> list[np.ndarray]:
-        return np.split(self.z, self.start[1:-1])
+    def unpacked(self) -> BagList:
+        bags = BagList(np.split(self.z, self.start[1:-1]))
+        bags.symbols = np.split(self.symbol, self.start[1:-1])
+        return bags
 
 
 def packed(bags: Iterable[ArrayLike], symbols: Iterable[ArrayLike] | None = None, width: int = 0) -> Bags:
     """Check a list of 2-D arrays, each `width` columns wide if that is given."""
     if isinstance(bags, pd.DataFrame):
         raise ValueError("Expected a list of bags, not one table. thesis.bags.to_bags splits a table into bags.")
+    if symbols is None and isinstance(bags, BagList):
+        symbols = bags.symbols
     arrays = []
     for number, bag in enumerate(bags):
         try:

@@ -7,7 +7,7 @@ import numpy as np
 
 from thesis.bags.container import Bags
 
-_MOST_REDRAWS = 1000
+_MOST_REDRAWS = 1000  # of an instance that fell in a predicate by accident; if so many fail, there is no room outside
 
 
 @dataclass(frozen=True)

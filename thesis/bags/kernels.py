@@ -1,7 +1,8 @@
 """Kernels between bags: the averaging kernel of slide 11, and three others for slide 20's open question."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,8 @@ from thesis.bags.container import Bags, packed
 from thesis.bags.pooling import pooled, self_sums
 
 KERNELS = ("averaging", "mean-embedding", "min-max", "max-similarity")
-_PROTOTYPES = 2000
+KernelFunction = Callable[[Any, Any], ArrayLike]  # from two lists of bags to their Gram matrix
+_PROTOTYPES = 2000  # training instances in the max-similarity embedding, which bounds its cost
 
 
 def averaging_kernel(
@@ -56,19 +58,31 @@ def averaging(bags: Bags, other: Bags | None, gamma: float, norm: str | None = "
     return gram
 
 
-class BagKernel:
-    """One of `KERNELS`, fitted to training bags. `gram` is their matrix; a call gives other bags' rows.
+def _checked_gram(function: KernelFunction, bags: Bags, other: Bags) -> np.ndarray:
+    gram, shape = np.asarray(function(bags.unpacked(), other.unpacked()), float), (len(bags.sizes), len(other.sizes))
+    if gram.shape != shape:
+        raise ValueError(f"The kernel must return a matrix of shape {shape}, a row for each bag, not {gram.shape}.")
+    if not np.isfinite(gram).all():
+        raise ValueError("The kernel returned infinity or NaN.")
+    return gram
 
-    The last three are Gaussian in an embedding of the bag, with the mean squared distance between training
+
+class BagKernel:
+    """One of `KERNELS`, or a function, fitted to training bags. `gram` is their matrix; a call gives other bags' rows.
+
+    The last three of `KERNELS` are Gaussian in an embedding of the bag, with the mean squared distance between training
     bags as the width. The embeddings are: the mean of the instances in feature space; each coordinate's least
     and greatest value, for each symbol; and the greatest similarity to each of some training instances.
     """
 
-    def __init__(self, name: str, train: Bags, gamma: float, norm: str | None = "size") -> None:
-        if name not in KERNELS:
-            raise ValueError(f"kernel must be one of {', '.join(KERNELS)}, not {name!r}.")
+    def __init__(self, name: str | KernelFunction, train: Bags, gamma: float, norm: str | None = "size") -> None:
+        if not callable(name) and name not in KERNELS:
+            raise ValueError(f"kernel must be a function or one of {', '.join(KERNELS)}, not {name!r}.")
         _check(gamma)
         self.name, self.train, self.gamma, self.norm = name, train, gamma, norm
+        if callable(name):
+            self.gram = _checked_gram(name, train, train)
+            return
         if name == "averaging":
             self.gram = averaging(train, None, gamma, norm)
             return
@@ -83,6 +97,8 @@ class BagKernel:
         self.gram = np.exp(-distances / self._width)
 
     def __call__(self, bags: Bags) -> np.ndarray:
+        if callable(self.name):
+            return _checked_gram(self.name, bags, self.train)
         if self.name == "averaging":
             return averaging(bags, self.train, self.gamma, self.norm)
         if self.name == "mean-embedding":

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linprog
 
-C = 1e6
+C = 1e6  # our choice: kernel values differ by about 1e-4, so a smaller C would itself forbid a margin of 1
 
 
 class SolverError(RuntimeError):

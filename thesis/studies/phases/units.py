@@ -3,14 +3,11 @@
 from dataclasses import fields, replace
 from itertools import product
 
-import numpy as np
 import pandas as pd
-from sklearn.svm import SVC
 
-from thesis.bags.classifier import spread
+from thesis.bags.diagram import TEST_BAGS, grid, measure_cell
 from thesis.bags.generator import Concept, Controls
-from thesis.bags.kernels import KERNELS, BagKernel, averaging
-from thesis.bags.question import C, witness
+from thesis.bags.kernels import KERNELS, averaging
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -18,9 +15,8 @@ from thesis.runner.study import Study
 COUPLES = Knob("couples", 40, 4)  # slide 19
 SIDE_COUPLES = Knob("side_couples", 5, 1)  # for the diagrams that go beyond the thesis
 STEP = Knob("step", 5, 10)  # between two cells, in instances out of 100
-TRAIN_BAGS = Knob("train_bags", 60, 60)  # the thesis says at most 100
-SCATTER_BAGS = Knob("scatter_bags", 400, 400)
-TEST_BAGS = 200
+TRAIN_BAGS = Knob("train_bags", 60, 60, least=2)  # the thesis says at most 100
+SCATTER_BAGS = Knob("scatter_bags", 400, 400, least=10)
 LINE = 60  # the m+ at which the band is crossed
 SWEEPS = {"train": (20, 60, 100, 200, 400), "P_m": (1, 5, 10, 20, 29), "gamma": (0.05, 0.2, 1.0, 5.0)}
 HARDER: tuple[Row, ...] = (
@@ -34,7 +30,7 @@ HARDER: tuple[Row, ...] = (
 
 
 def _cells(scale: Scale) -> list[Row]:
-    steps = product(range(30, 101, STEP(scale)), range(0, 101, STEP(scale)))
+    steps = grid(Controls(), STEP(scale))
     return [{"m_pos": m_pos, "m_neg": m_neg, "train": TRAIN_BAGS(scale)} for m_pos, m_neg in steps]
 
 
@@ -48,10 +44,11 @@ def _other_kernels(scale: Scale) -> list[Row]:
 
 def _band(scale: Scale) -> list[Row]:
     common = {"m_pos": LINE, "train": TRAIN_BAGS(scale), "couples": SIDE_COUPLES(scale)}
+    crossing = [m_neg for m_neg in range(LINE - 30, LINE + 31) if (m_neg - LINE) % STEP(scale) == 0]
     return [
         {**common, "m_neg": m_neg, "sweep": name, name: value}
         for name, values in SWEEPS.items()
-        for value, m_neg in product(values, range(LINE - 30, LINE + 31, STEP(scale)))
+        for value, m_neg in product(values, crossing)
     ]
 
 
@@ -64,25 +61,13 @@ def _harder(scale: Scale) -> list[Row]:
 
 
 def _compute(unit: Row, seed: int) -> list[Row]:
-    """Each couple has a concept of its own, which all the unit's kernels face."""
     controls = Controls(**{field.name: unit[field.name] for field in fields(Controls) if field.name in unit})
-    rng, satisfied = np.random.default_rng(seed), 0
-    errors: dict[str, list[float]] = {name: [] for name in unit.get("kernels", ["averaging"])}
-    for _ in range(unit["couples"]):
-        concept = Concept(controls, rng)
-        (train, y_train), (test, y_test) = concept.sample(unit["train"]), concept.sample(TEST_BAGS)
-        for name, found in errors.items():
-            kernel = BagKernel(name, train, unit.get("gamma", controls.gamma))
-            rows, size = kernel(test), spread(kernel.gram)
-            svm = SVC(kernel="precomputed", C=C * size).fit(kernel.gram / size, y_train)
-            found.append(np.mean(svm.predict(rows / size) != y_test))
-            if unit.get("question"):
-                satisfied += witness(rows, y_train, y_test) is not None
-    share = {"satisfied": satisfied / unit["couples"]} if unit.get("question") else {}
-    return [
-        {"kernel": name, "error": round(np.mean(found), 6), "error_sd": round(np.std(found), 6), **share}
-        for name, found in errors.items()
-    ]
+    kernels, options = (
+        unit.get("kernels", ["averaging"]),
+        {key: unit[key] for key in ("gamma", "question") if key in unit},
+    )
+    rows = measure_cell(kernels, controls, unit["couples"], unit["train"], seed, **options)
+    return [{"kernel": name, **row} for name, row in zip(kernels, rows, strict=True)]
 
 
 def scatter(m_pos: int, m_neg: int, bags: int, seed: int) -> pd.DataFrame:

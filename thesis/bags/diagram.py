@@ -1,0 +1,125 @@
+"""The phase diagram of a kernel between bags (slide 19)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.svm import SVC
+from sklearn.utils import check_random_state
+from tqdm import tqdm
+
+from thesis.bags.classifier import spread
+from thesis.bags.generator import Concept, Controls
+from thesis.bags.kernels import BagKernel, KernelFunction
+from thesis.bags.question import C, witness
+
+TEST_BAGS = 200  # our choice: an error is then measured to half a point
+
+
+def grid(controls: Controls, step: int) -> list[tuple[int, int]]:
+    """The cells (m+, m-). m+ starts at P, and m- takes 0 and every value of m+, so the diagonal is always there."""
+    m_neg = sorted({0, *range(controls.P % step, controls.M_neg + 1, step)})
+    return list(product(range(controls.P, controls.M_pos + 1, step), m_neg))
+
+
+def measure_cell(
+    kernels: Sequence[str | KernelFunction],
+    controls: Controls,
+    couples: int,
+    train_bags: int,
+    seed: int | np.random.Generator,
+    *,
+    test_bags: int = TEST_BAGS,
+    gamma: float | None = None,
+    question: bool = False,
+) -> list[dict[str, float]]:
+    """For each kernel, the SVM's test `error` and its `error_sd` over the couples, and how often Q is `satisfied`.
+
+    Each couple of training and test sets has a concept of its own, which all the kernels face.
+    """
+    rng = np.random.default_rng(seed)
+    errors, satisfied = np.zeros((2, len(kernels), couples))
+    for couple in range(couples):
+        concept = Concept(controls, rng)
+        (train, y_train), (test, y_test) = concept.sample(train_bags), concept.sample(test_bags)
+        for i, kernel in enumerate(kernels):
+            fitted = BagKernel(kernel, train, controls.gamma if gamma is None else gamma)
+            rows, scale = fitted(test), spread(fitted.gram)  # the SVM of Q, scaled for the solver's tolerances
+            svm = SVC(kernel="precomputed", C=C * scale).fit(fitted.gram / scale, y_train)
+            errors[i, couple] = np.mean(svm.predict(rows / scale) != y_test)
+            satisfied[i, couple] = question and witness(rows, y_train, y_test) is not None
+    return [
+        {"error": round(own.mean(), 6), "error_sd": round(own.std(), 6)} | ({"satisfied": q.mean()} if question else {})
+        for own, q in zip(errors, satisfied, strict=True)
+    ]
+
+
+def phase_diagram(
+    kernel: str | KernelFunction = "averaging",
+    *,
+    step: int = 10,
+    couples: int = 5,
+    train_bags: int = 60,
+    test_bags: int = TEST_BAGS,
+    gamma: float | None = None,
+    question: bool = True,
+    random_state: int | np.random.RandomState | None = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+    **controls: Any,
+) -> pd.DataFrame:
+    """Map where a kernel fails, over the shares r+ and r- of a bag's instances that lie in a predicate.
+
+    Parameters
+    ----------
+    kernel : a name that `BagClassifier` takes, or a function
+        `kernel(bags, other)` takes two lists of 2-D arrays and returns their Gram matrix. Each list also has the
+        attribute `symbols`, with an array for each bag; `averaging_kernel` reads it.
+    step : int
+        Between two cells, in instances.
+    couples : int
+        Pairs of a training and a test set in each cell. The thesis has 40.
+    train_bags, test_bags : int
+    gamma : float, optional
+        Of a named kernel; by default `Controls.gamma`.
+    question : bool
+        Whether to also ask question Q, a linear program for each couple.
+    random_state, n_jobs, verbose
+        As in scikit-learn. The number of jobs does not change the result.
+    **controls
+        Fields of `Controls`, such as `d`, `P` or `P_m`.
+
+    Returns
+    -------
+    A row for each cell: `m_pos`, `m_neg`, `r_pos`, `r_neg`, the SVM's mean test `error` and its `error_sd`, and with
+    `question`, the share of couples where Q is `satisfied`.
+    """
+    counts = {"step": (step, 1), "couples": (couples, 1), "train_bags": (train_bags, 2), "test_bags": (test_bags, 2)}
+    for name, (value, least) in counts.items():
+        if not isinstance(value, Integral) or int(value) < least:
+            raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    if controls.keys() & {"m_pos", "m_neg"}:
+        raise ValueError("m_pos and m_neg are the axes of the diagram, so they cannot be fixed.")
+    base = Controls(m_pos=controls.get("P", Controls.P), m_neg=0, **controls)
+    cells, seed = grid(base, step), check_random_state(random_state).randint(2**31 - 1)
+    results = Parallel(n_jobs, return_as="generator")(
+        delayed(measure_cell)(
+            [kernel],
+            replace(base, m_pos=m_pos, m_neg=m_neg),
+            couples,
+            train_bags,
+            np.random.default_rng([seed, m_pos, m_neg]),
+            test_bags=test_bags,
+            gamma=gamma,
+            question=question,
+        )
+        for m_pos, m_neg in cells
+    )
+    table = pd.DataFrame(cells, columns=["m_pos", "m_neg"])
+    table = table.assign(r_pos=table.m_pos / base.M_pos, r_neg=table.m_neg / base.M_neg)
+    return table.join(pd.DataFrame([row for (row,) in tqdm(results, "cells", len(cells), disable=not verbose)]))
