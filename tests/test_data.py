@@ -76,9 +76,11 @@ def test_a_changed_or_missing_home_is_a_message_and_nothing_is_cached(home):
     (home / "madelon/madelon_valid.labels").write_text("1\n1\n")
     with pytest.raises(DataUnavailableError, match="checksum"):
         load("madelon")
-    with pytest.raises(DataUnavailableError, match="THESIS_DATA"):
+    with pytest.raises(
+        DataUnavailableError, match=r"arcene_train.data could not be fetched: HTTP status 404.*THESIS_DATA"
+    ):
         load("arcene")
-    assert not list(named.cache_folder().iterdir())
+    assert not list(named.cache_folder().glob("*"))
 
 
 def test_the_users_folder_comes_first_and_is_checked_too(home, tmp_path):
@@ -87,6 +89,27 @@ def test_the_users_folder_comes_first_and_is_checked_too(home, tmp_path):
     np.savez(tmp_path / "colon.npz", X=X, y=-Y)
     with pytest.raises(ValueError, match="checksum"):
         load("colon")
+
+
+def test_the_homes_own_files_work_in_the_users_folder(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("THESIS_OFFLINE", "1")
+    with pytest.raises(DataUnavailableError, match=r"tissues\.html was not fetched"):
+        load("colon")
+    for name in ("I2000.html", "tissues.html"):
+        (home / name).rename(tmp_path / name)
+    assert np.array_equal(load("colon").X, X)
+
+
+def test_a_busy_server_is_tried_again(home, monkeypatch):
+    serve, refusals = http.server.SimpleHTTPRequestHandler.do_GET, [503, 503]
+    monkeypatch.setattr(downloads, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(
+        http.server.SimpleHTTPRequestHandler,
+        "do_GET",
+        lambda self: self.send_error(refusals.pop()) if refusals else serve(self),
+    )
+    assert np.array_equal(load("colon").X, X)
+    assert not refusals
 
 
 def test_an_unknown_name_lists_the_known():

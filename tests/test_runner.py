@@ -120,7 +120,7 @@ def test_only_the_thesiss_own_run_may_write_to_figures(monkeypatch):
 
 
 def test_without_data_stored_rows_serve_and_generated_data_stands_in(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(named, "available", lambda name: False)
+    monkeypatch.setattr(named, "why_unavailable", lambda name: "It is not here.")
     update(Run(output=tmp_path), [CURVES["colon"]], fresh=False)
     assert "300 reused, 0 checked, 0 computed.\nNo data for colon" in capsys.readouterr().out
     with pytest.raises(named.DataUnavailableError, match="THESIS_DATA"):
@@ -140,7 +140,7 @@ def test_the_code_still_computes_committed_rows():
     run.jobs = 1
     for study in (DIAGRAM, CURVES["colon"]):
         run.check(replace(study, checks=1))
-    assert run.tally["checked"] == 1 + named.available("colon")
+    assert run.tally["checked"] == 1 + (not named.why_unavailable("colon"))
 
 
 def test_format_1_opens_and_a_later_format_is_refused(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""The named data sets, and the reader of users' tables."""
+"""The named data sets, and generated problems."""
 
 from thesis.data.named import DataUnavailableError, load
 

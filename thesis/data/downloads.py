@@ -1,4 +1,4 @@
-"""Where each data set is published, and how to read its files."""
+"""Where each data set is published, and how to fetch and read its files."""
 
 import html
 import io
@@ -23,6 +23,31 @@ WEKA = "https://downloads.sourceforge.net/project/weka/datasets/multi-instance/m
 _MADELON_RELEVANT = (
     28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338, 378, 433, 442, 451, 453, 455, 472, 475, 493,
 )  # fmt: skip
+
+
+_RETRIES = 2
+_PAUSE_SECONDS = 0.5  # doubles with each retry
+_TIMEOUT_SECONDS = 15
+_BUSY = (408, 429, 500, 502, 503, 504)  # statuses that may pass
+
+
+def fetch(url: str) -> bytes:
+    """A file's content. A broken connection or a busy server is tried again; a failure names the address."""
+    import requests  # only here: it is slow to import
+
+    retry = requests.adapters.Retry(
+        _RETRIES, backoff_factor=_PAUSE_SECONDS, status_forcelist=_BUSY, raise_on_status=False
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+        try:
+            response = session.get(url, timeout=_TIMEOUT_SECONDS)
+        except requests.RequestException as error:
+            raise OSError(f"{url} could not be fetched: {type(error).__name__}") from error
+    if not response.ok:
+        raise OSError(f"{url} could not be fetched: HTTP status {response.status_code}")
+    return response.content
 
 
 def _challenge(name: str, fetch: Fetch) -> Arrays:

@@ -1,9 +1,9 @@
 """Find a named data set, and check that it is the one that the results were computed on."""
 
+import contextlib
 import hashlib
+import io
 import os
-import sys
-import tempfile
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 from platformdirs import user_cache_path
 from sklearn.utils import Bunch
 
+from thesis.common.files import write_atomically
 from thesis.data import downloads, generated
 
 
@@ -39,7 +40,7 @@ CATALOGUE = {
     "mutagenesis_chains": Entry("64270a16c6c6e5ba", _MUTAGENESIS),
 }
 STAND_IN = "generated-"
-HOW_TO_GET = "Put NAME.npz in a folder and point THESIS_DATA at it, or go online (see docs/data.md)."
+HOW_TO_GET = "Go online, or put the files that docs/data.md lists in a folder, and point THESIS_DATA at it."
 
 
 def checksum(arrays: Mapping[str, np.ndarray]) -> str:
@@ -74,14 +75,13 @@ def load(name: str) -> Bunch:
 
 
 @cache
-def available(name: str) -> bool:
-    """Whether `load(name)` finds its data. A damaged copy is still an error."""
+def why_unavailable(name: str) -> str | None:
+    """Why `load(name)` does not find its data, or None if it does. A damaged archive is still an error."""
     try:
         load(name)
     except DataUnavailableError as error:
-        print(error, file=sys.stderr)
-        return False
-    return True
+        return str(error).removesuffix(HOW_TO_GET).strip()
+    return None
 
 
 def _find(name: str) -> tuple[dict[str, np.ndarray], str]:
@@ -95,36 +95,32 @@ def _find(name: str) -> tuple[dict[str, np.ndarray], str]:
             except (BadZipFile, ValueError, EOFError) as error:
                 raise ValueError(f"{path} is not a readable NumPy archive: {error}") from error
             return _verified(name, arrays, str(path)), str(path)
-    advice = HOW_TO_GET.replace("NAME", name)
-    if os.environ.get("THESIS_OFFLINE"):
-        raise DataUnavailableError(f"The data set {name!r} was not found, and THESIS_OFFLINE is set. {advice}")
+    return _from_raw_files(name, Path(own).expanduser() if own else None)
+
+
+def _from_raw_files(name: str, folder: Path | None) -> tuple[dict[str, np.ndarray], str]:
+    """Read the files of a set's home, from the user's folder or else from there. Only checked arrays are cached."""
+    sources: list[str] = []
+
+    def read(url: str) -> bytes:
+        copy = folder / url.rpartition("/")[2] if folder else None
+        if copy and copy.is_file():
+            sources.append(str(copy))
+            return copy.read_bytes()
+        if os.environ.get("THESIS_OFFLINE"):
+            raise OSError(f"THESIS_OFFLINE is set, so {url} was not fetched")
+        sources.append(url)
+        return downloads.fetch(url)
+
     try:
-        return _download(name)
+        arrays = _verified(name, downloads.READERS[name](read), sources[0])
     except (OSError, ValueError, BadZipFile) as error:
-        reason = str(error) if isinstance(error, ValueError) else type(error).__name__
-        raise DataUnavailableError(f"{name!r} was not found, nor downloaded ({reason}). {advice}") from error
-
-
-def _download(name: str) -> tuple[dict[str, np.ndarray], str]:
-    """Only arrays that pass their checksum reach the cache."""
-    import pooch  # only here: it is slow to import, and warns in notebooks
-
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    pooch.get_logger().setLevel("WARNING")
-    urls: list[str] = []
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
-
-        def fetch(url: str) -> bytes:
-            urls.append(url)
-            return Path(
-                pooch.retrieve(url, None, path=folder, downloader=pooch.HTTPDownloader(timeout=15))
-            ).read_bytes()
-
-        arrays = downloads.READERS[name](fetch)
-        draft = Path(folder, f"{name}.npz")
-        np.savez_compressed(draft, allow_pickle=False, **_verified(name, arrays, urls[0]))
-        draft.replace(cache_folder() / draft.name)
-    return arrays, urls[0]
+        raise DataUnavailableError(f"The data set {name!r} is not available: {error}. {HOW_TO_GET}") from error
+    archive = io.BytesIO()
+    np.savez_compressed(archive, **arrays)  # type: ignore[arg-type]
+    with contextlib.suppress(OSError):  # a read-only home only means reading the raw files again
+        write_atomically(cache_folder() / f"{name}.npz", archive.getvalue())
+    return arrays, sources[0]
 
 
 def _verified(name: str, arrays: dict[str, np.ndarray], source: str) -> dict[str, np.ndarray]:

@@ -103,7 +103,7 @@ class Run:
 
     def _has_data(self, unit: Row) -> bool:
         name = unit.get("data", "")
-        if name in named.CATALOGUE and not named.available(name):
+        if name in named.CATALOGUE and named.why_unavailable(name):
             self.absent.add(name)
         return name not in self.absent
 
