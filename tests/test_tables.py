@@ -115,3 +115,10 @@ def test_the_size_limit(tmp_path, monkeypatch, content):
     monkeypatch.setattr(cells, "MOST_CELLS", 11)
     with pytest.raises(TableError, match="the limit is 11"):
         read(tmp_path, content)
+
+
+def test_a_table_without_a_target_keeps_its_keys_as_written(tmp_path):
+    (tmp_path / "orders.csv").write_text("id,amount\n01,2\n1,3\n007,4\n")
+    table = read_table(tmp_path / "orders.csv", None, categorical=["id"])
+    assert table.y is None
+    assert table.X.id.tolist() == ["01", "1", "007"]

@@ -36,7 +36,7 @@ class TableError(ValueError):
 class Hints:
     """What the user says of a file. Reading fills in `separator`, and adds to `notices`."""
 
-    target: str
+    target: str | None
     sheet: str | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -63,8 +63,8 @@ def refuse_if_large(rows: int, columns: int) -> None:
         raise TableError(f"The table has about {rows:,} x {columns:,} cells; the limit is {MOST_CELLS:,}.")
 
 
-def _names_target(row: list[str], target: str) -> bool:
-    return tidy(target).casefold() in (tidy(cell).lstrip("# ").casefold() for cell in row)
+def _names_target(row: list[str], target: str | None) -> bool:
+    return target is not None and tidy(target).casefold() in (tidy(cell).lstrip("# ").casefold() for cell in row)
 
 
 def _decode(raw: bytes, hints: Hints) -> str:

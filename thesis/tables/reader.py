@@ -51,7 +51,8 @@ def _listed(names: list[str]) -> str:
 
 def _resolved(names: list[str], hints: Hints) -> tuple[list[str], Hints]:
     """Distinct names, and the hints with the exact names of the columns that they mention."""
-    target, names = column_named(hints.target, names), _distinct(names, hints)
+    target = None if hints.target is None else column_named(hints.target, names)
+    names = _distinct(names, hints)
     lists: dict[str, Any] = {
         kind: tuple(column_named(name, names) for name in getattr(hints, kind))
         for kind in ("categorical", "ignore", "keep")
@@ -89,8 +90,10 @@ def _parquet(path: Path, hints: Hints) -> tuple[pd.DataFrame, Hints]:
 def _from_cells(lines: Iterable[cells.Line], hints: Hints) -> tuple[pd.DataFrame, Hints]:
     grid = cells.grid(lines, hints)
     names, hints = _resolved(grid.names, hints)
-    labels = grid.cells.take(np.arange(names.index(hints.target), len(grid.cells), len(names)))
-    kept = _drop_unlabelled(values.is_one_of(labels, values.BLANK + hints.missing), hints)
+    kept = np.ones(len(grid.lines), bool)
+    if hints.target is not None:
+        labels = grid.cells.take(np.arange(names.index(hints.target), len(grid.cells), len(names)))
+        kept = _drop_unlabelled(values.is_one_of(labels, values.BLANK + hints.missing), hints)
     grid = cells.Grid(names, grid.cells.filter(pa.array(np.repeat(kept, len(names)))), grid.lines[kept])
     frame = values.typed(grid, hints)
     padding = [name for name in names if name.startswith("unnamed ") and frame[name].isna().all()]
@@ -136,9 +139,12 @@ def _read(path: str | Path, hints: Hints) -> tuple[pd.DataFrame, pd.Series]:
     else:
         reader = cells.sheet_lines if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else cells.text_lines
         frame, hints = _from_cells(reader(path, hints), hints)
-    frame = frame[_drop_unlabelled(frame[hints.target].isna().to_numpy(), hints)].reset_index(drop=True)
-    y, X = frame[hints.target], frame.drop(columns=[hints.target, *hints.ignore])
-    labels = pd.Series(y.unique() if y.dtype.kind == "O" else [], dtype=str)
+    y = None
+    if hints.target is not None:
+        frame = frame[_drop_unlabelled(frame[hints.target].isna().to_numpy(), hints)].reset_index(drop=True)
+        y = frame.pop(hints.target)
+    X = frame.drop(columns=list(hints.ignore))
+    labels = pd.Series(y.unique() if y is not None and y.dtype.kind == "O" else [], dtype=str)
     if alike := labels[labels.str.normalize("NFKC").str.casefold().str.rstrip(".").duplicated(False)].tolist():
         hints.notices.append(f"These values of {hints.target!r} look alike, but count as different: {_listed(alike)}.")
     for reason, find in (("empty", lambda X: X.columns[X.isna().all()]), ("identifiers", _identifiers)):
@@ -157,7 +163,7 @@ class Table(NamedTuple):
     columns: pd.DataFrame  # how each column was read
 
 
-def read_table(path: str | Path, target: str, **options: Any) -> Table:
+def read_table(path: str | Path, target: str | None = None, **options: Any) -> Table:
     """Read a file with a row for each sample. The options are the fields of `Hints`."""
     hints = Hints(target, **options)
     X, y = _read(path, hints)
