@@ -8,6 +8,7 @@ from thesis.common.pickling import serve_moved_modules
 if TYPE_CHECKING:
     from thesis import bags, data, report
     from thesis.bags.classifier import BagClassifier
+    from thesis.evaluation.curves import error_curves
     from thesis.fuse.any_reward import search_subsets
     from thesis.selection.estimator import ChanceWarning, FuseSelector
     from thesis.tables.reader import read_table
@@ -18,6 +19,7 @@ __all__ = [
     "FuseSelector",
     "bags",
     "data",
+    "error_curves",
     "read_table",
     "report",
     "search_subsets",
@@ -30,6 +32,7 @@ __getattr__ = lazy_attributes(
         "FuseSelector": "selection.estimator",
         "bags": "bags",
         "data": "data",
+        "error_curves": "evaluation.curves",
         "read_table": "tables.reader",
         "report": "report",
         "search_subsets": "fuse.any_reward",

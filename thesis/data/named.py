@@ -39,7 +39,8 @@ CATALOGUE = {
     "mutagenesis_atoms": Entry("a400a47b49ac4d22", _MUTAGENESIS),
     "mutagenesis_chains": Entry("64270a16c6c6e5ba", _MUTAGENESIS),
 }
-STAND_IN = "generated-"
+STAND_IN = "generated-"  # begins the name of a set's synthetic stand-in
+OWN = "own-"  # begins the name of a user's table: own-CHECKSUM-FILE
 HOW_TO_GET = "Go online, or put the files that docs/data.md lists in a folder, and point THESIS_DATA at it."
 
 

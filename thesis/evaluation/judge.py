@@ -12,9 +12,9 @@ from thesis.compute.scaling import standardise
 from thesis.evaluation import svm
 
 GAMMAS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)  # divided by the number of features
-COSTS = (1.0, 4.0, 16.0)
+COSTS = (1.0, 4.0, 16.0)  # the slides give no grid: both go in steps of 4 from scikit-learn's defaults
 FOLDS = 5
-_TOLERANCE = 1e-2
+_TOLERANCE = 1e-2  # of the solver; the tests show that its predictions then agree with scikit-learn's
 
 
 class Judge:

@@ -5,6 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from thesis.data.named import OWN, STAND_IN
+
 OVERLAP = 1 / 4  # test rows over training rows, in 5-fold cross-validation
 
 
@@ -38,8 +40,12 @@ def pivot(rows: pd.DataFrame, index: str, columns: str, cell: pd.Series) -> pd.D
 
 def data_name(rows: pd.DataFrame) -> str:
     name = str(rows["data"].dropna().iloc[0])
-    return f"GENERATED stand-in for {name[10:].title()}" if name.startswith("generated-") else name.title()
+    if name.startswith(OWN):  # matplotlib would read what lies between dollars as a formula
+        return name.split("-", 2)[2].replace("$", r"\$")
+    return (
+        f"GENERATED stand-in for {name.removeprefix(STAND_IN).title()}" if name.startswith(STAND_IN) else name.title()
+    )
 
 
 def of_data(rows: pd.DataFrame, name: str) -> pd.DataFrame:
-    return rows[rows["data"].isin([name, f"generated-{name}"])]
+    return rows[rows["data"].isin([name, STAND_IN + name])]

@@ -36,7 +36,7 @@ class Run:
     def __init__(self, profile: str = "thesis", seed: int = 0, output: str | Path | None = None, **knobs: Any) -> None:
         if profile not in PROFILES:
             raise ValueError(f"Unknown profile {profile!r}. The profiles are: {', '.join(PROFILES)}.")
-        if not isinstance(seed, int) or not 0 <= seed < 2**31:
+        if type(seed) is not int or not 0 <= seed < 2**31:
             raise ValueError(f"seed must be a whole number from 0 to 2**31 - 1, not {seed!r}.")
         knobs = {name: value for name, value in knobs.items() if value is not None}
         self.profile, self.seed, self.scale = profile, seed, Scale(profile, knobs)
@@ -61,7 +61,8 @@ class Run:
         missing = [unit for unit in units if study.key(unit) not in stored]
         self.tally.update(reused=len(units) - len(missing), computed=len(missing))
         if missing:
-            results = workers.compute(study, missing, self.jobs, self.scheduler)
+            local = any(unit.get("data", "").startswith(named.OWN) for unit in missing)  # a user's table stays here
+            results = workers.compute(study, missing, self.jobs, None if local else self.scheduler)
             done = len(units) - len(missing)
             bar = tqdm(results, study.name, len(units), initial=done, unit="unit", smoothing=0, mininterval=2)
             for unit, rows in bar:
@@ -70,17 +71,26 @@ class Run:
             self.store.tidy(study.name)
         return pd.DataFrame([{**unit, **row} for unit in units for row in stored[study.key(unit)]])
 
-    def check(self, study: Study) -> None:
-        """Compute a sample of the stored units again, spread over the plan, and fail if one differs."""
+    def sample(self, study: Study) -> list[Row]:
+        """The stored units that `check` computes again: spread over the plan, or one for each covered value."""
         stored = self._stored(study)
-        units = [u for u in self.units(study, stored) if study.key(u) in stored and self._has_data(u)]
-        units = list(filter(study.checkable, units))
-        count = min(study.checks, len(units))
+        units = [u for u in self.units(study, stored) if study.key(u) in stored and study.checkable(u)]
+        units = list(filter(self._has_data, units)) if study.checks else []
         golden = (math.sqrt(5) - 1) / 2  # its multiples follow no period of the plan
-        sample = [units[int((i + i * golden % 1) * len(units) / count)] for i in range(count)]
-        for unit, rows in workers.compute(study, sample, self.jobs, self.scheduler):
+        if study.cover:
+            values = dict.fromkeys(unit[study.cover] for unit in units)
+            parts = [[unit for unit in units if unit[study.cover] == value] for value in values]
+            return [part[int(i * golden % 1 * len(part))] for i, part in enumerate(parts)]
+        count = min(study.checks, len(units))
+        return [units[int((i + i * golden % 1) * len(units) / count)] for i in range(count)]
+
+    def check(self, study: Study) -> None:
+        """Compute a sample of the stored units again, and fail if one differs."""
+        stored = self._stored(study)
+        for unit, rows in workers.compute(study.for_checking(), self.sample(study), self.jobs, self.scheduler):
             old, new = stored[study.key(unit)], json.loads(to_text(rows))
-            if not _same(old, new, study):
+            among = bool(new) and all(any(same_rows(kept, row, study) for kept in old) for row in new)
+            if not (among if study.shortened else same_rows(old, new, study)):
                 raise RowsDifferError(
                     f"The study {study.name!r} no longer gives its stored rows for {unit}.\n"
                     f"stored: {to_text(old)[:400]}\nnow:    {to_text(new)[:400]}\n"
@@ -112,12 +122,13 @@ class Run:
         return (COMMITTED.read(study.name) if inherits else {}) | self.store.read(study.name)
 
 
-def _same(old: Any, new: Any, study: Study) -> bool:
+def same_rows(old: Any, new: Any, study: Study) -> bool:
+    """Whether two results agree, but for the study's tolerance and its volatile columns."""
     if isinstance(old, dict) and isinstance(new, dict):
         names = (old.keys() | new.keys()) - set(study.volatile)
-        return all(_same(old.get(name), new.get(name), study) for name in names)
+        return all(same_rows(old.get(name), new.get(name), study) for name in names)
     if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(_same(a, b, study) for a, b in zip(old, new, strict=True))
+        return len(old) == len(new) and all(same_rows(a, b, study) for a, b in zip(old, new, strict=True))
     if isinstance(old, float) and isinstance(new, float):
         return abs(old - new) <= study.tolerance or (math.isnan(old) and math.isnan(new))
     return bool(old == new)

@@ -1,7 +1,8 @@
 """What a study is: a plan of independent units, and the function that computes one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from thesis.data.named import CATALOGUE
 from thesis.runner.profiles import Scale
@@ -10,7 +11,8 @@ from thesis.runner.store import Row, digest
 
 @dataclass(frozen=True)
 class Study:
-    """
+    """A plan of independent units of work, whose rows are stored and can be checked.
+
     name: the stem of its file in the store.
     version: the algorithm's version. Raise it with any change to what `compute` returns.
     plan: the parameters of each unit. A unit names its data set, if any, under "data".
@@ -20,6 +22,8 @@ class Study:
     tolerance: how far another number may move in that check; libraries round differently on other CPUs.
     mode: "processes"; "threads", if the units release the GIL and share caches; or "alone", if they are timed.
     checkable: which units give the same rows on any machine; by default, all.
+    cover: a field of the units, such as "method". The check then takes one unit for each of its values.
+    shortened: a cheaper unit that gives, with the same seed, some of a unit's rows. The check computes that.
     """
 
     name: str
@@ -31,6 +35,8 @@ class Study:
     tolerance: float = 1e-9
     mode: str = "processes"
     checkable: Callable[[Row], bool] = bool
+    cover: str | None = None
+    shortened: Callable[[Row], Row] | None = None
 
     def key(self, unit: Row) -> str:
         entry = CATALOGUE.get(unit.get("data", ""))
@@ -39,3 +45,13 @@ class Study:
     def run(self, unit: Row) -> tuple[Row, list[Row]]:
         """Compute one unit. Its seed depends on its key alone, never on order or worker."""
         return unit, self.compute(unit, int(self.key(unit)[:8], 16))
+
+    def for_checking(self) -> "Study":
+        """The same study, with each unit shortened if it can be."""
+        return replace(self, compute=partial(_shortened, self.compute, self.shortened)) if self.shortened else self
+
+
+def _shortened(
+    compute: Callable[[Row, int], list[Row]], shorten: Callable[[Row], Row], unit: Row, seed: int
+) -> list[Row]:
+    return compute(shorten(unit), seed)

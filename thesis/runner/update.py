@@ -4,9 +4,17 @@ import shutil
 import sys
 
 from thesis.data import named
-from thesis.runner.run import Run
+from thesis.runner.run import Run, same_rows
 from thesis.runner.store import Store
 from thesis.runner.study import Study
+
+
+def _compare(study: Study, old: Store, new: Store) -> None:
+    """Say whether a fresh run gave the rows that it replaces. Timed studies are not expected to."""
+    before, after = old.read(study.name), new.read(study.name)
+    if (shared := before.keys() & after.keys()) and study.checks:
+        equal = sum(same_rows(before[key], after[key], study) for key in shared)
+        print(f"{study.name}: {equal} of {len(shared)} fresh units equal the stored ones.")
 
 
 def update(run: Run, studies: list[Study], fresh: bool) -> None:
@@ -24,6 +32,7 @@ def update(run: Run, studies: list[Study], fresh: bool) -> None:
         run.rows(study)
     if fresh:
         for study in studies:
+            _compare(study, final, run.store)
             final.adopt(study.name, run.store)
         shutil.rmtree(run.store.folder, ignore_errors=True)
         run.store = final
@@ -31,4 +40,5 @@ def update(run: Run, studies: list[Study], fresh: bool) -> None:
     print(f"Units of work: {tally['reused']} reused, {tally['checked']} checked, {tally['computed']} computed.")
     if run.absent:
         instead = "drawn from stored rows, NOT recomputed" if run.canonical else "on GENERATED data, or stored rows"
-        print(f"No data for {', '.join(sorted(run.absent))}: those figures are {instead}. {named.HOW_TO_GET}")
+        print(f"No data for {', '.join(sorted(run.absent))}: those figures are {instead}.")
+        print(named.why_unavailable(min(run.absent)), named.HOW_TO_GET)

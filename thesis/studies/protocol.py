@@ -1,22 +1,29 @@
-"""The protocol of slides 43, 44 and 62: the splits, the methods and their settings."""
+"""The protocol of slides 43, 44 and 62: the data, the splits, the searches and their settings."""
 
 import threading
 from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import Bunch
 
 from thesis.data import named
+from thesis.evaluation import rankers
 from thesis.evaluation.judge import Judge
-from thesis.fuse.parameters import make_parameters
-from thesis.fuse.reward import training_set
+from thesis.evaluation.splits import split_rows
+from thesis.evaluation.two_class import filled, two_class_data
+from thesis.fuse.reward import K, M
 from thesis.fuse.search import PublishedSearch
-from thesis.runner.profiles import Knob
+from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
+from thesis.tables.reader import read_table
 
-ITERATIONS = Knob("iterations", 200_000, 10_000)  # of a search (slide 44)
+ITERATIONS = Knob("iterations", rankers.ITERATIONS, 10_000)
 RUNS = Knob("runs", 5, 2)  # seeds of a search whose split is fixed
+NEIGHBOURS = Knob("k", K, K)
+DRAWN_ROWS = Knob("m", M, M, least=2)
+
 DATA = ("madelon", "arcene", "colon")
 CHALLENGE = -1  # the split of the NIPS 2003 challenge: its training rows against its validation rows
 
@@ -34,31 +41,65 @@ BEST: dict[str, dict[str, Row]] = {
     "RAND": {name: {"heuristic": "random"} for name in DATA},
 }
 
-dataset = lru_cache(maxsize=4)(named.load)
+_named = lru_cache(maxsize=4)(named.load)
+_own: dict[str, Bunch] = {}  # users' tables, which only this process has
 _lock = threading.Lock()
 
 
+def dataset(name: str) -> Bunch:
+    return _own[name] if name in _own else _named(name)
+
+
+def own_data(file: str | Path | None, target: Any, reading: dict[str, Any] | None = None) -> str | None:
+    """Read a user's file, print how, and return the name under which the studies take it; None without a file.
+
+    The name holds a checksum, so stored rows are reused only while the values are the same.
+    """
+    if file is None:
+        if target is not None or reading:
+            raise ValueError("target and reading describe a file, but no file was given.")
+        return None
+    table = read_table(file, None if target is None else str(target), **(reading or {}))
+    if table.y is None:
+        raise ValueError("Name the column to predict with the parameter target.")
+    X, y = two_class_data(table.X, table.y)
+    print(f"{Path(file).name}: {len(X):,} rows, {X.shape[1]:,} numeric columns.", *table.notices, sep="\n")
+    name = f"{named.OWN}{named.checksum({'X': X, 'y': y})}-{Path(file).name}"
+    _own[name] = Bunch(X=X, y=y)
+    return name
+
+
+def reward_options(scale: Scale) -> Row:
+    """k and m, where they are not the defaults."""
+    return {knob.name: knob(scale) for knob in (NEIGHBOURS, DRAWN_ROWS) if knob(scale) != knob.thesis}
+
+
+def settings_for(search: str, data: str, scale: Scale) -> Row:
+    """The settings of "D-FUSE", "C-FUSE" or "RAND" on a data set."""
+    known = BEST[search].get(data) or rankers.default_settings(dataset(data).X.shape[1])[search]
+    return known | reward_options(scale)
+
+
 def rows_of(data: Bunch, split: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Training and test rows. Splits 0 to 4 are one stratified 5-fold cross-validation, 5 to 9 the next."""
+    """The training and test rows of a split."""
     if split == CHALLENGE:
         return np.flatnonzero(data.split == 0), np.flatnonzero(data.split == 1)
-    state = int(np.random.SeedSequence([seed, split // 5]).generate_state(1)[0])
-    strata = np.zeros(len(data.y)) if data.y.dtype.kind == "f" else data.y
-    return list(StratifiedKFold(5, shuffle=True, random_state=state).split(data.X, strata))[split % 5]
+    return split_rows(data.y, split, seed)
 
 
-@lru_cache(maxsize=200)
+@lru_cache(maxsize=10)  # units come split by split, so few are in use at once
 def _judge(name: str, split: int, seed: int) -> Judge:
     data = dataset(name)
-    return Judge(data.X, data.y, *rows_of(data, split, seed))
+    train, test = rows_of(data, split, seed)
+    return Judge(filled(data.X, train), data.y, train, test)
 
 
 def judge_of(unit: Row) -> Judge:
-    """The one judge of a unit's split, shared by all methods and studies in this process."""
+    """The one judge of a unit's split, shared by all methods in this process."""
     with _lock:
         return _judge(unit["data"], unit["split"], unit["seed"])
 
 
 def new_search(judge: Judge, settings: Row, seed: int) -> PublishedSearch:
     """The published algorithm on the judge's training rows."""
-    return PublishedSearch(training_set(judge.X[judge.train], judge.y[judge.train]), make_parameters(**settings), seed)
+    return rankers.new_search(judge.X[judge.train], judge.y[judge.train], seed, **settings)

@@ -5,27 +5,29 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
-from thesis.evaluation import baselines
+from thesis.evaluation import baselines, curves, rankers
 from thesis.evaluation.cfs import cfs
 from thesis.evaluation.judge import Judge
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.protocol import BEST, DATA, ITERATIONS, dataset, judge_of, new_search
+from thesis.studies.protocol import BEST, DATA, ITERATIONS, dataset, judge_of, new_search, settings_for
 
 SPLITS = Knob("splits", 50, 2)  # ten times 5-fold cross-validation (slide 44)
-TREES = Knob("trees", 500, 100)  # in the Random Forest baseline: Breiman's usual number
+TREES = Knob("trees", rankers.TREES, 100)
 METHODS = ("D-FUSE^R", "C-FUSE^R", "RAND^R", "CFS", "Random Forest", "Lasso")
-_WIDE = (1, 2, 5, 10, 20, 35, 50, 75, 100, 125, 150, 200)
-SIZES = {"madelon": (1, 2, 3, 5, 7, 10, 12, 15, 18, 20, 25, 30), "arcene": _WIDE, "colon": _WIDE}
+SIZES = {"madelon": (1, 2, 3, 5, 7, 10, 12, 15, 18, 20, 25, 30), "arcene": curves.SIZES, "colon": curves.SIZES}
 
 
 def _plan(name: str, scale: Scale) -> list[Row]:
-    extras: dict[str, Row] = {f"{m}^R": {"settings": BEST[m][name], "iterations": ITERATIONS(scale)} for m in BEST}
+    extras: dict[str, Row] = {
+        f"{m}^R": {"settings": settings_for(m, name, scale), "iterations": ITERATIONS(scale)} for m in BEST
+    }
+    sizes = SIZES.get(name) or curves.default_sizes(dataset(name).X.shape[1])
     extras["Random Forest"] = {"trees": TREES(scale)}
     extras["CFS"] = {"correlation": "symmetric uncertainty"}
     return [
-        {"data": name, "split": split, "method": method, "sizes": SIZES[name], **extras.get(method, {})}
+        {"data": name, "split": split, "method": method, "sizes": sizes, **extras.get(method, {})}
         for split in range(SPLITS(scale))
         for method in METHODS
     ]
@@ -50,7 +52,7 @@ def _compute(unit: Row, seed: int) -> list[Row]:
     judge, relevant = judge_of(unit), dataset(unit["data"]).get("relevant")
     ranking, X, y = _rank(unit, judge, seed), judge.X[judge.train], judge.y[judge.train]
     rows = []
-    for last, size in zip((0, *unit["sizes"]), unit["sizes"], strict=False):
+    for last, size in zip((0, *unit["sizes"]), unit["sizes"][: unit.get("judged")], strict=False):
         top = ranking[:size]
         row = {"size": size, "added": top[last:], "error": round(judge.error(top), 6)}
         row["redundancy"] = round(redundancy(X[:, top]), 4)
@@ -63,4 +65,28 @@ def _compute(unit: Row, seed: int) -> list[Row]:
     return rows
 
 
-CURVES = {name: Study(f"{name}-curves", 1, partial(_plan, name), _compute, checks=4, mode="threads") for name in DATA}
+def study_of(data: str) -> Study:
+    """The curves of a named data set, or of a user's."""
+    name = f"{data}-curves" if data in DATA else "own-curves"
+    return Study(
+        name,
+        1,
+        partial(_plan, data),
+        _compute,
+        mode="threads",
+        checkable=_checkable,
+        cover="method",
+        shortened=_first_sizes,
+    )
+
+
+def _checkable(unit: Row) -> bool:
+    """Madelon's searches and forests are the slowest units of all. The effort study checks those searches."""
+    return unit["data"] != "madelon" or unit["method"] in ("CFS", "Lasso")
+
+
+def _first_sizes(unit: Row) -> Row:
+    return {**unit, "judged": 4} if unit["data"] == "madelon" else unit  # its SVMs cost more than its rankings
+
+
+CURVES = {name: study_of(name) for name in DATA}

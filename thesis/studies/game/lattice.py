@@ -1,5 +1,6 @@
 """Small live experiments that explain the search."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -26,16 +27,19 @@ def rewards(task: TrainingSet, subset: list[int], m: int = 48, draws: int = 1000
     return np.array([reward.draw_reward(scorer, np.array(subset, np.int64), state) for _ in range(draws)])
 
 
-def lattice(task: TrainingSet) -> Lattice:
-    """The exact expected reward of every subset: that of a draw of all (negative, positive) pairs."""
-    rows, features = len(task.label), range(len(task.points.first) - 1)
+def exact_rewards(task: TrainingSet, subsets: Iterable[Iterable[int]]) -> np.ndarray:
+    """The expected reward of each subset: that of a draw of all (negative, positive) pairs."""
+    rows = len(task.label)
     scorer = new_reward(task._replace(m=rows))
     scorer.queries[:rows] = np.arange(rows)
-    return {
-        frozenset(subset): reward.auc(scorer, np.array(subset, np.int64))
-        for size in range(len(features) + 1)
-        for subset in combinations(features, size)
-    }
+    return np.array([reward.auc(scorer, np.fromiter(subset, np.int64)) for subset in subsets])
+
+
+def lattice(task: TrainingSet) -> Lattice:
+    """The expected reward of every subset."""
+    features = range(len(task.points.first) - 1)
+    subsets = [subset for size in range(len(features) + 1) for subset in combinations(features, size)]
+    return dict(zip(map(frozenset, subsets), exact_rewards(task, subsets).tolist(), strict=True))
 
 
 def bellman(values: Lattice) -> tuple[Lattice, list[int]]:

@@ -1,0 +1,47 @@
+"""A user's table in the form that the thesis's protocol takes: numbers, and two classes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from thesis.selection.encoding import as_numbers
+
+_MOST_ROWS = 10_000  # the judge holds two float32 matrices of rows x rows: 0.8 GB at this size
+_LEAST_IN_A_CLASS = 7  # leaves five in each training fold, one for each of the judge's own folds
+
+
+def two_class_data(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """X as floats, with a column of 0 and 1 for each level of a category, and y as -1 and +1. NaN stays."""
+    if isinstance(X, pd.DataFrame):
+        blocks = [pd.get_dummies(c) if (numbers := as_numbers(c)) is None else numbers for _, c in X.items()]
+        X = np.column_stack(blocks) if blocks else X
+    X = np.asarray(X.toarray() if sparse.issparse(X) else X, float)
+    label, classes = pd.factorize(pd.Series(np.ravel(np.asarray(y, object))).infer_objects(), sort=True)
+    if X.ndim != 2 or 0 in X.shape or len(X) != len(label):
+        raise ValueError(
+            f"X must have columns, and a row for each of the {len(label)} labels, not the shape {X.shape}."
+        )
+    if np.isinf(X).any():
+        raise ValueError(f"Column {np.isinf(X).any(axis=0).argmax()} of X holds infinity.")
+    if (label < 0).any():
+        raise ValueError(f"The target is missing in {np.sum(label < 0)} row(s). Drop those rows.")
+    if len(classes) != 2:
+        raise ValueError(
+            f"The thesis's protocol needs two classes, but the target has {len(classes)} value(s). "
+            "FuseSelector and notebook 11 take any target."
+        )
+    if (counts := np.bincount(label)).min() < _LEAST_IN_A_CLASS:
+        rare = classes[counts.argmin()]
+        raise ValueError(f"Each class needs {_LEAST_IN_A_CLASS} rows, but '{rare}' has {counts.min()}.")
+    if len(X) > _MOST_ROWS:
+        raise ValueError(f"The SVM takes at most {_MOST_ROWS:,} rows, not {len(X):,}. Draw a sample first.")
+    return X, 2 * label - 1
+
+
+def filled(X: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """X with each missing value replaced by its column's median over the training rows."""
+    if not np.isnan(X).any():
+        return X
+    return np.where(np.isnan(X), pd.DataFrame(X[train]).median().fillna(0).to_numpy(), X)
