@@ -43,9 +43,10 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit`: compiled on first use, cached on disk where possible, and run without the GIL.
 
     Compiled functions get no memory manager, so they cannot allocate and pay for no reference counts. With
-    NUMBA_DISABLE_JIT=1 they run as plain Python, where a debugger can step through them.
+    NUMBA_DISABLE_JIT=1 they run as plain Python, where a debugger can step through them. None is passed to another
+    as a value, which would defeat the cache, so none needs the C wrapper that takes time to compile.
     """
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, **options}
 
     def decorate(python: Callable[..., Any]) -> Any:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from thesis.data import named
+from thesis.data import named, public
 from thesis.runner import workers
 from thesis.runner.profiles import PROFILES, Scale
 from thesis.runner.store import Row, Store, digest, to_text
@@ -114,6 +114,8 @@ class Run:
     def _has_data(self, unit: Row) -> bool:
         name = unit.get("data", "")
         if name in named.CATALOGUE and named.why_unavailable(name):
+            self.absent.add(name)
+        if name in public.SOURCES and not public.available(name):
             self.absent.add(name)
         return name not in self.absent
 

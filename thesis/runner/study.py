@@ -20,7 +20,8 @@ class Study:
     checks: how many stored units `make figures` computes again.
     volatile: columns that depend on the machine, which that check ignores.
     tolerance: how far another number may move in that check; libraries round differently on other CPUs.
-    mode: "processes"; "threads", if the units release the GIL and share caches; or "alone", if they are timed.
+    mode: "processes"; "threads", if the units release the GIL and share caches; "alone", if they are timed;
+        or "local", for processes that never go to a cluster, since their CPU times must come from one machine.
     checkable: which units give the same rows on any machine; by default, all.
     cover: a field of the units, such as "method". The check then takes one unit for each of its values.
     shortened: a cheaper unit that gives, with the same seed, some of a unit's rows. The check computes that.

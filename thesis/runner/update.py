@@ -41,4 +41,6 @@ def update(run: Run, studies: list[Study], fresh: bool) -> None:
     if run.absent:
         instead = "drawn from stored rows, NOT recomputed" if run.canonical else "on GENERATED data, or stored rows"
         print(f"No data for {', '.join(sorted(run.absent))}: those figures are {instead}.")
-        print(named.why_unavailable(min(run.absent)), named.HOW_TO_GET)
+        for name in sorted(run.absent & named.CATALOGUE.keys())[:1]:  # one reason is enough: they are alike
+            print(named.why_unavailable(name))
+        print(named.HOW_TO_GET)

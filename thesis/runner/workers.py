@@ -15,7 +15,7 @@ def compute(study: Study, units: list[Row], jobs: int, scheduler: str | None) ->
     """Timed studies always run here, one unit after another, so that their figures come from one machine."""
     if study.mode == "alone":
         yield from map(study.run, units)
-    elif scheduler:
+    elif scheduler and study.mode != "local":
         yield from _on_cluster(study, units, scheduler)
     else:
         backend = "threading" if study.mode == "threads" else "loky"
