@@ -6,9 +6,11 @@ from thesis.bags.diagram import phase_diagram
 from thesis.bags.generator import Concept, Controls
 from thesis.bags.kernels import averaging_kernel
 from thesis.bags.question import error_bound, witness
+from thesis.bags.regressor import BagRegressor
 
 __all__ = [
     "BagClassifier",
+    "BagRegressor",
     "Concept",
     "Controls",
     "averaging_kernel",

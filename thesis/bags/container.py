@@ -1,11 +1,40 @@
 """Ragged bags in flat arrays, and users' bags turned into them."""
 
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+
+class Bag(np.ndarray):
+    """An array that remembers its columns' names or its instances' symbols, even when taken from its list.
+
+    An array derived from it, whose rows or columns may have moved, remembers neither.
+    """
+
+    feature_names: tuple[Hashable, ...] | None = None
+    symbols: np.ndarray | None = None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _bag, (self.view(np.ndarray), self.feature_names, self.symbols)
+
+    def __deepcopy__(self, memo: Any) -> "Bag":
+        return self.copy()
+
+    def copy(self, order: Any = "C") -> "Bag":
+        return _bag(np.array(self, order=order), self.feature_names, self.symbols)
+
+
+def _bag(values: np.ndarray, feature_names: tuple[Hashable, ...] | None, symbols: np.ndarray | None) -> Bag:
+    bag = values.view(Bag)
+    bag.feature_names = feature_names
+    bag.symbols = symbols
+    return bag
 
 
 class BagList(list[np.ndarray]):
@@ -29,18 +58,58 @@ class Bags(NamedTuple):
     def owner(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
+    @property
+    def has_symbols(self) -> bool:
+        return self.symbol.dtype.kind not in "iu" or bool(self.symbol.any())
+
     def unpacked(self) -> BagList:
         bags = BagList(np.split(self.z, self.start[1:-1]))
         bags.symbols = np.split(self.symbol, self.start[1:-1])
+        if self.has_symbols:
+            bags[:] = [_bag(bag, None, symbols) for bag, symbols in zip(bags, bags.symbols, strict=True)]
         return bags
 
 
-def packed(bags: Iterable[ArrayLike], symbols: Iterable[ArrayLike] | None = None, width: int = 0) -> Bags:
-    """Check a list of 2-D arrays, each `width` columns wide if that is given."""
-    if isinstance(bags, pd.DataFrame):
+def column_names(bag: Any) -> list[Hashable] | None:
+    """The names of a bag's columns, if it is a DataFrame or came from `to_bags`."""
+    names = bag.feature_names if isinstance(bag, Bag) else getattr(bag, "columns", None)
+    return None if names is None else list(names)
+
+
+def listed(bags: Iterable[ArrayLike] | Bags) -> list[Any]:
+    """Users' bags as a list."""
+    if hasattr(bags, "columns"):
         raise ValueError("Expected a list of bags, not one table. thesis.bags.to_bags splits a table into bags.")
-    if symbols is None and isinstance(bags, BagList):
-        symbols = bags.symbols
+    if isinstance(bags, Bags):
+        return bags.unpacked()
+    return bags if isinstance(bags, list) else list(bags)
+
+
+def first_names(bags: list[Any]) -> list[Hashable] | None:
+    """The column names of the first bag that has some."""
+    return next(filter(None, map(column_names, bags)), None)
+
+
+def _in_order(array: np.ndarray, own: list[Hashable], names: list[Hashable], number: int) -> np.ndarray:
+    if odd := [name for name in (*own, *names) if name not in own or name not in names]:
+        raise ValueError(f"Bag {number} does not have the columns of the others; these are in only one: {odd[:5]}.")
+    if len(set(own)) < max(len(own), len(names)):
+        raise ValueError(f"Bag {number} has its columns in another order, and their names repeat.")
+    return array[:, [own.index(name) for name in names]]
+
+
+def packed(
+    bags: Iterable[ArrayLike] | Bags,
+    symbols: Iterable[ArrayLike] | None = None,
+    width: int = 0,
+    names: list[Hashable] | None = None,
+) -> Bags:
+    """Check a list of 2-D arrays, each `width` columns wide if that is given.
+
+    Columns that have names are put in the order of `names`, or else of the first bag that has some.
+    """
+    bags = listed(bags)
+    names = names or first_names(bags)
     arrays = []
     for number, bag in enumerate(bags):
         try:
@@ -56,20 +125,28 @@ def packed(bags: Iterable[ArrayLike], symbols: Iterable[ArrayLike] | None = None
             raise ValueError(f"Unequal widths: bag {number} has {array.shape[1]} features, not {width}.")
         if not np.isfinite(array).all():
             raise ValueError(f"Bag {number} holds infinity or NaN.")
-        arrays.append(array)
+        own = column_names(bag)
+        arrays.append(_in_order(array, own, names, number) if own and names and own != names else array)
     if not arrays:
         raise ValueError("There are no bags.")
     sizes = [len(array) for array in arrays]
-    marks = [np.zeros(size, int) for size in sizes] if symbols is None else list(map(np.ravel, symbols))
+    if symbols is None:
+        symbols = [_symbols(bag) for bag in bags]
+    marks = list(map(np.ravel, symbols))
     if list(map(len, marks)) != sizes:
         raise ValueError("symbols must hold one array for each bag, with one symbol for each instance.")
     return Bags(np.concatenate(arrays), np.concatenate(marks), np.r_[0, np.cumsum(sizes)])
 
 
+def _symbols(bag: Any) -> np.ndarray:
+    return bag.symbols if isinstance(bag, Bag) and bag.symbols is not None else np.zeros(len(bag), int)
+
+
 def to_bags(table: pd.DataFrame, bag: Hashable, label: Hashable | None = None) -> tuple[list[np.ndarray], pd.Series]:
     """Split a table with one row for each instance by its column `bag`, in order of first appearance.
 
-    Returns the bags, and a Series indexed by bag name: their labels, or their sizes if `label` is None.
+    Returns the bags, and a Series indexed by bag name: their labels, or their sizes if `label` is None. The bags are
+    arrays that remember their columns' names, by which estimators match them.
     """
     keys = [bag] if label is None else [bag, label]
     for key in keys:
@@ -82,7 +159,8 @@ def to_bags(table: pd.DataFrame, bag: Hashable, label: Hashable | None = None) -
         raise ValueError(f"These columns are not numeric; encode or drop them: {text}.")
     groups = table.groupby(bag, sort=False, observed=True)
     sizes, values = groups.size(), features.to_numpy(np.float64, na_value=np.nan)
-    bags = [values[groups.indices[name]] for name in sizes.index]
+    names = tuple(features.columns)
+    bags: list[np.ndarray] = [_bag(values[groups.indices[name]], names, None) for name in sizes.index]
     if label is None:
         return bags, sizes
     if (mixed := groups[label].nunique() > 1).any():

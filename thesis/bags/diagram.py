@@ -13,9 +13,9 @@ from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 from tqdm import tqdm
 
-from thesis.bags.classifier import spread
 from thesis.bags.generator import Concept, Controls
 from thesis.bags.kernels import BagKernel, KernelFunction
+from thesis.bags.machine import spread
 from thesis.bags.question import C, witness
 
 TEST_BAGS = 200  # our choice: an error is then measured to half a point

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics.pairwise import euclidean_distances
 
-from thesis.bags.container import Bags, packed
+from thesis.bags.container import Bags, first_names, listed, packed
 from thesis.bags.pooling import pooled, self_sums
 
 KERNELS = ("averaging", "mean-embedding", "min-max", "max-similarity")
@@ -36,8 +36,10 @@ def averaging_kernel(
     """
     if other is not None and (symbols is None) != (other_symbols is None):
         raise ValueError("Give both symbols and other_symbols, or neither.")
+    bags = listed(bags)
     left = packed(bags, symbols)
-    return averaging(left, None if other is None else packed(other, other_symbols, left.z.shape[1]), gamma, norm)
+    right = None if other is None else packed(other, other_symbols, left.z.shape[1], first_names(bags))
+    return averaging(left, right, gamma, norm)
 
 
 def _check(gamma: float) -> None:
@@ -107,6 +109,17 @@ class BagKernel:
         else:
             distances = euclidean_distances(self._embed(bags), self._embedded, squared=True)
         return np.exp(-distances / self._width)
+
+    def of_instances(self, z: np.ndarray, symbol: np.ndarray) -> np.ndarray:
+        """A row for each instance, taken as a bag of its own.
+
+        Under max-similarity a lone instance resembles no bag, so it is added to the average training bag.
+        """
+        alone = Bags(z, symbol, np.arange(len(z) + 1))
+        if self.name != "max-similarity":
+            return self(alone)
+        embedded = np.maximum(self._embed(alone), self._embedded.mean(axis=0))
+        return np.exp(-euclidean_distances(embedded, self._embedded, squared=True) / self._width)
 
     def _embed(self, bags: Bags) -> np.ndarray:
         train = self.train

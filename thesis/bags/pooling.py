@@ -5,21 +5,34 @@ import math
 import numpy as np
 
 from thesis.bags.container import Bags
-from thesis.compute.exponential import exponential
 from thesis.compute.jit import compiled
 
-_TILE = 384  # instances on a side: a tile of float64 then takes about 1 MB, and stays in the cache
-_UNDERFLOW = -708.0  # below this, exp leaves the normal floats, and arithmetic on it is slow
+_TILE = 256  # instances on a side: a tile of float64 then takes half a megabyte, and stays in the cache
+_UNDERFLOW = -1021.0  # below this power of two, floats are no longer normal
+_ROUNDER = 1.5 * 2.0**52  # adding it rounds a float to a whole number, and leaves that number in the lowest bits
+# 2^r = 1 + r · (this polynomial) to 13 digits, for r from -1/2 to 1/2: it is exact at nine Chebyshev points.
+_NODES = np.cos(np.pi * (np.arange(9) + 0.5) / 9) / 2
+_SERIES = tuple(np.polyfit(_NODES, np.expm1(_NODES * math.log(2)) / _NODES, 8).tolist())
+
+
+@compiled(inline="always")
+def _power_of_two(x: float) -> float:
+    """2^x, for x at most 0 but for rounding. The whole part of x goes straight into the exponent's bits.
+
+    It vectorises, and has half the multiplications of `compute.exponential`, which bound a Gram matrix's time.
+    """
+    x = x if x > _UNDERFLOW else _UNDERFLOW
+    x = x if x < 0.0 else 0.0
+    shifted = np.float64(x + _ROUNDER)
+    r = x - (shifted - _ROUNDER)
+    square = r * r
+    odd = ((_SERIES[0] * square + _SERIES[2]) * square + _SERIES[4]) * square + _SERIES[6]
+    even = ((_SERIES[1] * square + _SERIES[3]) * square + _SERIES[5]) * square + _SERIES[7]
+    power = np.float64((odd * r + even) * square + (_SERIES[8] * r + 1.0))
+    return np.int64(power.view(np.int64) + (shifted.view(np.int64) << 52)).view(np.float64)
 
 
 @compiled(fastmath={"contract"})
-def _exponentials(values: np.ndarray) -> None:
-    """exp in place, to about 12 digits, of values that are at most 0 but for rounding."""
-    for j in range(len(values)):
-        values[j] = exponential(max(min(values[j], 0.0), _UNDERFLOW), 8, 12)
-
-
-@compiled
 def _pool(
     tile: np.ndarray,
     left: np.ndarray,
@@ -28,7 +41,7 @@ def _pool(
     out: np.ndarray,
     pooled: np.ndarray,
 ) -> None:
-    """Add exp(tile[i, j]) to out[left[i], right[j]], or keep the largest. Rows of one bag are adjacent."""
+    """Add 2^tile[i, j] to out[left[i], right[j]], or keep the largest. Rows of one bag are adjacent."""
     pooled[:] = -np.inf if largest else 0.0
     for i in range(len(left)):
         row = tile[i]
@@ -36,25 +49,29 @@ def _pool(
             for j in range(len(row)):
                 pooled[j] = max(pooled[j], row[j])
         else:
-            _exponentials(row)
             for j in range(len(row)):
-                pooled[j] += row[j]
+                pooled[j] += _power_of_two(row[j])
         if i + 1 == len(left) or left[i + 1] != left[i]:
             target = out[left[i]]
             if largest:
-                _exponentials(pooled)
+                for j in range(len(row)):
+                    pooled[j] = _power_of_two(pooled[j])
+            total = 0.0
             for j in range(len(row)):
-                at = np.uint64(right[j])
-                target[at] = max(target[at], pooled[j]) if largest else target[at] + pooled[j]
+                total = max(total, pooled[j]) if largest else total + pooled[j]
+                if j + 1 == len(row) or right[j + 1] != right[j]:
+                    at = np.uint64(right[j])
+                    target[at] = max(target[at], total) if largest else target[at] + total
+                    total = 0.0
             pooled[:] = -np.inf if largest else 0.0
 
 
 def _factor(z: np.ndarray, centre: np.ndarray, gamma: float, side: int) -> np.ndarray:
-    """Rows for which side 0 times side 1 is -gamma · squared distance."""
+    """Rows for which side 0 times side 1 is -gamma · squared distance, over ln 2."""
     rows = np.ones((len(z), z.shape[1] + 2))
     body = rows[:, 2:]
     np.subtract(z, centre, out=body)  # far from the origin, the product would cancel badly
-    body *= math.sqrt(2 * gamma)
+    body *= math.sqrt(2 * gamma / math.log(2))
     rows[:, side] = -0.5 * np.einsum("ij,ij->i", body, body)
     return rows
 
@@ -77,7 +94,7 @@ def pooled(bags: Bags, other: Bags | None, gamma: float, largest: bool = False) 
                 np.matmul(a[i : i + _TILE], b[j : j + _TILE].T, out=tile)
                 if symmetric and i == j:  # count each pair once; the transpose is added below
                     np.fill_diagonal(tile, 0)
-                    tile -= math.log(2)
+                    tile -= 1
                 _pool(tile, rows, columns, largest, out, line[: len(columns)])
     return out + out.T if symmetric else out
 
