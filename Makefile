@@ -8,6 +8,7 @@ endif
 
 FLAGS := --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh) $(if $(SEED),--seed $(SEED))
 FLAGS += $(if $(SCHEDULER),--scheduler $(SCHEDULER)) $(if $(NOTEBOOK),--notebook $(NOTEBOOK))
+FLAGS += $(foreach name,$(STUDIES),--study $(name))
 FLAGS += $(foreach pair,$(PARAMS),-p $(subst =, ,$(pair)))
 
 .PHONY: figures test benchmark lab lint lock

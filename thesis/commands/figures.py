@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -29,16 +28,21 @@ def declare(parser: argparse.ArgumentParser) -> None:
         metavar=("NAME", "VALUE"),
         help="a parameter of that notebook",
     )
+    add(
+        "--study",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="update only this study, or 'thesis' for all but the selector's and the benchmarks; repeatable",
+    )
     add("--jobs", type=int, help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
 
 
 def _notebooks(folder: Path, name: str | None) -> list[Path]:
     paths = sorted(folder.glob("[0-9]*.ipynb"))
-    if name is None:
-        return paths[1:] + paths[:1]  # the front page sums up the others
-    chosen = [path for path in paths if path.name.startswith(Path(name).stem.zfill(2))]
-    if len(chosen) != 1:
+    chosen = [path for path in paths if name is None or path.name.startswith(Path(name).stem.zfill(2))]
+    if name is not None and len(chosen) != 1:
         raise ValueError(f"No single notebook is named {name!r}. They are: {', '.join(p.stem for p in paths)}.")
     return chosen
 
@@ -50,28 +54,26 @@ def run(args: argparse.Namespace) -> None:
         from thesis.runner import execute, readme
         from thesis.runner.run import COMMITTED, HOME, IN_CHECKOUT, Run
         from thesis.runner.update import update
-        from thesis.studies.catalogue import STUDIES
     except ImportError as error:
         raise ImportError(f"{error}. Figures need this package's 'notebooks' extra: see the README.") from error
     notebooks = _notebooks(HOME / "notebooks", args.notebook)
     if args.p and not args.notebook:
         raise ValueError("-p sets a parameter of one notebook: name it with --notebook.")
-    if args.fresh and args.notebook:
-        raise ValueError("--fresh recomputes every study, so it cannot go with --notebook.")
+    if args.notebook and (args.fresh or args.study):
+        raise ValueError("--fresh and --study are for a run of all the notebooks, so they cannot go with --notebook.")
     for name, value in (("THESIS_JOBS", args.jobs), ("THESIS_SCHEDULER", args.scheduler)):
         if value:
             os.environ[name] = str(value)  # the notebooks' kernels read these too
     given: dict[str, Any] = {"profile": args.profile, "seed": args.seed, "output": args.output}
     given |= {name: yaml.safe_load(value) for name, value in args.p}
-    execute.refuse_unknown(notebooks[0], given)
     this = Run(**given)
     if not args.notebook:
-        update(this, STUDIES, fresh=args.fresh or this.profile == "quick")
+        from thesis.studies.catalogue import studies_named
+
+        update(this, studies_named(args.study), fresh=args.fresh or this.profile == "quick")
     in_place = IN_CHECKOUT and this.store.folder == COMMITTED.folder
-    for path in notebooks:
-        print(f"Executing {path.name}", file=sys.stderr)
-        target = path if in_place else this.output / "notebooks" / path.name
-        execute.execute(path, target, {} if in_place else {**given, "output": str(this.output)})
+    parameters = {} if in_place else {**given, "output": str(this.output)}
+    execute.execute_all(notebooks, None if in_place else this.output / "notebooks", parameters, this.jobs)
     if in_place and not args.notebook:
         readme.refresh(HOME / "README.md", this.output)
     print(f"Figures and tables are in {this.output}")

@@ -1,5 +1,7 @@
 """Intervals and tests. Cross-validation folds share training rows, which the corrected versions allow for."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -8,6 +10,45 @@ from scipy import stats
 from thesis.data.named import OWN, STAND_IN
 
 OVERLAP = 1 / 4  # test rows over training rows, in 5-fold cross-validation
+
+
+class Interval(NamedTuple):
+    """An estimate with its 95% interval. It is NaN without data, and unbounded with too little."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+NO_DATA = Interval(np.nan, np.nan, np.nan)
+
+
+def largest_of(means: ArrayLike, standard_errors: ArrayLike, count: int) -> Interval:
+    """For the largest of several means, each of `count` values.
+
+    To be below a bound, all must be, which needs no correction. To be above it one is enough, so that end has
+    Bonferroni's.
+    """
+    mean, error = np.atleast_1d(means), np.atleast_1d(standard_errors)
+    if mean.size == 0 or np.isnan(mean).any():
+        return NO_DATA
+    if count < 2:
+        return Interval(mean.max(), -np.inf, np.inf)
+    wide, plain = stats.t.isf([0.025 / mean.size, 0.025], count - 1)
+    return Interval(mean.max(), (mean - wide * error).max(), (mean + plain * error).max())
+
+
+def mean_interval(values: ArrayLike, overlap: float = 0.0) -> Interval:
+    """For the mean of some values, or the largest mean among a table's columns. Rows with NaN are left out."""
+    x = pd.DataFrame(np.asarray(values, float)).dropna()
+    return largest_of(x.mean(), x.std() * np.sqrt(1 / max(len(x), 1) + overlap), len(x))
+
+
+def share_interval(successes: float, trials: int) -> Interval:
+    """Wilson's interval for a proportion, which stays sound at 0 and 1."""
+    if trials == 0:
+        return NO_DATA
+    return Interval(successes / trials, *stats.binomtest(round(successes), trials).proportion_ci(method="wilson"))
 
 
 def margin(values: ArrayLike, overlap: float = 0.0) -> float:

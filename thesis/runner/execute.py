@@ -11,16 +11,11 @@ from unittest.mock import patch
 
 import nbformat
 import papermill
+from joblib import Parallel, delayed
 
 from thesis.common.files import write_atomically
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-
-
-def refuse_unknown(source: Path, parameters: dict[str, Any]) -> None:
-    known = papermill.inspect_notebook(source)
-    if unknown := parameters.keys() - known.keys():
-        raise ValueError(f"Unknown parameter {', '.join(sorted(unknown))}. {source.stem} takes: {', '.join(known)}.")
 
 
 def execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
@@ -51,6 +46,16 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
         if cell.cell_type == "code":
             cell.outputs = _merged(cell.outputs)
     write_atomically(target, (nbformat.writes(notebook) + "\n").encode())
+
+
+def execute_all(sources: list[Path], folder: Path | None, parameters: dict[str, Any], jobs: int) -> None:
+    """Execute notebooks side by side, and save them in `folder`, or in place."""
+    tasks = [delayed(execute)(source, (folder or source.parent) / source.name, parameters) for source in sources]
+    # Processes, since papermill's logging and the choice of kernel are global.
+    for source, _ in zip(
+        sources, Parallel(jobs if len(tasks) > 1 else 1, return_as="generator", batch_size=1)(tasks), strict=True
+    ):
+        print(f"Executed {source.name}", file=sys.stderr)
 
 
 def _merged(outputs: list[Any]) -> list[Any]:

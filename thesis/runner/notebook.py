@@ -32,6 +32,13 @@ class Chapter(Run):
             write_atomically(self.output / f"{name}.pdf", pdf)
         display({"image/png": png, "text/plain": name or "figure"}, raw=True)
 
+    def expect(self, holds: object, statement: str) -> None:
+        """Check what the prose says of a random outcome. It must hold in the thesis's run; in another, it may not."""
+        if not holds and self.canonical:
+            raise AssertionError(f"The text says that {statement}, and that is no longer so.")
+        if not holds:
+            print(f"The text says that {statement}. With these parameters, that is NOT so.")
+
     def table(self, table: pd.DataFrame, name: str | None = None, show: bool = True) -> None:
         """Show a table without its index, and save it as `<name>.csv` and `<name>.md`."""
         text = markdown(table)

@@ -1,5 +1,6 @@
 """Every study, in the order in which `thesis figures` runs them."""
 
+from thesis.runner.study import Study
 from thesis.studies import benchmark, resources, selector
 from thesis.studies.challenge.units import COST, LEARNING, NIPS
 from thesis.studies.choices.units import ARCENE_CHOICES, MADELON_CHOICES
@@ -16,3 +17,11 @@ REPRODUCTION = [
     *(NIPS, LEARNING, COST, EFFORT, GRID, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
 STUDIES = [*REPRODUCTION, *selector.STUDIES, *resources.STUDIES, *benchmark.STUDIES]
+
+
+def studies_named(names: list[str]) -> list[Study]:
+    """All the studies if no name is given. "thesis" stands for those of the reproduction."""
+    known = {"thesis": REPRODUCTION} | {study.name: [study] for study in STUDIES}
+    for name in set(names) - known.keys():
+        raise ValueError(f"There is no study {name!r}. They are: {', '.join(known)}.")
+    return list({study.name: study for name in names for study in known[name]}.values()) or STUDIES

@@ -1,34 +1,41 @@
-"""Every claim of the thesis, judged from the result rows."""
+"""Every statement of the thesis, judged from the result rows."""
 
 import pandas as pd
 
 from thesis.runner.run import Run
-from thesis.studies.challenge.units import NIPS
-from thesis.studies.curves import plots as curves
-from thesis.studies.curves.units import CURVES
-from thesis.studies.effort import plots as effort
-from thesis.studies.effort.units import EFFORT
-from thesis.studies.hyperparameters import plots as grid
-from thesis.studies.hyperparameters.units import GRID
-from thesis.studies.phases import plots as phases
-from thesis.studies.phases.units import DIAGRAM, SCATTER
-from thesis.studies.resources.speed import SPEED
+from thesis.studies import verdicts
+from thesis.studies.challenge import claims as challenge
+from thesis.studies.curves import claims as curves
+from thesis.studies.effort import claims as effort
+from thesis.studies.hyperparameters import claims as hyperparameters
+from thesis.studies.phases import claims as phases
 
-_JUDGES = [
-    (phases.scatter_claim, SCATTER),
-    (phases.satisfiability_claim, DIAGRAM),
-    (phases.error_claim, DIAGRAM),
-    (phases.bound_claim, DIAGRAM),
-    (curves.madelon_claim, CURVES["madelon"]),
-    (curves.arcene_claim, CURVES["arcene"]),
-    (curves.colon_claim, CURVES["colon"]),
-    (effort.nips_claim, NIPS),
-    (effort.cost_claim, SPEED),
-    (effort.error_claim, EFFORT),
-    (effort.size_claim, EFFORT),
-    (grid.claim, GRID),
+STATEMENTS = [
+    *(phases.OVERLAP, phases.BOUND, phases.BAND_OF_Q, phases.BAND_OF_ERROR),
+    *(*curves.MADELON, *curves.ARCENE, *curves.COLON),
+    *(*challenge.ENTRIES, challenge.TIME),
+    *(*effort.FASTER, *effort.TOO_FEW),
+    *hyperparameters.BEST_SETTINGS,
 ]
 
 
 def table(run: Run) -> pd.DataFrame:
-    return pd.DataFrame([judge(run.rows(study)) for judge, study in _JUDGES])
+    """A row for each statement: `id`, `slide`, `claim`, `ours`, `verdict`, `rule`, and its `topic` and `case`."""
+    rows = {name: run.rows(study) for name, study in {s.study.name: s.study for s in STATEMENTS}.items()}
+    return pd.concat(
+        verdicts.table([s], rows[s.study.name]).assign(id=s.id, slide=s.slide, rule=s.rule, topic=s.claim, case=s.case)
+        for s in STATEMENTS
+    ).reset_index(drop=True)
+
+
+def summary(statements: pd.DataFrame) -> pd.DataFrame:
+    """A row for each claim that can be tested. Its cases are named only where their verdicts differ."""
+
+    def verdict(cases: pd.DataFrame) -> str:
+        names = cases.groupby("verdict", sort=False).case.agg("; ".join)
+        return str(names.index[0]) if len(names) == 1 else ", ".join(f"{v} ({c})" for v, c in names.items())
+
+    tested = statements[statements.verdict != verdicts.UNTESTABLE].groupby(["slide", "topic"], sort=False)
+    return pd.DataFrame(
+        [(*key, verdict(cases)) for key, cases in tested], columns=["slide", "the thesis says", "verdict"]
+    )

@@ -4,17 +4,38 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from matplotlib.patches import Rectangle
 
+from thesis.bags.generator import Concept
 from thesis.bags.question import error_bound
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
-from thesis.evaluation.statistics import percent, pivot
+from thesis.evaluation.statistics import pivot
 from thesis.studies.phases.units import LINE, TEST_BAGS
-from thesis.studies.verdicts import Claim, verdict
 
 FAILS = 0.25  # a cell fails when its mean test error is above this: nearer to a coin than to perfection
-_FAR = 30  # "away from the diagonal", in instances out of 100
 _LABELS = {"train": "training bags", "P_m": "predicates missed, Pm", "gamma": "bandwidth, gamma"}
+
+
+@styled
+def plot_concept(concept: Concept) -> Figure:
+    """A positive and a negative bag of a concept with d = 2 and one symbol."""
+    figure, c = Plot(figsize=(8, 4.4)), concept.controls
+    bags, _ = concept.sample(2)
+    for ax, z, colour, name in zip(
+        figure.subplots(1, 2), bags.unpacked(), (BLUE, RED), ("positive", "negative"), strict=True
+    ):
+        for centre in concept.centres:
+            hit = (np.abs(z - centre).max(axis=1) <= c.epsilon).any()
+            look = {
+                "facecolor": "#dddddd" if hit else "none",
+                "edgecolor": GREY,
+                "linestyle": "-" if hit else "--",
+            }
+            ax.add_patch(Rectangle(centre - c.epsilon, 2 * c.epsilon, 2 * c.epsilon, **look))  # type: ignore[arg-type]
+        ax.plot(*z.T, "o", color=colour)
+        ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", title=f"A {name} bag")
+        ax.grid(visible=False)
+    return caption(figure, f"Dots are instances and squares are the {c.P} predicates; the dashed ones are missed.")
 
 
 def _scale(rows: pd.DataFrame) -> str:
@@ -86,11 +107,11 @@ def plot_band(rows: pd.DataFrame) -> Figure:
 
 
 def band_table(rows: pd.DataFrame) -> pd.DataFrame:
-    step, found = np.diff(np.unique(rows.m_neg))[0] / 100, []
+    step, found = min(np.diff(np.unique(rows.m_neg)), default=np.nan) / 100, []
     for name, sweep in rows.groupby("sweep", sort=False):
         for value, line in sweep.groupby(name):
             worst, width = line.error.max(), step * np.sum(line.error > FAILS)
-            found.append((_LABELS[name], f"{value:g}", f"{worst:.2f}", f"{width:.2f}"))
+            found.append((_LABELS[name], f"{value:g}", f"{worst:.2f}", f"{width:.2f}" if step > 0 else "unknown"))
     return pd.DataFrame(found, columns=["control", "value", "worst error", f"width in r- with error > {FAILS}"])
 
 
@@ -98,10 +119,11 @@ def band_table(rows: pd.DataFrame) -> pd.DataFrame:
 def plot_bound(rows: pd.DataFrame) -> Figure:
     figure, couples = Plot(figsize=(9, 3.9)), rows.couples.max()
     left, right = figure.subplots(1, 2, sharey=True)
-    line, sizes = rows[rows.m_pos == LINE], np.unique(np.geomspace(1, 1000, 60).round())
+    m_pos = min(rows.m_pos, key=lambda value: abs(value - LINE))
+    line, sizes = rows[rows.m_pos == m_pos], np.unique(np.geomspace(1, 1000, 60).round())
     left.plot(line.m_neg / 100, line.error, marker="o", color=BLUE, label="measured error")
     left.plot(line.m_neg / 100, error_bound(line.satisfied, couples, TEST_BAGS), color=RED, label="95% lower bound")
-    left.set(xlabel=f"r-, at r+ = {LINE / 100}", ylabel="error")
+    left.set(xlabel=f"r-, at r+ = {m_pos / 100}", ylabel="error")
     left.legend(loc="upper left")
     for share, style in ((0, "-"), (0.5, "--")):
         right.plot(sizes, error_bound(share, couples, sizes), style, color=RED, label=f"bound if τ = {share}")
@@ -132,69 +154,4 @@ def plot_scatter(rows: pd.DataFrame) -> Figure:
     ax.legend()
     return caption(
         figure, f"d = 30, 100 instances, 30 predicates; {rows.bags.max()} bags and one concept in each panel."
-    )
-
-
-def scatter_claim(rows: pd.DataFrame) -> Claim:
-    wrong = {}
-    for m_neg, points in rows.groupby("m_neg"):
-        Z = points[["K_pos", "K_neg"]]
-        wrong[m_neg] = LinearDiscriminantAnalysis().fit(Z, points.y).predict(Z) != points.y
-    return Claim(
-        "kernel-scatter",
-        16,
-        "Under the averaging kernel, the classes overlap when they have the same share of instances in predicates "
-        "(r+ = r-).",
-        f"At r+ = {LINE / 100}, a fitted line misplaces "
-        + ", ".join(f"{percent(w, digits=0)} at r- = {m / 100}" for m, w in wrong.items()),
-        verdict(
-            wrong[LINE].mean() > 0.4,
-            all(w.mean() < wrong[LINE].mean() - 0.1 for m, w in wrong.items() if m != LINE),
-        ),
-        "(1) The line misplaces over 40% of the bags at r+ = r-, and (2) at least 10 points fewer off it.",
-    )
-
-
-def _zones(rows: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Series, str]:
-    gap = (rows.m_pos - rows.m_neg).abs()
-    on, far = rows[column][gap == 0], rows[column][gap >= _FAR]
-    return on, far, f"{percent(on)} on r+ = r-, and {percent(far)} at {_FAR / 100} or more from it"
-
-
-def satisfiability_claim(rows: pd.DataFrame) -> Claim:
-    on, far, text = _zones(rows, "satisfied")
-    return Claim(
-        "phase-satisfiability",
-        19,
-        "In a band around r+ = r-, no SVM separates the test bags (question Q).",
-        f"Q holds in {text}",
-        verdict(on.mean() < 0.1, far.mean() > 0.9),
-        "Q holds in (1) under 10% of the couples on the diagonal, (2) over 90% away from it.",
-    )
-
-
-def error_claim(rows: pd.DataFrame) -> Claim:
-    on, far, text = _zones(rows, "error")
-    return Claim(
-        "phase-error",
-        19,
-        "The SVM's error nears 0.5 in that band, with at most 100 training bags.",
-        f"The error is {text}",
-        verdict(on.mean() > 0.4, far.mean() < 0.1),
-        "The error is (1) above 40% on the diagonal, (2) under 10% away from it.",
-    )
-
-
-def bound_claim(rows: pd.DataFrame) -> Claim:
-    bound = error_bound(rows.satisfied, rows.couples.max(), TEST_BAGS)
-    speaks = bound > 0
-    above = np.sum(rows.error[speaks] > bound[speaks])
-    return Claim(
-        "error-bound",
-        18,
-        "The measured error lies above the bound that follows from Q.",
-        f"It does in {above} of the {speaks.sum()} cells where the bound is positive; there the bound is at most "
-        f"{bound.max():.2%}, and the error {percent(rows.error[speaks])}",
-        verdict(speaks.any() and above == speaks.sum()),
-        "The mean error exceeds the 95% bound in every cell where that is positive.",
     )

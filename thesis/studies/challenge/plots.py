@@ -1,0 +1,80 @@
+"""The challenge's table, the cost of a search, and Arcene's learning curve."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from thesis.common.style import BLUE, GREY, RED, SKY, Plot, caption, styled
+from thesis.evaluation.statistics import data_name, margin, percent, pivot
+
+THESIS_ON_ARCENE = 0.0942  # slide 48
+_OVERLAP = 1 / 9  # test rows over training rows, in 10-fold cross-validation
+SLIDE_48 = [
+    ("Madelon", "FSPP2 (Shen et al. 2008)", "hidden test set", "6.22%", "1", 12, "0"),
+    ("Madelon", "D-FUSE^R (thesis)", "hidden test set", "6.50%", "24", 18, "0"),
+    ("Arcene", "Bayes-NN-red (Neal and Zhang 2006)", "hidden test set", "7.20%", "1", 100, "0"),
+    ("Arcene", 'D-FUSE^R, "on all" (thesis)', "hidden test set", "8.42%", "3", 500, "34"),
+    ("Arcene", "D-FUSE^R (thesis)", "hidden test set", "9.42%", "8", 500, "0"),
+]
+
+
+def balanced_error(runs: pd.DataFrame) -> str:
+    """The mean over runs, with the 95% interval that the size of the test set gives."""
+    sides = [(runs[f"wrong_{s}"].mean() / runs[s].mean(), runs[s].mean()) for s in ("positives", "negatives")]
+    half = 1.96 * np.sqrt(sum(rate * (1 - rate) / size for rate, size in sides)) / 2
+    return f"{50 * (sides[0][0] + sides[1][0]):.1f}% ± {100 * half:.1f}"
+
+
+def _probes(runs: pd.DataFrame) -> str:
+    return ", ".join(f"{count:.0f}" for count in runs.probes.dropna())
+
+
+def nips_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Slide 48's entries, with ours among them."""
+    ours = [
+        (
+            data_name(runs),
+            f"{method} (ours, {len(runs)} seeds)",
+            "validation set",
+            balanced_error(runs),
+            "",
+            size,
+            _probes(runs),
+        )
+        for (_, method, size), runs in rows.groupby(["data", "method", "size"], sort=False)
+    ]
+    columns = ["data", "entry", "tested on", "balanced error", "rank", "features", "irrelevant"]
+    table = pd.DataFrame(SLIDE_48 + ours, columns=columns)
+    return table.sort_values("data", key=lambda names: names.str.endswith("Arcene"), kind="stable")
+
+
+def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
+    ours = [
+        (f"{r.search}, {r.iterations:,} iterations, one core", r.machine, f"{r.seconds:.0f} s")
+        for r in rows.itertuples()
+    ]
+    return pd.DataFrame(
+        [("the thesis (slide 49)", "a machine of 2010", "45 minutes"), *ours], columns=["run", "machine", "time"]
+    )
+
+
+def learning_table(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.assign(training=rows.rows.map("{} training rows".format))
+    return pivot(rows, "method", "training", rows.groupby(["method", "training"]).error.agg(percent, _OVERLAP))
+
+
+@styled
+def plot_learning(rows: pd.DataFrame) -> Figure:
+    figure = Plot()
+    ax = figure.subplots()
+    for shift, colour, (method, own) in zip(
+        (0, 2, -2), (BLUE, SKY, GREY), rows.groupby("method", sort=False), strict=True
+    ):
+        errors = own.groupby("rows").error
+        half = errors.agg(margin, _OVERLAP)
+        ax.errorbar(half.index + shift, errors.mean(), half, marker="o", color=colour, elinewidth=0.8, label=method)
+    ax.axhline(THESIS_ON_ARCENE, color=RED, linestyle="--", label="the thesis, on the hidden test set")
+    ax.set(xlabel="training rows", ylabel="balanced test error", ylim=(0, None), xticks=rows.rows.unique())
+    ax.legend()
+    scale = f"{data_name(rows)}, {rows.split.nunique()} folds of 10, {rows.iterations.max():,} iterations, top 500."
+    return caption(figure, f"{scale} Bars are 95% intervals, corrected for the overlap of folds.")
