@@ -7,6 +7,8 @@ from typing import Any
 
 from thesis.runner.profiles import PROFILES
 
+_TEXT = ("file", "target", "output")  # as YAML, a column named "no" would be false, and "01" would be 1
+
 
 def declare(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -65,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
         if value:
             os.environ[name] = str(value)  # the notebooks' kernels read these too
     given: dict[str, Any] = {"profile": args.profile, "seed": args.seed, "output": args.output}
-    given |= {name: yaml.safe_load(value) for name, value in args.p}
+    given |= {name: value if name in _TEXT else yaml.safe_load(value) for name, value in args.p}
     this = Run(**given)
     if not args.notebook:
         from thesis.studies.catalogue import studies_named

@@ -2,3 +2,18 @@
 
 Read in this order: `loop` (one iteration), `steps`, `bandit`, `rave`, `reward`, `tree`, and `search`, which runs them.
 """
+
+from thesis.common.lazy import lazy_attributes
+
+__all__ = ["PublishedSearch", "RewardError", "draw_rewards", "expected_reward", "make_parameters", "training_set"]
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "PublishedSearch": "search",
+        "RewardError": "any_reward",
+        "draw_rewards": "scoring",
+        "expected_reward": "scoring",
+        "make_parameters": "parameters",
+        "training_set": "reward",
+    },
+)

@@ -13,7 +13,7 @@ from thesis.evaluation.splits import split_rows
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.protocol import BEST, CHALLENGE, ITERATIONS, RUNS, dataset, judge_of, new_search
+from thesis.studies.protocol import CHALLENGE, ITERATIONS, RUNS, dataset, judge_of, new_search, settings_for
 
 LEARNING_FOLDS = Knob("learning_folds", 10, 2)  # of 10-fold cross-validation, which tests every row once
 TRAINING_ROWS = (50, 100, 140, 180)  # the challenge's training part has 100; nine tenths of all that is public are 180
@@ -26,7 +26,7 @@ def _plan(scale: Scale) -> list[Row]:
         {
             "data": name,
             "method": f"{method}^R",
-            "settings": BEST[method][name],
+            "settings": settings_for(method, name, scale),
             "size": size,
             "run": run,
             **common,
@@ -48,7 +48,8 @@ def _compute(unit: Row, seed: int) -> list[Row]:
 
 
 def _learning_plan(scale: Scale) -> list[Row]:
-    common = {"data": "arcene", "settings": BEST["D-FUSE"]["arcene"], "iterations": ITERATIONS(scale), "size": 500}
+    settings = settings_for("D-FUSE", "arcene", scale)
+    common = {"data": "arcene", "settings": settings, "iterations": ITERATIONS(scale), "size": 500}
     return [
         {**common, "split": split, "rows": rows} for split, rows in product(range(LEARNING_FOLDS(scale)), TRAINING_ROWS)
     ]
@@ -82,7 +83,9 @@ def _learning(unit: Row, seed: int) -> list[Row]:
 
 def _cost_plan(scale: Scale) -> list[Row]:
     common = {"data": "madelon", "split": CHALLENGE, "iterations": ITERATIONS(scale)}
-    return [{**common, "search": name, "settings": BEST[name]["madelon"]} for name in ("D-FUSE", "C-FUSE")]
+    return [
+        {**common, "search": name, "settings": settings_for(name, "madelon", scale)} for name in ("D-FUSE", "C-FUSE")
+    ]
 
 
 def _cost(unit: Row, seed: int) -> list[Row]:

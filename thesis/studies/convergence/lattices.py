@@ -11,10 +11,10 @@ from thesis.compute.jit import compiled
 from thesis.compute.random import uniform
 from thesis.fuse.parameters import Parameters
 from thesis.fuse.reward import training_set
+from thesis.fuse.scoring import expected_reward
 from thesis.fuse.search import Search
 from thesis.fuse.steps import State, descend, finish_at_random, update
 from thesis.fuse.tree import has_room
-from thesis.studies.game.lattice import exact_rewards
 
 NOISE = 0.1  # a reward is its mean plus uniform noise this wide: about as noisy as the thesis's at m = 48
 _ROWS = 128  # of the generated data: every one of up to 16,384 subsets is scored on all of them
@@ -30,7 +30,8 @@ def members(n_features: int) -> np.ndarray:
 
 
 def _of_data(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return exact_rewards(training_set(X, y), map(np.flatnonzero, members(X.shape[1])))
+    data = training_set(X, y)
+    return np.array([expected_reward(data, np.flatnonzero(held)) for held in members(X.shape[1])])
 
 
 def additive(n_features: int, rng: np.random.Generator) -> np.ndarray:

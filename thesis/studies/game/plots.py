@@ -62,11 +62,12 @@ def plot_lattice(values: Lattice, best: Lattice, path: list[int]) -> Figure:
 
 @styled
 def plot_growth(values: Lattice, snapshots: list[pd.DataFrame]) -> Figure:
+    """Each snapshot is a tree's `edges()`."""
     figure = Plot(figsize=(11, 4))
     for ax, edges in zip(figure.subplots(1, len(snapshots)), snapshots, strict=True):
-        place, total = _layout(ax, values), edges.iterations.iloc[0]
+        place, total = _layout(ax, values), edges.trials[edges.subset == frozenset()].sum()
         reached = {frozenset[int]()}
-        for subset, feature, trials, _ in edges[edges.feature >= 0].itertuples(index=False):
+        for subset, feature, trials, *_ in edges[edges.feature >= 0].itertuples(index=False):
             reached.add(subset | {feature})
             ax.plot(
                 *zip(place[subset], place[subset | {feature}], strict=True),
@@ -86,19 +87,19 @@ def plot_growth(values: Lattice, snapshots: list[pd.DataFrame]) -> Figure:
 
 
 @styled
-def plot_noise(samples: dict[str, dict[int, np.ndarray]]) -> Figure:
-    """`samples[subset][m]` holds rewards."""
+def plot_noise(samples: dict[str, dict[int, np.ndarray]], m: int) -> Figure:
+    """`samples[subset][m]` holds rewards. The histograms are of the given m."""
     figure = Plot(figsize=(9, 3.8))
     left, right = figure.subplots(1, 2)
     for label, by_m in samples.items():
-        left.hist(by_m[48], np.linspace(0, 1, 51), alpha=0.6, label=label)
+        left.hist(by_m[m], np.linspace(0, 1, 51), alpha=0.6, label=label)
         right.loglog(list(by_m), [draws.std() for draws in by_m.values()], marker="o", base=2)
-    left.set(xlabel="reward at m = 48", ylabel="draws")
+    left.set(xlabel=f"reward at m = {m}", ylabel="draws")
     right.set(xlabel="rows drawn, m", ylabel="standard deviation of the reward")
     for axis in (right.xaxis, right.yaxis):
         axis.set_major_formatter("{x:.3g}")
     figure.legend(loc="outside upper center", ncols=3)
-    return caption(figure, f"Data from Madelon's recipe; {len(by_m[48]):,} draws for each subset and each m.")
+    return caption(figure, f"Data from Madelon's recipe; {len(by_m[m]):,} draws for each subset and each m.")
 
 
 @styled
@@ -109,7 +110,7 @@ def plot_traces(traces: dict[str, pd.DataFrame], relevant: np.ndarray) -> Figure
         left.loglog(trace.iterations, trace.arms, color=COLOURS[label], label=label)
     left.set(xlabel="iterations", ylabel="arms opened at the root")
     left.legend()
-    late = traces["D-FUSE"][lambda trace: trace.iterations >= 100]
+    late = traces["D-FUSE"].tail(14)  # the first snapshots have scored few of the features
     rave = np.vstack(late.rave.tolist())
     probes = right.plot(late.iterations, np.delete(rave, relevant, axis=1), color="#bbbbbb", linewidth=0.4)
     right.legend(

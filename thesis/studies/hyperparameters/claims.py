@@ -62,7 +62,7 @@ BEST_SETTINGS = [
         "hyperparameters",
         62,
         "The settings that the slide names are the best of its grid",
-        "They have a lower error than every other value of the constants that it fixes, averaged over those it leaves free.",
+        "Their error is below that of every other value of the constants that it fixes, averaged over the free ones.",
         GRID,
         partial(_best, data, search),
         f"{data.title()}, {search}",

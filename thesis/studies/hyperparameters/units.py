@@ -54,8 +54,9 @@ GRID = study_of(DATA)
 
 
 def _pilot_plan(scale: Scale) -> list[Row]:
+    common = {"iterations": max(1, ITERATIONS(scale) // 4), **reward_options(scale)}
     return [
-        {"problem": problem, "c_e": c_e, "c_prime": c_prime, "iterations": ITERATIONS(scale) // 4}
+        {"problem": problem, "c_e": c_e, "c_prime": c_prime, **common}
         for problem, c_e, c_prime in product(range(RUNS(scale)), C_E, C)
     ]
 
@@ -64,7 +65,8 @@ def _pilot(unit: Row, seed: int) -> list[Row]:
     """Slide 62 gives D-FUSE no c_e or c'. This tests our choice on generated problems."""
     data = generated.madelon(2000, seed=unit["seed"] + unit["problem"])
     settings = make_parameters(q=0.999, c_e=unit["c_e"], c_prime=unit["c_prime"])
-    ranking = PublishedSearch(training_set(data["X"], data["y"]), settings, seed).run(unit["iterations"]).ranking
+    problem = training_set(data["X"], data["y"], **{key: unit[key] for key in ("k", "m") if key in unit})
+    ranking = PublishedSearch(problem, settings, seed).run(unit["iterations"]).ranking
     return [{"probes": len(set(ranking[:20]) - set(data["relevant"]))}]
 
 
