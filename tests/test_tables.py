@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from thesis.tables import cells
+from thesis.tables import errors
 from thesis.tables.reader import TableError, read_table
 
 TABLE = pd.DataFrame(
@@ -76,10 +76,10 @@ def test_dates_are_used_unless_day_and_month_could_be_swapped(tmp_path):
     table, notices = read(tmp_path, "a,b,y\n01/02/2024,01/02/2024,0\n25/02/2024,03/04/2024,1\n")
     assert table.a.dt.month.tolist() == [2, 2]
     assert "b" not in table
-    assert "'b' holds dates" in notices
+    assert "could be swapped: 'b'" in notices
 
 
-DIRTY = "x,z,y\n" + "".join(f"{i}.5,1,a\n" for i in range(20)) + "<0.5,1,b\n"
+DIRTY = "x,z,y\n" + "".join(f"{i}.5,1,a\n" for i in range(20)) + "low,1,b\n"
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ DIRTY = "x,z,y\n" + "".join(f"{i}.5,1,a\n" for i in range(20)) + "<0.5,1,b\n"
     [
         ("x;y\n1,234;a\n5,678;b\n", "'1,234' on line 2.*--decimal"),
         ("x;y\n1,5;a\n2.5;b\n", "one decimal mark"),
-        (DIRTY, "'<0.5' on line 22"),
+        (DIRTY, "'low' on line 22"),
         ("x,y,y\n1,2,3\n", "2 columns are named 'y'"),
         ("x,yy\n1,2\n", "nearest names are 'yy'"),
         ("x,y\n1,2\n1,2\n1,2,3\n", "Line 4 has 3 values"),
@@ -106,13 +106,13 @@ def test_ambiguity_and_damage_get_a_message(tmp_path, content, cause):
 
 def test_options_settle_ambiguity(tmp_path):
     assert [read(tmp_path, "x;y\n1,234;a\n5,678;b\n", decimal=mark)[0].x[0] for mark in ",."] == [1.234, 1234]
-    assert read(tmp_path, DIRTY, missing=("<0.5", "1.5"))[0].x.isna().sum() == 2
+    assert read(tmp_path, DIRTY, missing=("low", "1.5"))[0].x.isna().sum() == 2
     assert list(read(tmp_path, DIRTY, ignore=("x",))[0]) == ["z", "y"]
 
 
 @pytest.mark.parametrize("content", [CLEAN, TABLE.to_parquet()], ids=["csv", "parquet"])
 def test_the_size_limit(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(cells, "MOST_CELLS", 11)
+    monkeypatch.setattr(errors, "MAX_CELLS", 11)
     with pytest.raises(TableError, match="the limit is 11"):
         read(tmp_path, content)
 

@@ -1,17 +1,29 @@
-"""Checks on the files that a command will write."""
+"""Checks on the files that a command will write, made before the search so that its time is not lost."""
 
 import argparse
-import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from thesis.common.files import check_writable
+
+
+def check_output(path: Path | None, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> None:
+    """Refuse a `path` that is one of the `inputs`, has another suffix, or cannot be written."""
+    if path is None:
+        return
+    try:
+        if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+            raise ValueError(f"{path} is an input file, and would be overwritten.")
+        if path.suffix.lower() not in suffixes or path.is_dir():
+            raise ValueError(f"{path} must be a file whose name ends in {suffixes[0]}.")
+        check_writable(path)
+    except FileNotFoundError as error:
+        raise ValueError(f"The folder of {path} does not exist.") from error
+    except OSError as error:
+        raise ValueError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 def check_outputs(args: argparse.Namespace) -> None:
-    """Before the search, so that its time is not lost."""
-    for path, suffixes in ((args.output, [".csv"]), (args.report, [".html", ".htm"])):
-        if path is None:
-            continue
-        if path.exists() and args.file.exists() and path.samefile(args.file):
-            raise ValueError(f"{path} is the input file, and would be overwritten.")
-        if path.suffix.lower() not in suffixes or path.is_dir():
-            raise ValueError(f"{path} must be a file whose name ends in {suffixes[0]}.")
-        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-            raise ValueError(f"The folder {path.parent} does not exist or cannot be written to.")
+    """For `--output` and `--report`."""
+    check_output(args.output, [".csv"], [args.file, args.labels])
+    check_output(args.report, [".html", ".htm"], [args.file, args.labels])

@@ -1,0 +1,53 @@
+"""The reader's one error, its limits on size, and the wording that its messages share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+MAX_BYTES = 1 << 30
+MAX_UNPACKED_BYTES = 1 << 29  # the slowest codec, bzip2, gets this far in seconds
+MAX_CELLS = 50_000_000  # 400 MB as floats
+MAX_GENOTYPES = 250_000_000  # 500 MB at two bytes each
+MAX_ROWS = 10_000_000  # rows and columns have a cost of their own, even when they are empty
+MAX_COLUMNS = 1_000_000
+MAX_LINE = 1 << 24  # characters: 16 for each of MAX_COLUMNS
+
+
+class TableError(ValueError):
+    """A file cannot be read, or could be read in two ways."""
+
+
+def check_size(rows: int, columns: int, *, genotypes: bool = False) -> None:
+    for count, limit, what in (
+        (rows * columns, MAX_GENOTYPES if genotypes else MAX_CELLS, "cells"),
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+    ):
+        if count > limit:
+            raise TableError(f"The table has about {rows:,} x {columns:,} cells; the limit is {limit:,} {what}.")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise TableError(f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB.")
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Around a library's parser, which may raise nearly anything on a damaged file."""
+    try:
+        yield
+    except (TableError, MemoryError):
+        raise
+    except Exception as error:
+        raise TableError(f"The file is not a readable {kind}: {shortened(str(error), 200)}") from error
+
+
+def shortened(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def listed(items: Sequence[Any], most: int = 6) -> str:
+    """The first few items, with text in quotes."""
+    shown = (repr(shortened(str(item))) if isinstance(item, str) else str(item) for item in items[:most])
+    return ", ".join(shown) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -1,0 +1,85 @@
+"""Join a second file, which holds the target, on the identifiers of the samples."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from thesis.tables.errors import TableError, listed
+from thesis.tables.names import column_named
+from thesis.tables.request import Contents, Request
+
+_SEARCHED_COLUMNS = 20  # an identifier that has another name in each file is sought among the first columns
+
+
+def _keys(contents: Contents, name: str) -> pd.Series:
+    """A column as it is written, except that 7.0 is 7; NaN where it is empty."""
+    keys = pd.Series([re.sub(r"^(\d+)\.0$", r"\1", key) for key in contents.written(name)], dtype=object)
+    return keys.mask(keys == "")
+
+
+def _key_columns(data: Contents, labels: Contents, request: Request) -> tuple[str, str]:
+    """The pair of columns that shares most values. Equal names come first, and row counters last."""
+
+    def candidates(contents: Contents, given: str | None, other: Contents) -> list[str]:
+        names = [name for name in contents.frame.columns if name != labels.roles.target]
+        if given is not None:
+            return [column_named(given, names)]
+        if contents.identifier:
+            return [contents.identifier]
+        theirs = {name.casefold() for name in other.frame.columns}
+        shared = [name for name in names if name.casefold() in theirs][:_SEARCHED_COLUMNS]
+        return list(dict.fromkeys(shared + names[:_SEARCHED_COLUMNS]))
+
+    ours = {name: set(_keys(data, name).dropna()) for name in candidates(data, request.id, labels)}
+    theirs = {name: set(_keys(labels, name).dropna()) for name in candidates(labels, request.labels_id, data)}
+    if not ours or not theirs:
+        raise TableError("--labels needs a column of identifiers in each file.")
+    first = next(iter(ours))
+    first = data.frame.columns[0] if data.frame.columns[0] in ours else first
+
+    def merit(pair: tuple[str, str]) -> tuple[bool, bool, bool, int]:
+        own, other = pair
+        common = len(ours[own] & theirs[other])
+        same_name = own.casefold() == other.casefold() and not own.startswith("unnamed ")
+        identifies = common > 0 and len(theirs[other]) > len(labels.frame) / 2
+        textual = data.frame[own].dtype.kind == "O"
+        plausible = identifies and (same_name or textual or own == first)
+        return plausible, plausible and textual and common > len(ours[own]) / 2, plausible and same_name, common
+
+    own, other = max(((own, other) for own in ours for other in theirs), key=merit)
+    settled = len(ours) == len(theirs) == 1 and ours[own] & theirs[other]
+    if not (merit((own, other))[0] or settled):
+        own, other = first, next(iter(theirs))
+        raise TableError(
+            f"The files share no identifiers: {own!r} holds {listed(sorted(ours[own]), 3)}, and the labels' {other!r} "
+            f"holds {listed(sorted(theirs[other]), 3)}. Name the columns with --id and --labels-id, "
+            "or give --transpose if the samples are in columns."
+        )
+    return own, other
+
+
+def join_labels(data: Contents, labels: Contents, request: Request) -> tuple[str, pd.DataFrame, np.ndarray]:
+    """The identifier's column in `data`; the labels' other columns, a row for each of `data`; and which matched."""
+    own, other = _key_columns(data, labels, request)
+    ours, theirs = _keys(data, own), _keys(labels, other)
+    extra, target = labels.frame.drop(columns=other), labels.roles.target
+    repeated = theirs.duplicated(keep=False) & theirs.notna()
+    if repeated.any():
+        used = [name for name in extra.columns if target is None or name == target or name in labels.roles.keep]
+        keys = theirs[extra[used][repeated].assign(**{other: theirs}).drop_duplicates().index]
+        if len(torn := keys[keys.duplicated() & keys.isin(ours)].unique()):
+            raise TableError(f"The labels disagree about the repeated identifier(s) {listed(torn)}. Keep one row each.")
+        request.notices.append(f"Identifiers repeated in the labels: {listed(theirs[repeated].unique())}.")
+    theirs = theirs.dropna().drop_duplicates()
+    matched = ours.isin(theirs).to_numpy()
+    request.notices.append(f"Joined {matched.sum():,} row(s) to the labels, on {own!r} and {other!r}.")
+    for keys, what in (
+        (ours[~matched].fillna(""), "row(s) have no match in the labels, and were left out"),
+        (theirs[~theirs.isin(ours)], "label(s) have no match in the data"),
+        (ours[matched & ours.duplicated()].drop_duplicates(), "identifier(s) are repeated in the data (see --groups)"),
+    ):
+        if len(keys):
+            request.notices.append(f"{len(keys):,} {what}: {listed(keys.tolist())}.")
+    rows = pd.Series(theirs.index, pd.Index(theirs, dtype=object)).reindex(ours).fillna(-1).astype(int)
+    return own, extra.reindex(rows).reset_index(drop=True), matched

@@ -1,0 +1,116 @@
+"""Dates, times of day and durations, from text."""
+
+import re
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from thesis.tables.request import Remark
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_CLOCK = (
+    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? )?(?P<h>\d{1,5}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?"
+    r"(?P<fraction>[.,]\d+)? ?(?:(?P<half>[ap])\.?m\.?)?"
+)
+_TIME = r"(?P<time>(?:T|,? )\d{1,2}:\d\d.*)?"
+_YEAR_FIRST = rf"(?P<a>\d{{4}})[-/.](?P<b>\d\d?)[-/.](?P<c>\d\d?){_TIME}"
+_YEAR_LAST = rf"(?!\d\.\d\d?\.\d\d$)(?P<a>\d\d?)(?:[-/]|\. ?)(?P<b>\d\d?)(?:[-/]|\. ?)(?P<c>\d{{4}}|\d\d){_TIME}"
+_IN_WORDS = (
+    rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH},?[-/ ]?|{_MONTH}[-/ ]\d\d?(?:st|nd|rd|th)?,?[-/ ])"
+    rf"(?:\d{{4}}|\d\d){_TIME}"
+)
+_PERIODS = [  # a pattern, and how to write its first day
+    (r"((?:1[6-9]|2[01])\d\d)[-/M](0[1-9]|1[0-2])", r"\1-\2-01"),
+    (r"(0?[1-9]|1[0-2])[-/]((?:1[6-9]|2[01])\d\d)", r"\2-\1-01"),
+    (rf"({_MONTH})[-/ ]?(\d{{4}}|\d\d)", r"1 \1 \2"),
+    (rf"(\d{{4}})[-/ ]({_MONTH})", r"1 \2 \1"),
+    (r"(\d{4})[- ]?Q([1-4])", lambda found: f"{found[1]}-{3 * int(found[2]) - 2}-01"),
+    (r"Q([1-4])[-/ ](\d{4})", lambda found: f"{found[2]}-{3 * int(found[1]) - 2}-01"),
+]
+_DATES = [_YEAR_FIRST, _YEAR_LAST, _IN_WORDS]
+_ANY = re.compile(
+    "|".join(re.sub(r"\?P<\w+>", "", form) for form in [_CLOCK, *_DATES, *(form for form, _ in _PERIODS)]), re.I
+)
+
+
+class Times(NamedTuple):
+    values: np.ndarray  # datetime64 or timedelta64, with NaT where a spelling is neither
+    remarks: list[Remark]
+
+
+def looks_like_time(text: str) -> bool:
+    return _ANY.fullmatch(text) is not None
+
+
+def _parts(text: pd.Series, form: str) -> pd.DataFrame:
+    return text.str.extract(f"^{form}$", flags=re.IGNORECASE)
+
+
+def _durations(parts: pd.DataFrame) -> np.ndarray:
+    days, hours, minutes, seconds = (parts[name].astype(float) for name in ("days", "h", "m", "s"))
+    fraction = parts.fraction.astype(object).map(lambda text: float("." + text[1:]), na_action="ignore").astype(float)
+    half = parts.half.astype(object).map(str.lower, na_action="ignore")
+    hours = hours.where(half.isna(), hours % 12 + 12 * (half == "p"))
+    # Two fields are minutes and seconds if they have a fraction, or stand beside longer times, as 59:30 by 1:02:03.
+    short = seconds.isna() & hours.notna()
+    in_minutes = short & (fraction.notna().any() or (seconds.notna().any() and 24 < hours[short].max() < 60))
+    total = (3600 * hours + 60 * minutes + seconds.fillna(0)) / np.where(in_minutes, 60, 1) + fraction.fillna(0)
+    sign = np.where(parts.sign.notna(), -1, 1)
+    total = (sign * 86400 * days + total).where(days.notna(), sign * total)
+    return pd.to_timedelta(total, unit="s").to_numpy()
+
+
+def _parse(text: pd.Series) -> pd.Series:
+    """Dates that start with the year or name their month, as naive UTC."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about time zones that are given by name
+        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+        rest = dates.isna() & text.notna() & ~text.str.match(r"\d{4}-(1[3-9]|[2-9]\d)", na=False)
+        if rest.any():
+            dates = dates.combine_first(pd.to_datetime(text[rest], format="mixed", errors="coerce", utc=True))
+    return pd.to_datetime(dates, utc=True).dt.tz_localize(None)
+
+
+def _order(parts: pd.DataFrame) -> str | None:
+    """Which of the day and the month comes first, if the dates tell or it makes no difference."""
+    first, second = parts.a.astype(float), parts.b.astype(float)
+    if ((first > 31) & (parts.c.str.len() == 2)).sum() > first.count() / 2:
+        return "ymd"
+    if (first > 12).any() or (second > 12).any():
+        return "dmy" if (first > 12).sum() >= (second > 12).sum() else "mdy"
+    return "dmy" if first.equals(second) else None
+
+
+def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
+    text = pd.Series(spellings, dtype=object)
+    clock = _parts(text, _CLOCK)
+    if clock.h.count() > len(text) / 2:
+        return Times(_durations(clock), [Remark.TIMES])
+    remarks, standard = [], pd.Series(None, text.index, dtype=object)
+    for form, first_day in _PERIODS:
+        if (found := text.str.fullmatch(form, case=False)).any():
+            standard[found] = text[found].str.replace(f"(?i)^{form}$", first_day, regex=True)
+            remarks = [Remark.MONTHS]
+    standard = standard.mask(text.str.fullmatch(_IN_WORDS, case=False), text)
+    standard = standard.str.replace(r"(?i)^(\d\d?)\.?(" + _MONTH + r")(\d+)", r"\1 \2 \3", regex=True)
+    short_year = standard.notna() & ~standard.str.contains(r"\d{4}", na=False)
+    for form in (_YEAR_FIRST, _YEAR_LAST):
+        parts = _parts(text, form).dropna(subset="a").astype(object)
+        if parts.empty:
+            continue
+        order = "ymd" if form == _YEAR_FIRST else date_order or _order(parts)
+        if order is None:
+            return Times(np.full(len(text), np.datetime64("NaT", "s")), [Remark.SWAPPABLE])
+        year, month, day = (parts["abc"[order.index(letter)]] for letter in "ymd")
+        short_year[parts.index] = year.str.len() <= 2
+        year = year.where(year.str.len() > 2, "20" + year.str.zfill(2))
+        time = parts.time.fillna("").str.lstrip(",")
+        standard[parts.index] = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + time
+    dates = _parse(standard)
+    if short_year.any():
+        future = short_year & (dates.dt.year > pd.Timestamp.now().year)
+        dates[future] -= pd.DateOffset(years=100)
+        remarks.append(Remark.CENTURY)
+    return Times(dates.to_numpy(), remarks)
