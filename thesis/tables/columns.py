@@ -1,6 +1,7 @@
 """From a grid of text to typed columns: numbers, measurements, times, truth values and categories."""
 
 import re
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class _Typer:
     def try_measurements(self, j: int, forced: bool) -> None:
         """Turn `<1.4`, `3+` and `71 kg` into numbers, where the column as a whole supports that."""
         rows = np.flatnonzero(self.rows_with(Kind.DIGITS, j))
-        found = [_MEASUREMENT.fullmatch(text) for text in self.grid.text(self.grid.cells[rows, j])]
+        found = list(map(cache(_MEASUREMENT.fullmatch), self.grid.text(self.grid.cells[rows, j])))
         rows, parts = rows[[match is not None for match in found]], [match for match in found if match]
         plain, present = self.rows_with(Kind.NUMBER, j).sum(), self.rows_with(_WORDS | Kind.NUMBER, j).sum()
         if not parts or not (forced or plain + len(rows) > _MOSTLY * present):

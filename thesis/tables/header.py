@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from thesis.tables.errors import TableError, check_size, listed
-from thesis.tables.grid import BLANKS, Grid, Line, collect
+from thesis.tables.grid import Grid, Line, collect
 from thesis.tables.names import tidy
 from thesis.tables.numerals import NO_NUMBER
 from thesis.tables.request import Request
@@ -26,11 +26,13 @@ def names_target(row: list[str], target: str | None) -> bool:
     if target is None or not row:
         return False
     wanted = tidy(target).casefold()
-    return tidy(row[0]).lstrip("# ").casefold() == wanted or any(tidy(cell).casefold() == wanted for cell in row)
+    if wanted not in tidy(" ".join(row)).casefold():  # much the quicker test, on a wide row
+        return False
+    return tidy(row[0]).lstrip("# ").casefold() == wanted or any(tidy(cell).casefold() == wanted for cell in set(row))
 
 
 def _filled(row: list[str]) -> int:
-    return sum(1 for cell in row if cell.strip(BLANKS))
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 class _Head:
@@ -112,7 +114,7 @@ def _find_header(head: _Head, lines: list[Line], request: Request) -> int:
         return next((i for i in wide if len(head.rows[i]) == head.length), wide[0])
 
     def fullness(i: int) -> float:
-        corner = not head.rows[i][0].strip(BLANKS) or head.has_row_names(i)
+        corner = not head.rows[i][0].strip() or head.has_row_names(i)
         return min(head.filled[i] + corner, head.usual)
 
     if request.transpose:

@@ -27,15 +27,14 @@ class Summary(NamedTuple):
 
 
 def _counts_rows(name: str, values: np.ndarray) -> bool:
-    """For a column of numbers: whether it is a row counter, or whole numbers under the name of an identifier."""
+    """For numbers whose name or range suggests it: whether they count the rows, or identify something."""
     values = values[~np.isnan(values)]
     if not np.isfinite(values).all() or (values % 1).any():
         return False
     levels = len(np.unique(values))
     if _ID_NAME.search(name) and levels > 2:
         return True
-    counter = np.ptp(values) < _GAPS * len(values) or bool(_ROW_NAME.search(name))
-    return levels == len(values) and (name in _ROW_NAMES or (counter and levels >= _FEW_ROWS))
+    return levels == len(values) and (name in _ROW_NAMES or levels >= _FEW_ROWS)
 
 
 def _numbers(frame: pd.DataFrame) -> Iterator[Summary]:
@@ -43,7 +42,8 @@ def _numbers(frame: pd.DataFrame) -> Iterator[Summary]:
     lows, highs, missing = np.fmin.reduce(block), np.fmax.reduce(block), np.isnan(block).sum(axis=0)
     for j, (name, low, high) in enumerate(zip(frame.columns.tolist(), lows.tolist(), highs.tolist(), strict=True)):
         count = len(block) - int(missing[j])
-        possible = count and low % 1 == 0 and (high - low >= count - 1 or _ID_NAME.search(name))
+        counter = high - low >= count - 1 and (high - low < _GAPS * count or _ROW_NAME.search(name))
+        possible = count and low % 1 == 0 and (counter or _ID_NAME.search(name))
         identifies = bool(possible and _counts_rows(name, block[:, j]))
         yield Summary("number", f"{low:.6g} to {high:.6g}" if count else "", len(block) - count, identifies)
 
