@@ -1,5 +1,7 @@
 """The kernels of the guided search, against plain NumPy."""
 
+from types import SimpleNamespace
+
 import naive
 import numpy as np
 import pytest
@@ -11,13 +13,21 @@ from thesis.compute import neighbours
 from thesis.fuse.parameters import make_parameters
 from thesis.selection import encoding, guide, prepare
 from thesis.selection.guided import GuidedSearch, Options
+from thesis.selection.sample import make_sample
+
+
+def problem_of(X, y, seed):
+    encoded = encoding.encode(X)._replace(row_hashes=np.arange(len(X)))  # so that no rows are merged
+    sample = make_sample(X, encoded, y, None, None, seed)
+    problem, guide = prepare.prepare(sample, np.arange(X.shape[1]), sample.target)
+    return SimpleNamespace(problem=problem, guide=guide)
 
 
 def prepared(seed, classes, levels):
     random = np.random.default_rng(seed)
     X = random.integers(0, levels, (90, 6))
     y = random.permutation(np.minimum(np.arange(90) % 5, classes - 1)) if classes else random.random(90)
-    return prepare.prepare(encoding.encode(X), y, None, seed)
+    return problem_of(X, y, seed)
 
 
 def assessed(data, subset):
@@ -41,9 +51,6 @@ def test_predictions_and_their_correlation(seed, classes, levels):
     np.testing.assert_allclose(found.terms, np.c_[(T * P).sum(1), (P * P).sum(1), (T * T).sum(1)], atol=1e-12)
     r = max((T * P).sum() / np.sqrt((T * T).sum() * (P * P).sum()), 0)
     assert guide.correlation(found.terms) == pytest.approx(r, abs=1e-6)
-    loss = ((T - P * (T * P).sum() / (P * P).sum()) ** 2).sum(1)
-    error = np.linalg.norm(loss - (1 - r * r) * (T * T).sum(1)) / (T * T).sum() if r > 1e-9 else 0
-    assert guide.explained(found.terms, np.full(32, 1 / 32)) == pytest.approx((r * r, error), abs=1e-6)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
@@ -76,24 +83,11 @@ def test_standardising(seed, power, levels):
     assert not encoded.codes[1].any()
 
 
-def test_row_hashes():
-    coarse, salt, out = (
-        np.arange(6, dtype=np.uint8).reshape(2, 3),
-        np.array([5, 9, 2], np.uint64),
-        np.zeros(2, np.uint64),
-    )
-    prepare._mix(coarse, salt, out)
-    z = coarse + salt
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9
-    z = (z ^ z >> 27) * 0x94D049BB133111EB
-    assert out.tolist() == (z ^ z >> 31).sum(axis=1).tolist()
-
-
-def test_guided_iterations_keep_forced_features_and_draw_on_the_leader():
+def test_guided_iterations_draw_on_the_leader():
     X = np.random.default_rng(0).standard_normal((100, 200))
-    data = prepare.prepare(encoding.encode(X), np.arange(100) % 2, None, 0)
+    data = problem_of(X, np.arange(100) % 2, 0)
     search = GuidedSearch(data.problem, data.guide, make_parameters(c_e=100), Options(scouts=0.0, bias=1.0), 48, 0)
-    search.guide = data.guide._replace(forced=np.array([5]), leader=np.array([9]))
+    search.guide = data.guide._replace(leader=np.array([9]))
     subsets = [search.run(400).tree.subset(i).tolist() for i in range(400)]
-    assert all(subset[0] == 5 and len(set(subset)) == len(subset) for subset in subsets)
+    assert all(len(set(subset)) == len(subset) for subset in subsets)
     assert np.mean([9 in subset for subset in subsets]) > 0.2

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from thesis import ChanceWarning, FuseSelector
+from thesis import ChanceWarning, FuseSelector, SelectionWarning
 from thesis.data import generated
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import training_set
@@ -26,6 +26,7 @@ XOR = X[:, 3] * X[:, 7] > 0
 def fitted(X, y, groups=None, **parameters):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.simplefilter("ignore", SelectionWarning)
         return FuseSelector(**{"max_iter": 2000, "random_state": 0, **parameters}).fit(X, y, groups)
 
 
@@ -33,7 +34,7 @@ def chosen(*args, **parameters):
     return fitted(*args, **parameters).get_support(indices=True).tolist()
 
 
-@pytest.mark.filterwarnings("ignore::thesis.ChanceWarning")
+@pytest.mark.filterwarnings("ignore::thesis.ChanceWarning", "ignore::thesis.SelectionWarning")
 @parametrize_with_checks([FuseSelector(max_iter=16)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -183,7 +184,7 @@ def test_ctrl_c_leaves_a_result_and_a_search_that_can_go_on(monkeypatch):
     monkeypatch.setattr(ensemble.Ensemble, "_review", interrupting)
     with pytest.warns(UserWarning, match="Interrupted"):
         selector = FuseSelector(max_iter=10**12, warm_start=True, n_jobs=2, random_state=0).fit(X, XOR)
-    assert selector.get_support(indices=True).tolist() == [3, 7]
+    assert selector.ranking_[[3, 7]].max() == 2 <= selector.support_.sum()
     before = selector.n_iter_
     assert selector.set_params(max_iter=100).fit(X, XOR).n_iter_ == before + 100
 

@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from thesis.bags.classifier import BagClassifier
     from thesis.evaluation.curves import error_curves
     from thesis.fuse.any_reward import search_subsets
-    from thesis.selection.estimator import ChanceWarning, FuseSelector
+    from thesis.selection.estimator import FuseSelector
+    from thesis.selection.notices import ChanceWarning, SelectionWarning
     from thesis.tables.reader import read_table
 
 __all__ = [
     "BagClassifier",
     "ChanceWarning",
     "FuseSelector",
+    "SelectionWarning",
     "bags",
     "data",
     "error_curves",
@@ -28,8 +30,9 @@ __getattr__ = lazy_attributes(
     __name__,
     {
         "BagClassifier": "bags.classifier",
-        "ChanceWarning": "selection.estimator",
+        "ChanceWarning": "selection.notices",
         "FuseSelector": "selection.estimator",
+        "SelectionWarning": "selection.notices",
         "bags": "bags",
         "data": "data",
         "error_curves": "evaluation.curves",

@@ -13,23 +13,32 @@ from thesis.fuse import rave
 from thesis.fuse.parameters import Parameters
 from thesis.fuse.reward import TrainingSet
 from thesis.fuse.search import PublishedSearch
-from thesis.selection.ensemble import Ensemble, Stages
-from thesis.selection.estimator import ChanceWarning, FuseSelector
+from thesis.selection.ensemble import Ensemble
+from thesis.selection.estimator import FuseSelector
 from thesis.selection.guide import Guide
-from thesis.selection.guided import GuidedSearch, Options
-from thesis.selection.prepare import Prepared
+from thesis.selection.guided import Options
+from thesis.selection.notices import ChanceWarning
 from thesis.selection.problem import Problem
+from thesis.selection.tree_search import TreeSearch
 
+_Parts = namedtuple("_Parts", "prior racing polish")
+_Prepared = namedtuple("_Prepared", "problem guide columns effect additive effective_rows")
+_Guide = namedtuple("_Guide", "coarse cap spread forced leader favourites")
 _Settings = namedtuple("_Settings", "heuristic q c_e c c_prime b m random_size smooth lookahead bias scouts")
 _Problem = namedtuple(
     "_Problem", "columns first label value class_start class_rows group group_start group_rows regression k"
 )
 
+
+class _Team:
+    """The trees of one fit."""
+
+
 MOVED_CLASSES: dict[str, dict[str, type]] = {
     "thesis.fuse.selector": {"FuseSelector": FuseSelector, "ChanceWarning": ChanceWarning},
-    "thesis.fuse.team": {"Team": Ensemble, "Parts": Stages},
-    "thesis.fuse.prepare": {"Prepared": Prepared},
-    "thesis.fuse.guide": {"Guide": Guide},
+    "thesis.fuse.team": {"Team": _Team, "Parts": _Parts},
+    "thesis.fuse.prepare": {"Prepared": _Prepared},
+    "thesis.fuse.guide": {"Guide": _Guide},
     "thesis.fuse.problem": {"Problem": _Problem},
     "thesis.fuse.settings": {"Settings": _Settings},
 }
@@ -50,18 +59,26 @@ def _upgrade_selector(state: dict[str, Any]) -> None:
     parameters = Parameters._make([*settings[:6], settings.random_size, 1.0])  # an untried arm counted as tried once
     state["_identity"] = checksum, parameters, not settings.smooth, state["k"], state["m"], forced
     old = state["_state"]
-    if isinstance(old, Ensemble):
-        problem = _problem(old.data.problem)
-        old.data = old.data._replace(problem=problem)
-        old.stages = vars(old).pop("parts")
-        old.searches = [
-            _resumed(GuidedSearch(problem, search.guide, parameters, Options(), settings.m, 0), vars(search))
-            for search in old.searches
-        ]
+    if isinstance(old, _Team):
+        problem = _problem(vars(old)["data"].problem)
+        state["_state"] = _tree_search(old, problem, parameters, state["k"], settings.m)
     else:
         problem = _problem(old.problem)
         data = TrainingSet(problem.points, problem.label, settings.m)
         state["_state"] = _resumed(PublishedSearch(data, parameters, 0), vars(old))
+    state["task_"] = "regression" if problem.regression else "classification"
+    state["notices_"], state["_terms"] = [], []
+    state["_held_out"] = False  # its scores by size were measured on the rows that chose the subsets
+
+
+def _tree_search(team: Any, problem: Problem, parameters: Parameters, k: int | None, m: int) -> TreeSearch:
+    """The same trees, which go on searching the target itself."""
+    coarse, cap, spread, _, leader, favourites = team.searches[0].guide
+    guide = Guide(coarse, cap, spread, leader, favourites)
+    ensemble = Ensemble(problem, guide, team.data.columns, parameters, Options(), m, 0)
+    ensemble.searches = [_resumed(new, vars(old)) for new, old in zip(ensemble.searches, team.searches, strict=True)]
+    ensemble.leader, ensemble.reviewed = team.leader, team.reviewed
+    return TreeSearch(parameters, Options(), k, m, 0, ensemble, history=team.history)
 
 
 def _problem(old: Any) -> Problem:

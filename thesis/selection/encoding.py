@@ -1,5 +1,6 @@
 """Any table as small integers. Numbers are standardised, or ranked where skew or outliers would dominate."""
 
+import threading
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ _LINEAR = 0.9  # the least correlation of values with their ranks: 0.98 if Gauss
 _ONE_HOT = 8  # a category with more levels gets twice this many random signs
 _MISSING = 255  # in `coarse`, where ranks go up to 127
 _RAMP = 50  # ranks that differ by this much are simply different
+_MOSTLY_NUMBERS = 0.9  # of a text column's cells, and of its distinct values, for the rest to be stray entries
 _BLOCK = 1 << 17  # cells converted at once
 
 
@@ -26,6 +28,9 @@ class Encoded(NamedTuple):
     coarse: np.ndarray  # uint8 (d, n), and
     cap: np.ndarray  # uint8 (d,), as in `Guide`; the cap of a constant is 0
     checksum: int  # of the values as given
+    row_hashes: np.ndarray  # uint64 (n,) equal for rows that are equal in every column
+    levels: dict[int, np.ndarray]  # each row's level, in the columns that are unordered
+    notices: list[str]  # about cells that were read as missing
 
 
 @compiled
@@ -87,6 +92,29 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
     return None
 
 
+def _spelled_numbers(column: pd.Series) -> tuple[np.ndarray, str | None] | None:
+    """A column of text that spells numbers, as floats, with a notice if some cells do not. None for other columns."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    level, texts = pd.factorize(column.astype(object).map(str).where(column.notna()))
+    numbers = pd.to_numeric(pd.Series(texts, dtype=object).str.strip(), errors="coerce").to_numpy(float)
+    unread = ~np.isfinite(numbers)
+    stray = np.append(unread, False)[level]
+    few_words = unread.sum() == 1 or unread.mean() <= 1 - _MOSTLY_NUMBERS
+    if not few_words or unread.all() or (unread.any() and len(texts) < 3):
+        return None
+    if stray.sum() > (1 - _MOSTLY_NUMBERS) * len(column) and (~unread).sum() <= _ONE_HOT:  # as in 0, 1, 2, "3+"
+        return None
+    values = np.append(np.where(unread, np.nan, numbers), np.nan)[level]
+    if not stray.any():
+        return values, None
+    first = int(stray.argmax())
+    return values, (
+        f"Column {column.name!r} holds numbers, but {stray.sum():,} of its cells do not, such as "
+        f"{texts[level[first]]!r} in row {column.index[first]}. They were read as missing."
+    )
+
+
 def _levels(column: pd.Series, scale: float) -> tuple[np.ndarray, np.ndarray]:
     """A category's codes, in which two levels are about as far apart as two classes of a binary column."""
     level, names = pd.factorize(column.astype(object).map(str).where(column.notna(), "\0"), sort=True)
@@ -97,26 +125,37 @@ def _levels(column: pd.Series, scale: float) -> tuple[np.ndarray, np.ndarray]:
     return np.rint(table * scale).astype(np.int16)[:, level], level
 
 
-def encode(X: Any, parallel_map: Callable[..., Iterator[Any]] = map) -> Encoded:
-    """`X` is a DataFrame, a numeric array or a CSC matrix. `parallel_map` maps a function over blocks of columns."""
-    n, d = X.shape
+def encode(X: Any, parallel_map: Callable[..., Iterator[Any]] = map, rows: np.ndarray | None = None) -> Encoded:
+    """`X` is a DataFrame, a numeric array or a CSC matrix. `parallel_map` maps a function over blocks of columns.
+
+    Only `rows` are encoded, if they are given.
+    """
+    n, d = X.shape[0] if rows is None else len(rows), X.shape[1]
     if n * d > MOST_ENCODED_CELLS:
         raise ValueError(
-            f"X has {n:,} x {d:,} cells, and the limit is {MOST_ENCODED_CELLS:,}: neighbours are found in a dense "
+            f"X has {n:,} x {d:,} cells, and the limit is {MOST_ENCODED_CELLS:,}: the selector works on a dense "
             "copy, even of sparse input. Drop rows or columns first."
         )
     scale = min(256.0, np.floor(np.sqrt(LARGEST_NORM / d / (_CLIP**2 + 6))))
     codes, coarse, cap = np.empty((d, n), np.int16), np.empty((d, n), np.uint8), np.empty(d, np.uint8)
-    extra, step = {}, max(1, _BLOCK // n)
+    extra, levels, notices = {}, {}, {}
+    step = max(1, _BLOCK // n)
+    hashes, salts, lock = np.zeros(n, np.uint64), np.random.default_rng(0).bit_generator.random_raw(d), threading.Lock()
 
     def convert(start: int) -> int:
         part, categories = slice(start, start + step), {}
         block = X.iloc[:, part] if isinstance(X, pd.DataFrame) else X[:, part]
+        if rows is not None:
+            block = block.iloc[rows] if isinstance(block, pd.DataFrame) else block[rows]
         if isinstance(block, pd.DataFrame) and not all(kind.kind in "biuf" for kind in block.dtypes):
             values = np.empty(block.shape[::-1])
             for f, (_, column) in enumerate(block.items()):
-                if (numbers := as_numbers(column)) is None:
+                numbers = as_numbers(column)
+                if numbers is None and (spelled := _spelled_numbers(column)):
+                    numbers, notices[start + f] = spelled
+                elif numbers is None:
                     categories[f], numbers = _levels(column, scale)
+                    levels[start + f] = numbers
                 values[f] = numbers
         else:
             block = block.to_numpy(float, na_value=np.nan) if isinstance(block, pd.DataFrame) else block
@@ -131,7 +170,13 @@ def encode(X: Any, parallel_map: Callable[..., Iterator[Any]] = map) -> Encoded:
         _code_numbers(values, np.argsort(values), scale, codes[part], coarse[part], cap[part])
         for f, table in categories.items():
             extra[start + f], codes[start + f] = table, 0
-            coarse[start + f], cap[start + f] = values[f] % 256, values[f].any()
+            coarse[start + f], cap[start + f] = values[f] % _MISSING, values[f].any()
+        bits = (values + 0.0).view(np.uint64)  # the sum makes -0.0 equal to 0.0
+        bits ^= bits >> np.uint64(32)
+        with lock:
+            hashes[:] += salts[part] @ bits
         return zlib.crc32(values.data)
 
-    return Encoded(codes, extra, coarse, cap, hash(tuple(parallel_map(convert, range(0, d, step)))))
+    checksum = hash(tuple(parallel_map(convert, range(0, d, step))))
+    said = [text for _, text in sorted(notices.items()) if text]
+    return Encoded(codes, extra, coarse, cap, checksum, hashes, levels, said)

@@ -3,8 +3,9 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
@@ -12,28 +13,36 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+from numba.core import event
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from thesis.common.pickling import Versioned
-from thesis.fuse import tree
 from thesis.fuse.any_reward import draw_seed
 from thesis.fuse.parameters import Parameters, make_parameters
 from thesis.fuse.reward import M, check_k_and_m, training_set
 from thesis.fuse.search import PublishedSearch
-from thesis.selection import inputs
-from thesis.selection.encoding import encode
-from thesis.selection.ensemble import Clock, Ensemble, Stages
+from thesis.selection import inputs, notices
+from thesis.selection.clock import Clock, ParallelMap
+from thesis.selection.discovery import Stages, long_search
+from thesis.selection.encoding import Encoded, encode
 from thesis.selection.guided import Options
-from thesis.selection.prepare import prepare
+from thesis.selection.notices import ChanceWarning, SelectionWarning
+from thesis.selection.sample import make_sample
+from thesis.selection.tree_search import Outline, TreeSearch, outline
+from thesis.selection.validation import Data, Request, select
 
-_ITERATIONS = 20_000  # by default: a tenth of the thesis's, which takes a few seconds on 2,000 rows
-_ITERATIONS_PER_FEATURE = 400  # narrow tables have few subsets, and need fewer
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes longer than a small fit."""
+    return ThreadpoolController()
 
 
 def _history(search: PublishedSearch) -> list[dict[str, float]]:
@@ -46,29 +55,33 @@ def _history(search: PublishedSearch) -> list[dict[str, float]]:
     ]
 
 
-class ChanceWarning(UserWarning):
-    """No subset predicts the target better than a search through noise would."""
-
-
 class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
-    """Select features by Monte-Carlo tree search, scoring subsets by their nearest neighbours.
+    """Select features, those that matter only together included. A search proposes, and held-out rows decide.
 
-    It finds features that matter only together, and leaves out copies. Columns may have any scale, and hold
-    categories, text, booleans or missing values. docs/selector.md describes the method and its limits.
+    Columns may have any scale, and hold categories, text, booleans or missing values. docs/selector.md describes
+    the method and its limits.
 
     Parameters
     ----------
     n_features_to_select : int or "auto"
-        "auto" keeps the smallest subset whose score is within half a standard error of the best one's.
+        "auto" keeps the fewest columns that lose nothing worth having on held-out rows, and more where the data
+        cannot show that.
     include : list of names or indices, optional
-        Columns that are always kept. They count towards `n_features_to_select`.
+        Columns that are always kept, and adjusted for. They count towards `n_features_to_select`.
     task : "auto", "classification" or "regression"
-        "auto" means regression if `y` is numeric with more than 20 values, or more than 2 that are not whole.
+        "auto" reads whole numbers as a quantity if the columns follow their order. `task_` holds the result.
+    estimator : scikit-learn estimator, optional
+        The model whose held-out score chooses the order and the size. By default, built-in boosted trees.
+    scoring : str or callable, optional
+        Its metric, as in `cross_val_score`. Without `estimator`, it scores scikit-learn's histogram boosting.
+    cv : int, splitter or iterable of splits, optional
+        By default 4 to 6 stratified folds that keep groups whole. For a time series, pass `TimeSeriesSplit()`.
     max_iter : int, optional
-        Iterations in this call to `fit`. By default 20,000 (fewer below 50 columns), or no limit if `max_time`
-        is given.
+        Iterations of the tree search in this call to `fit`. By default it runs only where the exact screens leave
+        the answer open, and for 20,000 iterations if nothing is found.
     max_time : float, optional
-        Seconds for this call to `fit`. The result then depends on the machine's speed.
+        Seconds for this call to `fit`, compiling aside. The search uses them unless little is left to explain, so
+        the result depends on the machine's speed.
     heuristic : "discrete" or "continuous"
         How a node picks among thousands of arms: D-FUSE or C-FUSE.
     published : bool
@@ -77,32 +90,38 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     q, c_e, c, c_prime : float
         The thesis's constants (slide 62). `c_e` defaults to 1 for D-FUSE and 0.01 for C-FUSE.
     k : int, optional
-        Neighbours of each row. By default 5 with `published`, and otherwise 5 to 15, growing with the rows.
+        Neighbours of each row in the tree search. By default 5 with `published`, and otherwise 5 to 15.
     m : int
         Rows drawn for each reward.
     warm_start : bool
-        Continue the search of the last `fit`, which must have had the same data.
+        Continue the tree search of the last `fit`, which must have had the same data.
     n_jobs : int, optional
         Threads; -1 for all cores. It does not change the result.
     random_state : int, RandomState or None
     verbose : bool
-        Show a progress bar.
+        Show progress.
 
     Attributes
     ----------
     support_ : bool array; the selected features.
     ranking_ : int array; 1 is best. The selection of any size is a prefix of this ranking.
     scores_ : float array
-        The evidence, as a z-score, that a feature matters alone or beside the chosen ones. A copy of a chosen
-        feature scores high, yet ranks after those that add something. With `published`, g-RAVE.
+        The evidence, as a z-score, that a feature matters alone or beside others, given the included ones. A copy
+        of a chosen feature scores high, yet ranks after those that add something. With `published`, g-RAVE.
     size_scores_ : DataFrame of size, feature, score, standard_error
-        The share of the target that the first `size` features explain. The search saw these rows, so it is
-        optimistic, and no estimate of held-out error. Empty with `published`.
+        The held-out score of each fold's first `size` features, at the sizes that were tried; the last row is for
+        all features. It is the share of the target's variance explained, or else `scoring`. Empty with `published`.
     beats_chance_ : bool; if False, `fit` gave a `ChanceWarning`. None with `published`.
-    path_ : int array; the features of the most visited path.
-    tree_ : DataFrame of path, visits, mean_reward; the most visited nodes. -1 in a path means "stop".
-    history_ : DataFrame of iteration, mean_reward, score, size; the best subset as the search went on.
-    n_iter_ : int; iterations so far, warm starts included.
+    task_ : "classification" or "regression".
+    notices_ : list of str; what `fit` said in a `SelectionWarning`.
+    path_ : int array; the features of the most visited path. If no tree search was needed, the selected ones.
+    tree_ : DataFrame of path, visits, mean_reward
+        The most visited nodes; -1 in a path means "stop". If no tree search was needed, the paths that the folds'
+        rankings took, with their held-out score.
+    history_ : DataFrame of iteration, mean_reward, score, size
+        After the screens (iteration 0) and each round of the tree search: the held-out score of all features with
+        the interactions found so far, and the number of features in those.
+    n_iter_ : int; iterations of the tree search, warm starts included. If none was needed, rounds of screening.
     interrupted_ : bool; whether Ctrl-C ended the search.
 
     Examples
@@ -120,6 +139,9 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         *,
         include: Sequence[int | str] | None = None,
         task: str = "auto",
+        estimator: Any = None,
+        scoring: Any = None,
+        cv: Any = None,
         max_iter: int | None = None,
         max_time: float | None = None,
         heuristic: str = "discrete",
@@ -138,6 +160,9 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         self.n_features_to_select = n_features_to_select
         self.include = include
         self.task = task
+        self.estimator = estimator
+        self.scoring = scoring
+        self.cv = cv
         self.max_iter = max_iter
         self.max_time = max_time
         self.heuristic = heuristic
@@ -183,24 +208,31 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         check_k_and_m(self.k, self.m)
         return make_parameters(self.heuristic, q=self.q, c_e=self.c_e, c=self.c, c_prime=self.c_prime)
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> "FuseSelector":
-        """Search. Rows with the same value of `groups` are never each other's neighbours.
+    def fit(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> "FuseSelector":
+        """Select. Rows with the same value of `groups` stay on one side of every split.
 
         Ctrl-C ends the search early and leaves a fitted selector.
         """
         parameters, clock = self._parameters(), Clock(self.max_time)
-        table = inputs.table(X)
-        target, subjects = inputs.target(y, table.shape[0], self.task), inputs.groups(groups, table.shape[0])
-        forced = inputs.forced(self.include, table)
-        wanted = inputs.size(self.n_features_to_select, table.shape[1], len(forced))
-        if self.published and len(forced):
-            raise ValueError("include is not part of the published algorithm; set published=False.")
+        data = self._checked(X, y, groups, sample_weight)
+        request = self._request(data)
         jobs = min(joblib.effective_n_jobs(self.n_jobs), os.cpu_count() or 1)
-        with ThreadPoolExecutor(jobs) as pool, ThreadPoolExecutor(1) as lead:
+        with (
+            event.install_listener("numba:compile", clock),
+            _thread_pools().limit(limits=1, user_api="blas"),  # its threads only get in the way of ours
+            ThreadPoolExecutor(jobs) as pool,
+            ThreadPoolExecutor(1) as lead,
+        ):
             parallel_map = map if jobs == 1 else pool.map
-            self._start(X, table, target, subjects, forced, parameters, parallel_map)
+            encoded = encode(data.table, parallel_map)
+            target = self._start(X, data, encoded, request, parameters)
             # The search runs beside this thread, so Ctrl-C lands here and never inside an update.
-            running = lead.submit(self._search, wanted, clock, parallel_map)
+            if self.published:
+                running = lead.submit(self._run_published, request, clock)
+            else:
+                running = lead.submit(self._run, data, encoded, target, request, clock, parallel_map)
             self.interrupted_ = False
             try:
                 while not running.done():
@@ -209,82 +241,117 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
                 self.interrupted_ = True
             finally:
                 clock.interrupt()
-            running.result()
+            self.notices_ = [*notices.about_index(X, y), *running.result()]
+        for notice in self.notices_:
+            warnings.warn(notice, SelectionWarning, stacklevel=2)
         if self.interrupted_:
             warnings.warn("Interrupted: the selection is the best found so far.", stacklevel=2)
         if self.beats_chance_ is False:
-            message = "Nothing beats chance: no subset predicts the target better than noise would. "
+            beyond = ", beyond the included columns," if len(request.included) else ""
+            message = f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
             warnings.warn(message + "Do not trust this selection.", ChanceWarning, stacklevel=2)
         return self
 
-    def _start(
-        self,
-        X: Any,
-        table: Any,
-        target: np.ndarray,
-        groups: np.ndarray | None,
-        forced: np.ndarray,
-        parameters: Parameters,
-        parallel_map: Callable[..., Iterator[Any]],
-    ) -> None:
-        """Set up a new search, or check that the last one can go on."""
-        encoded = encode(table, parallel_map)
+    def _checked(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Data:
+        table = inputs.table(X)
+        rows = table.shape[0]
+        labels = inputs.labels(y, rows)  # a bad target is refused before a large table is encoded
+        if self.k is not None and self.k >= rows:
+            raise ValueError(f"k must be less than the number of rows, {rows}, not {self.k}.")
+        return Data(table, labels, inputs.groups(groups, rows), inputs.weights(sample_weight, rows))
+
+    def _request(self, data: Data) -> Request:
+        included = inputs.included(self.include, data.table)
+        wanted = inputs.size(self.n_features_to_select, data.table.shape[1], len(included))
+        given = {"include": included if len(included) else None, "sample_weight": data.sample_weight}
+        for name, value in {**given, "estimator": self.estimator, "scoring": self.scoring, "cv": self.cv}.items():
+            if self.published and value is not None:
+                raise ValueError(f"{name} is not part of the published algorithm; set published=False.")
+        return Request(included, wanted, self.estimator, self.scoring, self.cv, self.max_iter, self._stages)
+
+    def _start(self, X: Any, data: Data, encoded: Encoded, request: Request, parameters: Parameters) -> np.ndarray:
+        """Set up a new search, or check that the last one can go on. Returns the target as numbers."""
+        table, resumed = data.table, self.warm_start and hasattr(self, "_state")
+        task = self.task_ if resumed and self.task == "auto" and data.y.dtype.kind in "iuf" else self.task
+        target = inputs.target(data.y, table.shape[0], task, encoded.coarse)
+        weights = [] if data.sample_weight is None else [data.sample_weight]
         identity = (
-            joblib.hash([encoded.checksum, table.shape, target, groups]),
+            joblib.hash([encoded.checksum, table.shape, target, data.groups, *weights]),
             parameters,
             self.published,
             self.k,
             self.m,
-            forced.tolist(),
+            request.included.tolist(),
         )
-        resumed = self.warm_start and hasattr(self, "_state")
         if resumed and identity[0] != self._identity[0]:
-            raise ValueError("warm_start needs the same X, y and groups as the last fit, but got other data.")
+            raise ValueError("warm_start needs the same X, y, groups and weights as the last fit, but got other data.")
         if resumed and identity != self._identity:
             raise ValueError("warm_start cannot change include, heuristic, published or the search's constants.")
         if not resumed:
             seed = draw_seed(self.random_state)
             if self.published:
-                rows = training_set(table, target, self.k, self.m, groups)
-                self._state: PublishedSearch | Ensemble = PublishedSearch(rows, parameters, seed)
+                rows = training_set(table, target, self.k, self.m, data.groups)
+                self._state: Any = PublishedSearch(rows, parameters, seed)
             else:
-                data = prepare(encoded, target, groups, seed, self.k)
-                guide = data.guide._replace(forced=np.argsort(data.columns)[forced])
-                self._state = Ensemble(
-                    data._replace(guide=guide), parameters, self._options, int(self.m), seed, self._stages
-                )
+                self._state = TreeSearch(parameters, self._options, self.k, int(self.m), seed)
             self._identity: tuple[Any, ...] = identity
+        elif not (self.max_iter or self.max_time):
+            request.iterations = long_search(table.shape[1])
         validate_data(self, X if hasattr(X, "columns") else table, reset=not resumed, skip_check_array=True)
+        self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
+        return target
 
-    def _search(self, wanted: int, clock: Clock, parallel_map: Callable[..., Iterator[Any]]) -> None:
-        state, d = self._state, self.n_features_in_
-        count = self.max_iter or (None if self.max_time else min(_ITERATIONS, _ITERATIONS_PER_FEATURE * d))
-        before = state.iterations
-        until = before + count if count else sys.maxsize
-        with tqdm(desc="FUSE", total=count, disable=not self.verbose) as bar:
+    def _run(
+        self, data: Data, encoded: Encoded, target: np.ndarray, request: Request, clock: Clock, threads: ParallelMap
+    ) -> list[str]:
+        """Set the fitted attributes, and return the notices."""
+        state, before = self._state, self._state.iterations
+        with tqdm(desc="FUSE", total=request.iterations, disable=not self.verbose) as bar:
 
             def tick() -> None:
                 bar.update(max(0, state.iterations - before - bar.n))
 
-            if isinstance(state, Ensemble):
-                outcome, history = state.run(until, wanted, clock, parallel_map, tick)
-                columns, trees = state.data.columns, [search.tree for search in state.searches]
-                order, scores, by_size = columns[outcome.order], outcome.evidence, outcome.by_size
-                size = outcome.size
-                self.beats_chance_: bool | None = outcome.beats_chance
-            else:
-                while state.iterations < until and not (clock.due() and state.iterations):
-                    state.step(until)
-                    tick()
-                columns, trees, history, by_size = np.arange(d), [state.tree], _history(state), {}
-                order, scores = state.ranking, np.nan_to_num(state.scores)
-                size, self.beats_chance_ = 0, None
-        index = np.append(columns, -1)  # the stopping feature is last
-        self.path_ = columns[tree.most_visited_path(trees)]
-        self.tree_ = pd.DataFrame(tree.busiest(trees), columns=["path", "visits", "mean_reward"])
-        self.tree_["path"] = [tuple(index[list(path)].tolist()) for path in self.tree_["path"]]
-        self.ranking_, self.scores_ = np.argsort(order) + 1, scores[np.argsort(columns)]
-        self.n_iter_, self.history_ = state.iterations, pd.DataFrame(history)
-        rows = [(s, order[s - 1], *score) for s, score in by_size.items()]
+            sample = make_sample(data.table, encoded, target, data.groups, data.sample_weight, state.seed, threads)
+            selection = select(sample, data, request, state, clock, threads, tick)
+        self._publish(selection.order, selection.scores, selection.outline, selection.history, selection.by_size)
+        self.support_ = self.ranking_ <= selection.size
+        self.n_iter_, self._terms, self._held_out = selection.iterations, selection.terms, True
+        self.beats_chance_: bool | None = selection.beats_chance
+        said = [*notices.about_rows(sample, data, request), *notices.about_columns(sample, data, request, selection)]
+        if selection.cut_short and not self.interrupted_:
+            said.append(
+                f"The search hardly ran: max_time={self.max_time:g} ran out before all pairs and triples were "
+                "screened, so columns that matter only together may be missing. Allow more time."
+            )
+        return said
+
+    def _run_published(self, request: Request, clock: Clock) -> list[str]:
+        search, columns = self._state, np.arange(self.n_features_in_)
+        count = self.max_iter or (None if self.max_time else long_search(len(columns)))
+        before = search.iterations
+        until = before + count if count else sys.maxsize
+        with tqdm(desc="FUSE", total=count, disable=not self.verbose) as bar:
+            while search.iterations < until and not (clock.due() and search.iterations):
+                search.step(until)
+                bar.update(search.iterations - before - bar.n)
+        self._publish(
+            search.ranking, np.nan_to_num(search.scores), outline([search.tree], columns), _history(search), []
+        )
+        self.support_ = self.ranking_ <= request.wanted if request.wanted else np.isin(columns, self.path_)
+        self.n_iter_, self.beats_chance_ = search.iterations, None
+        return []
+
+    def _publish(
+        self,
+        order: np.ndarray,
+        scores: np.ndarray,
+        visited: Outline,
+        history: list[dict[str, float]],
+        by_size: list[tuple[int, float, float]],
+    ) -> None:
+        self.ranking_, self.scores_ = np.argsort(order) + 1, scores
+        self.path_ = visited.path
+        self.tree_ = pd.DataFrame(visited.branches, columns=["path", "visits", "mean_reward"])
+        self.history_ = pd.DataFrame(history)
+        rows = [(size, order[size - 1], *score) for size, *score in by_size]
         self.size_scores_ = pd.DataFrame(rows, columns=["size", "feature", "score", "standard_error"])
-        self.support_ = self.ranking_ <= (wanted or size) if wanted or size else np.isin(columns, self.path_)

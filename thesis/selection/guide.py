@@ -22,13 +22,12 @@ class Guide(NamedTuple):
     coarse: np.ndarray  # uint8 (n, d) each value's rank or category
     cap: np.ndarray  # uint8 (d,) differences are clipped to this, so 1 means "equal or not"
     spread: np.ndarray  # (d,) the standard deviation of one pair's contrast for a useless feature
-    forced: np.ndarray  # features that every subset holds
     leader: np.ndarray  # the best subset so far
     favourites: np.ndarray  # the features with the most evidence
 
 
 _NOTHING = np.zeros(0, np.int64)
-UNGUIDED = Guide(np.zeros((0, 0), np.uint8), np.zeros(0, np.uint8), np.zeros(0), _NOTHING, _NOTHING, _NOTHING)
+UNGUIDED = Guide(np.zeros((0, 0), np.uint8), np.zeros(0, np.uint8), np.zeros(0), _NOTHING, _NOTHING)
 
 
 class Assessment(NamedTuple):
@@ -147,21 +146,3 @@ def correlation(terms: np.ndarray) -> float:
         predicted += terms[i, 1]
         actual += terms[i, 2]
     return product / np.sqrt(predicted * actual) if product > 1e-9 and predicted > 0 else 0.0
-
-
-@compiled
-def explained(terms: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
-    """The squared correlation under weights that sum to 1, and its standard error."""
-    product = predicted = actual = variance = 0.0
-    for i in range(len(terms)):
-        product += weight[i] * terms[i, 0]
-        predicted += weight[i] * terms[i, 1]
-        actual += weight[i] * terms[i, 2]
-    if product <= 1e-9 or predicted <= 0:
-        return 0.0, 0.0
-    slope = product / predicted
-    share = slope * product / actual
-    for i in range(len(terms)):
-        loss = terms[i, 2] - 2 * slope * terms[i, 0] + slope * slope * terms[i, 1]
-        variance += (weight[i] * (loss - (1 - share) * terms[i, 2]) / actual) ** 2
-    return min(share, 1.0), np.sqrt(variance)

@@ -82,8 +82,6 @@ def _iterate(
         if not has_room(state.tree, len(episode.member)):
             return done
         size = length = np.int64(0)
-        for feature in guide.forced:
-            size = add_feature(episode, size, feature)
         biased = options.bias > 0 and uniform(rng) < options.bias
         if options.scouts > 0 and uniform(rng) < options.scouts:
             more = _SCOUT_SIZES[0] + below(rng, _SCOUT_SIZES[1] - _SCOUT_SIZES[0])

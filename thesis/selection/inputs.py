@@ -9,8 +9,9 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
 from thesis.common.spelling import nearest
+from thesis.selection.task import is_quantity
 
-_MOST_CLASSES = 20  # a numeric target with more values is a quantity
+_MOST_CLASSES = 20  # more labels than this, and than half of the rows, name the rows
 
 
 def is_frame(X: Any) -> bool:
@@ -33,6 +34,11 @@ def table(X: Any) -> Any:
     elif is_frame(X):
         X = X if isinstance(X, pd.DataFrame) else X.to_pandas()
     else:
+        if isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) == 2:
+            raise ValueError(
+                "X is a list of tables, but the selector takes one table with a row for each sample. "
+                "For bags, build that table with thesis.FuseConstructor, or use thesis.BagClassifier."
+            )
         if isinstance(X, list) and np.asarray(X).dtype.kind == "U":  # keep its numbers as numbers
             X = np.array(X, object)
         X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
@@ -46,15 +52,25 @@ def table(X: Any) -> Any:
 
 def _column(values: Any, rows: int, name: str) -> pd.Series:
     if not isinstance(values, pd.Series):
+        as_given = isinstance(values, list | tuple)  # NumPy would spell a NaN among text as "nan"
+        values = np.array(values, object) if as_given else np.asarray(values)
+        if values.dtype.names or (values.ndim == 2 and values.shape[1] > 1):
+            raise ValueError(
+                f"{name} should be a 1d array, but has several columns. One column of classes or numbers is "
+                "supported: several targets, and survival times with events, are not. Select for each in turn."
+            )
         values = pd.Series(column_or_1d(values, warn=True))
     if len(values) != rows:
         raise ValueError(f"Inconsistent lengths: X has {rows} rows, but {name} has {len(values)}.")
+    if name == "y" and values.dtype == object and isinstance(values.iloc[0], tuple | list | np.ndarray):
+        raise ValueError(f"{name} holds several values in each row. One column of classes or numbers is supported.")
     if values.isna().any():
         raise ValueError(f"{name} is missing (NaN) in {values.isna().sum()} row(s). Drop those rows.")
     return values.infer_objects()
 
 
-def is_regression(y: pd.Series, task: str = "auto") -> bool:
+def is_regression(y: pd.Series, task: str = "auto", ranks: np.ndarray | None = None) -> bool:
+    """`ranks` are those of the encoded columns, which tell counts from numbered classes better than `y` alone."""
     if task not in ("auto", "classification", "regression"):
         raise ValueError(f"task must be 'auto', 'classification' or 'regression', not {task!r}.")
     numeric = y.dtype.kind in "iuf"
@@ -62,11 +78,11 @@ def is_regression(y: pd.Series, task: str = "auto") -> bool:
         raise ValueError("Regression needs a numeric target.")
     if task != "auto" or not numeric:
         return task == "regression"
-    return y.nunique() > min(_MOST_CLASSES, max(2, len(y) // 2)) or (y.nunique() > 2 and (y % 1 != 0).any())
+    return is_quantity(y.to_numpy(float), ranks)
 
 
-def target(y: Any, rows: int, task: str) -> np.ndarray:
-    """Floats for regression, and otherwise class numbers from 0."""
+def labels(y: Any, rows: int) -> pd.Series:
+    """The target as given, once it is known to be one usable column."""
     if y is None:
         raise ValueError("FuseSelector requires y to be passed, but the target y is None.")
     values = _column(y, rows, "y")
@@ -74,7 +90,13 @@ def target(y: Any, rows: int, task: str) -> np.ndarray:
         raise ValueError("y holds infinity.")
     if values.nunique() < 2:
         raise ValueError(f"y has one class or value only ({values.iloc[0]}), so there is nothing to predict.")
-    if is_regression(values, task):
+    return values
+
+
+def target(y: Any, rows: int, task: str, ranks: np.ndarray | None = None) -> np.ndarray:
+    """Floats for regression, and otherwise class numbers from 0."""
+    values = labels(y, rows)
+    if is_regression(values, task, ranks):
         return values.to_numpy(float)
     label = pd.factorize(values.astype(str) if values.dtype.kind == "O" else values, sort=True)[0]
     if label.max() + 1 > max(_MOST_CLASSES, rows // 2):
@@ -87,11 +109,24 @@ def groups(values: Any, rows: int) -> np.ndarray | None:
         return None
     index = pd.factorize(_column(values, rows, "groups"))[0]
     if index.max() == 0:
-        raise ValueError("groups has one value only, so no row would have a neighbour.")
+        raise ValueError("groups has one value only, so no row could be held out.")
     return index
 
 
-def forced(include: Any, X: Any) -> np.ndarray:
+def weights(values: Any, rows: int) -> np.ndarray | None:
+    if values is None:
+        return None
+    values = np.full(rows, values, float) if np.isscalar(values) else np.asarray(values, float)
+    if values.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {values.shape}, but X has {rows} rows.")
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise ValueError("sample_weight must be finite and not negative.")
+    if np.count_nonzero(values) < 2:
+        raise ValueError("sample_weight must be above zero in at least 2 rows; all other weights are zero.")
+    return values
+
+
+def included(include: Any, X: Any) -> np.ndarray:
     """The positions of the columns in `include`."""
     names, found = list(X.columns) if isinstance(X, pd.DataFrame) else [], set()
     for item in [] if include is None else [include] if isinstance(include, str | Integral) else include:
@@ -107,7 +142,7 @@ def forced(include: Any, X: Any) -> np.ndarray:
     return np.array(sorted(found), np.int64)
 
 
-def size(wanted: Any, columns: int, forced: int) -> int:
+def size(wanted: Any, columns: int, included: int) -> int:
     """The requested number of features, or 0 for "auto"."""
     if isinstance(wanted, str) and wanted == "auto":
         return 0
@@ -115,6 +150,6 @@ def size(wanted: Any, columns: int, forced: int) -> int:
         raise ValueError(f"n_features_to_select must be 'auto' or a positive whole number, not {wanted!r}.")
     if int(wanted) > columns:
         raise ValueError(f"n_features_to_select is {wanted}, but X has only {columns} feature(s).")
-    if int(wanted) < forced:
-        raise ValueError(f"n_features_to_select is {wanted}, but include already holds {forced} features.")
+    if int(wanted) < included:
+        raise ValueError(f"n_features_to_select is {wanted}, but include already holds {included} features.")
     return int(wanted)

@@ -1,31 +1,17 @@
 """A selection as files: a table that is safe in a spreadsheet, and a page that needs no other file."""
 
-import base64
-import io
-import warnings
 from html import escape
 
-import matplotlib
 import pandas as pd
 
-from thesis.selection import plots
+from thesis.selection import markup, plots
 from thesis.selection.estimator import FuseSelector
 
 _ROWS = 200
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 50rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
-img { max-width: 100%; display: block; margin: 1.5rem 0 } li, td { overflow-wrap: anywhere }
-table { border-collapse: collapse } th, td { padding: .15rem .9rem; border-bottom: 1px solid #ddd; text-align: left }
-.warning { background: #fdf0e6; border-left: 4px solid #d55e00; padding: .6rem 1rem }
-"""
 
 
 def csv_bytes(selector: FuseSelector) -> bytes:
-    """A name that a spreadsheet would run as a formula gets a leading apostrophe."""
-    table = plots.ranking_table(selector)
-    table["feature"] = table.feature.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
-    text = table.to_csv(index=False, lineterminator="\n")
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # without the mark, Excel garbles accents
+    return markup.csv_bytes(plots.ranking_table(selector))
 
 
 def _images(selector: FuseSelector) -> str:
@@ -35,18 +21,7 @@ def _images(selector: FuseSelector) -> str:
         "Convergence": plots.plot_convergence,
         "Search tree": plots.plot_tree,
     }
-    tags = []
-    for title, plot in titles.items():
-        svg = io.BytesIO()
-        # Text stays text, so the browser's fonts draw scripts that matplotlib's lack.
-        with (
-            matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fuse"}),
-            warnings.catch_warnings(),
-        ):
-            warnings.filterwarnings("ignore", "Glyph")
-            plot(selector).savefig(svg, format="svg", metadata={"Date": None})  # type: ignore[operator]
-        tags.append(f'<img alt="{title}" src="data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}">')
-    return "\n".join(tags)
+    return "\n".join(markup.image(plot(selector), title) for title, plot in titles.items())
 
 
 def html_bytes(selector: FuseSelector, summary: str, notices: list[str], errors: pd.DataFrame | None) -> bytes:
@@ -62,7 +37,7 @@ def html_bytes(selector: FuseSelector, summary: str, notices: list[str], errors:
 
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>Feature selection by FUSE</title><style>{_STYLE}</style></head><body>
+<title>Feature selection by FUSE</title><style>{markup.STYLE}</style></head><body>
 <h1>Feature selection by FUSE</h1>
 <p>{escape(summary)}</p><ul>{items(notices)}</ul>
 {"" if selector.beats_chance_ else f'<p class="warning">{chance}</p>'}

@@ -1,5 +1,5 @@
 """FuseSelector on its own: whether its answers hold, and what each of its parts buys."""
 
-from thesis.studies.selector.units import ABLATION, PROMISES
+from thesis.runner.study import Study
 
-STUDIES = [PROMISES, ABLATION]
+STUDIES: list[Study] = []

@@ -1,0 +1,174 @@
+"""One selection from start to end: the search proposes, and held-out rows decide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special, stats
+
+from thesis.selection import evidence, ranking
+from thesis.selection.clock import Clock, ParallelMap
+from thesis.selection.discovery import Discovery, Stages
+from thesis.selection.folds import Fold, make_splits
+from thesis.selection.judge import Judge
+from thesis.selection.ordering import joined, top
+from thesis.selection.sample import Sample
+from thesis.selection.sizing import Curve
+from thesis.selection.tree_search import Outline, TreeSearch
+from thesis.selection.user_model import UserModel
+
+_COMPARED_AT = 8  # columns beyond the included ones, at which the two orders compete
+_DOUBTFUL = 0.1  # the false discovery rate at which a column is kept when a smaller set cannot be shown as good
+_VALIDATION_COST = 3.0  # about how many times the first model's time it takes to rank and to size
+_ECHOED = 8  # columns that matter only beside others, whose look-alikes share their score
+_LOOK_ALIKE = 0.7  # a correlation; half of the variance is shared
+_MOST_UNCHECKED = 64  # columns kept on their scores alone, when time runs out before the sizes are compared
+_OUTLINE_DEPTH = 4
+
+
+@dataclass
+class Request:
+    """What the user asks for. Columns go by their place in the user's table."""
+
+    included: np.ndarray
+    wanted: int = 0  # the number of columns, or 0 for "auto"
+    estimator: Any = None
+    scoring: Any = None
+    cv: Any = None
+    iterations: int | None = None  # of the tree search
+    stages: Stages = field(default_factory=Stages)
+    hints: list[np.ndarray] = field(default_factory=list)  # groups that are tested as if a screen had proposed them
+
+
+class Data(NamedTuple):
+    """What the user passed to `fit`, checked."""
+
+    table: Any
+    y: Any
+    groups: np.ndarray | None
+    sample_weight: np.ndarray | None
+
+
+class Selection(NamedTuple):
+    """Columns go by their place in the user's table."""
+
+    order: np.ndarray  # all columns, best first
+    size: int
+    scores: np.ndarray  # (d,) z-scores
+    by_size: list[tuple[int, float, float]]  # size, held-out score, standard error; the last is for all columns
+    beats_chance: bool
+    terms: list[np.ndarray]  # the groups that the search found
+    alone: dict[int, float]  # the held-out score of each leading column on its own
+    outline: Outline  # of the tree search, or else of the folds' orders
+    history: list[dict[str, float]]
+    iterations: int  # of the tree search, or else the rounds of screening
+    cut_short: bool  # whether time ran out before the screens had ended
+
+
+def _scores(judge: Judge, discovery: Discovery, own: np.ndarray) -> np.ndarray:
+    in_model = evidence.model_z_scores(judge, discovery.model)
+    scores = np.maximum(own, in_model)
+    hidden = [f for f in top(in_model, _ECHOED) if in_model[f] > 2 * own[f] + 2]
+    if hidden:
+        likeness = evidence.correlations(judge.sample, hidden)
+        scores = np.maximum(scores, (np.where(likeness > _LOOK_ALIKE, likeness**2, 0) * scores[hidden]).max(axis=1))
+    return scores
+
+
+def _last_plausible(z_in_order: np.ndarray, among: int) -> int:
+    """The rank of the last of the first `among` columns that does not look like noise, or 0."""
+    plausible = stats.false_discovery_control(2 * special.ndtr(-z_in_order)) < _DOUBTFUL
+    return int(np.flatnonzero(plausible[:among]).max(initial=-1)) + 1
+
+
+def _outline(orders: list[np.ndarray], curve: Curve, chosen: np.ndarray) -> Outline:
+    """The folds' orders as a tree: a path's visits are the folds that took it."""
+    sizes = [size for size in range(1, _OUTLINE_DEPTH + 1) if size <= len(orders[0])]
+    paths = [tuple(order[:size].tolist()) for order in orders for size in sizes]
+    score = {size: trial.score for size, trial in curve.trials.items()}
+    return Outline(chosen, [(path, paths.count(path), score.get(len(path), np.nan)) for path in sorted(set(paths))])
+
+
+def select(
+    sample: Sample,
+    data: Data,
+    request: Request,
+    state: TreeSearch,
+    clock: Clock,
+    parallel_map: ParallelMap = map,
+    tick: Callable[[], None] = lambda: None,
+) -> Selection:
+    """Search for terms, order the columns in each fold and on all rows, and let the held-out rows choose a size."""
+    n, d = len(sample.rows), len(sample.columns)
+    place = np.argsort(sample.columns)
+    included = sorted(place[request.included].tolist())
+    judge = Judge(
+        sample, make_splits(sample, request.cv, data.table, data.y, data.groups), included, clock, parallel_map
+    )
+    model = None
+    if request.estimator is not None or request.scoring is not None:
+        model = UserModel(judge, request.estimator, request.scoring, data.table, data.y, data.sample_weight)
+    folds = [*judge.folds, Fold(sample, np.arange(n), np.arange(0))]  # the last trains on all rows
+    outputs = evidence.adjusted_outputs(sample, included if len(included) < d else [])
+    started = clock.elapsed()
+    effects = evidence.own_effects(sample, folds, outputs)
+    discovery = Discovery(judge, effects[-1])
+    clock.reserve(_VALIDATION_COST * (clock.elapsed() - started))
+
+    signal = evidence.shows_signal(judge, discovery.plain, effects[-1], outputs)
+    for group in request.hints:
+        discovery.consider([[tuple(sorted(place[group].tolist()))]])
+    if request.stages.screens:
+        discovery.screen(signal)
+    if request.stages.tree_search:
+        discovery.search(state, signal, request.iterations, request.stages, tick)
+    terms = discovery.terms
+    beats_chance = signal or any(len(included) == d or not set(term.columns) <= set(included) for term in terms)
+
+    def rank(fold: Fold, gains: np.ndarray, effect: np.ndarray) -> ranking.Orders:
+        return ranking.rank(fold, gains, effect, included, terms, request.stages.forward and not clock.late())
+
+    def trial(orders: list[np.ndarray], size: int) -> Any:
+        subsets = [order[:size].tolist() for order in orders[:-1]]
+        return model.trial(subsets) if model else judge.trial(subsets, terms)
+
+    gains = discovery.model.gains
+    by_gain, forward = map(list, zip(*parallel_map(rank, folds, [*gains, np.sum(gains, axis=0)], effects), strict=True))
+    referee, size = model or judge, min(len(included) + _COMPARED_AT, (len(included) + d + 1) // 2)
+    rivals = trial(by_gain, size), trial(forward, size)
+    orders = by_gain if rivals[0].score - rivals[1].score > referee.standard_error(*rivals) else forward
+    curve = Curve(referee, lambda size: trial(orders, size), max(1, len(included)), d)
+
+    own = evidence.own_z_scores(sample, effects[-1], outputs)
+    order, scores = orders[-1], _scores(judge, discovery, own)
+    if request.wanted:
+        size = request.wanted
+        for some in {*(2**power for power in range(size.bit_length())), size, d}:
+            if some >= curve.smallest and (some == size or not clock.late()):
+                curve.at(some)
+    elif sizes := curve.choose(clock.late):  # more than the least where that is safer, but no noise
+        size = max(sizes.least, _last_plausible(own[order], sizes.safe))
+    else:
+        size = max(curve.smallest, _last_plausible(scores[order], _MOST_UNCHECKED))
+    curve.at(size)
+    guess = discovery.runner_up
+    if not beats_chance and guess and guess.log_p < np.log(2 * d) + special.log_ndtr(-scores.max()):
+        order = np.array(joined(included, guess.columns, order))  # not significant, but the best guess that there is
+        size = request.wanted or max(size, len(joined(included, guess.columns)))
+
+    user = sample.columns
+    leading = [f for f in order[: min(size, len(included) + 2)].tolist() if f not in included]
+    return Selection(
+        user[order],
+        size,
+        scores[place],
+        curve.rows(),
+        beats_chance,
+        [user[list(term.columns)] for term in terms],
+        {int(user[f]): judge.trial_of([f]).score for f in leading},
+        state.outline() or _outline([user[order] for order in orders[:-1]], curve, user[order[:size]]),
+        discovery.history,
+        state.iterations or max(1, discovery.rounds),
+        discovery.cut_short,
+    )
