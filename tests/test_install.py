@@ -7,8 +7,6 @@ import sys
 import sysconfig
 import zipfile
 
-import pytest
-
 from thesis.runner.run import HOME
 
 FIT = """
@@ -17,7 +15,7 @@ from numba.core import event
 with event.install_recorder("numba:compile") as compiled:
     import thesis
     assert not compiled.buffer
-    data = thesis.data.generated.madelon(300, 40)
+    data = thesis.data.make_madelon(300, 40)
     for options in ({}, {"published": True}, {"published": True, "heuristic": "continuous"}):
         selector = thesis.FuseSelector(max_iter=1500, random_state=0, **options).fit(data["X"], data["y"])
         print(selector.ranking_.tolist(), selector.scores_.tolist())
@@ -56,8 +54,38 @@ def test_a_wheel_draws_figures_outside_the_checkout(tmp_path):
     assert (tmp_path / "figures/notebooks/04_real_bags.ipynb").is_file()
 
 
-def test_plain_papermill_refuses_an_unknown_parameter(tmp_path):
-    from thesis.runner.execute import execute
+def test_help_and_import_load_no_heavy_library():
+    script = """
+import contextlib, io, sys, thesis, thesis.cli
+with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
+    thesis.cli.main(["--help"])
+print(sorted({"sklearn", "numba", "scipy", "matplotlib"} & sys.modules.keys()))
+"""
+    assert python("-c", script) == ["[]"]
 
-    with pytest.raises(ValueError, match=r"Unknown parameter split\b"):
-        execute(HOME / "notebooks/07_curves.ipynb", tmp_path / "out.ipynb", {"split": 3})
+
+def test_an_edit_to_a_file_without_compiled_code_recompiles_what_uses_it(tmp_path):
+    for folder in ("thesis", "thesis/compute"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "__init__.py").touch()
+    shutil.copy(HOME / "thesis/compute/jit.py", tmp_path / "thesis/compute")
+    (tmp_path / "thesis/first.py").write_text(
+        "from thesis.compute.jit import compiled\nfrom thesis.record import Pair\n"
+        "@compiled\ndef a(): return Pair(1, 2).a"
+    )
+    for fields, expected in (("a b", "1"), ("b a", "2")):
+        (tmp_path / "thesis/record.py").write_text(f"import collections as c; Pair = c.namedtuple('Pair', '{fields}')")
+        assert python("-B", "-c", "from thesis.first import a; print(a())", cwd=tmp_path) == [expected]
+    assert len(list(tmp_path.rglob("*.nbi"))) == 2
+
+
+def test_the_search_runs_without_the_compiler_and_agrees():
+    script = """
+import numpy as np
+from thesis.fuse import PublishedSearch, make_parameters, training_set
+X = np.random.default_rng(0).standard_normal((40, 5))
+for heuristic in ("discrete", "continuous"):
+    search = PublishedSearch(training_set(X, X[:, 0] > 0, m=8), make_parameters(heuristic), 0).run(40)
+    print(search.path, search.scores.tolist())
+"""
+    assert python("-c", script, NUMBA_DISABLE_JIT="1") == python("-c", script)

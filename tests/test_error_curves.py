@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import ShuffleSplit
+
+from thesis import error_curves
+from thesis.runner import Run
+from thesis.studies import protocol
+from thesis.studies.curves import plots as curve_plots
+from thesis.studies.curves import units as curves
+from thesis.studies.effort import claims as effort_claims
+from thesis.studies.effort import units as effort
+from thesis.studies.hyperparameters import claims as grid_claims
+from thesis.studies.hyperparameters import units as grid
+
+X = np.random.default_rng(0).standard_normal((120, 6))
+y = np.where(X[:, 0] * X[:, 1] > 0, "same", "other")
+IN_ORDER = {"in order": lambda X, y: range(X.shape[1])}
+
+
+def test_the_thesiss_six_are_the_default_and_threads_change_nothing():
+    rows = error_curves(X, y, sizes=[2], splits=2, iterations=2000)
+    assert list(rows.columns) == ["method", "split", "size", "error"]
+    errors = rows.groupby("method", sort=False).error.mean()
+    assert tuple(errors.index) == curves.METHODS
+    assert errors["D-FUSE^R"] < 0.2 < errors["Lasso"]
+    assert rows.equals(error_curves(X, y, sizes=[2], splits=2, iterations=2000, n_jobs=2))
+
+
+def test_a_ranker_sees_only_training_rows_filled_from_training_rows():
+    seen, holed = [], X.copy()
+    holed[0, 0], holed[100:, 0] = np.nan, 1e6
+    spy = {"spy": lambda X, y: seen.append(X) or [0, 1]}
+    error_curves(holed, y, spy, sizes=[2], splits=[(range(100), range(100, 120))])
+    assert np.array_equal(seen[0][1:], X[1:100])
+    assert seen[0][0, 0] == pytest.approx(np.median(X[1:100, 0]))
+
+
+def test_frames_with_text_and_splitters_are_taken():
+    frame = pd.DataFrame({"kind": y, "noise": X[:, 2]})
+    rows = error_curves(frame, y, IN_ORDER, sizes=[1], splits=ShuffleSplit(3, random_state=0))
+    assert rows.error.tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"rankers": {"short": lambda X, y: [0]}}, "'short' must return at least 6"),
+        ({"rankers": {"scores": lambda X, y: X.std(axis=0)}}, "'scores' must return column indices"),
+        ({"rankers": [len]}, "rankers must be a dict"),
+        ({"sizes": [7]}, "sizes must"),
+        ({"splits": 0}, "splits must"),
+        ({"y": np.arange(120) % 3}, "two classes"),
+        ({"rankers": None, "k": 0}, "k must"),
+    ],
+)
+def test_bad_input_names_its_cause(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        error_curves(**{"X": X, "y": y, "rankers": IN_ORDER, **arguments})
+
+
+@pytest.fixture
+def file(tmp_path):
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(tmp_path / "my $table$.csv", index=False)
+    return tmp_path / "my $table$.csv"
+
+
+def test_a_users_rows_are_reused_until_the_values_or_k_change(file, tmp_path):
+    def tally(**knobs):
+        run = Run("quick", output=tmp_path, splits=1, iterations=100, trees=5, **knobs)
+        rows = run.rows(curves.study_of(protocol.own_data(file, "y")))
+        assert curve_plots.plot(rows).axes[0].get_title() == r"my \$table\$.csv"
+        return run.tally["computed"]
+
+    assert [tally(), tally(), tally(k=3)] == [6, 0, 3]
+    pd.read_csv(file).iloc[1:].to_csv(file, index=False)
+    assert tally() == 6
+
+
+def test_the_effort_and_the_grid_take_a_users_table(file, tmp_path):
+    name = protocol.own_data(file, "y")
+    run = Run("quick", output=tmp_path, effort_splits=1, iterations=300, grid_iterations=5, m=16)
+    assert len(effort_claims.speedup_table(run.rows(effort.study_of(name)))) == 4
+    assert grid_claims.table(run.rows(grid.study_of((name,)))).search.tolist() == ["D-FUSE", "C-FUSE"]
+
+
+def test_a_file_needs_a_target_and_a_target_a_file(file):
+    with pytest.raises(ValueError, match="parameter target"):
+        protocol.own_data(file, None)
+    with pytest.raises(ValueError, match="no file"):
+        protocol.own_data(None, "y")
