@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from thesis.runner.profiles import PROFILES
 
@@ -16,27 +17,29 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from thesis.runner.run import Run
     from thesis.runner.update import update
-    from thesis.studies.benchmark import plots as benchmark
-    from thesis.studies.benchmark.units import LADDER, PARITY_MAP, PEERS
+    from thesis.studies import benchmark
+    from thesis.studies.benchmark import generated_tables, real_tables
+    from thesis.studies.resources import MEMORY, SPEED
     from thesis.studies.resources import tables as resources
-    from thesis.studies.resources.memory import MEMORY
-    from thesis.studies.resources.speed import SPEED
-    from thesis.studies.selector.units import ABLATION
 
-    studies = {"speed": [SPEED], "memory": [MEMORY], "peers": [SPEED, PEERS, LADDER, PARITY_MAP, ABLATION]}
+    studies = {"speed": [SPEED], "memory": [MEMORY], "peers": [SPEED, *benchmark.STUDIES]}
     studies["all"] = [MEMORY, *studies["peers"]]
+    tables: list[tuple[str, Any, Any]] = [
+        ("Speed", SPEED, resources.speed_table),
+        ("Memory", MEMORY, resources.memory_table),
+        ("Real tables: mean rank", benchmark.REAL, real_tables.rank_table),
+        ("Real tables: each peer's loss less FUSE's, in points", benchmark.REAL, real_tables.paired_table),
+        ("Real tables: stability", benchmark.REAL, real_tables.stability_table),
+        ("FUSE's CPU time over its rivals'", benchmark.COST, real_tables.cost_table),
+        ("Epistasis", benchmark.EPISTASIS, generated_tables.epistasis_table),
+        ("Planted causes ranked first", benchmark.RECOVERY, generated_tables.recovery_table),
+        ("Confirmed columns", benchmark.DISCOVERIES, generated_tables.discovery_table),
+        ("Parity: most columns", benchmark.PARITY, generated_tables.parity_table),
+    ]
     this = Run(args.profile, output=Path("runs", f"benchmark-{args.profile}"), benchmark=True)
     update(this, studies[args.part], fresh=True)
-    tables = []
-    if SPEED in studies[args.part]:
-        tables.append(resources.speed_table(this.rows(SPEED)))
-    if MEMORY in studies[args.part]:
-        tables.append(resources.memory_table(this.rows(MEMORY)))
-    if PEERS in studies[args.part]:
-        tables += [
-            benchmark.summary(this.rows(PEERS)),
-            benchmark.targets(*map(this.rows, (PEERS, LADDER, SPEED))),
-        ]
+    for title, study, tabulate in tables:
+        if study in studies[args.part]:
+            print(f"\n{title}\n{tabulate(this.rows(study)).fillna('').to_string(index=False)}")
+    if benchmark.REAL in studies[args.part]:
         print(f"\nTo draw these rows: thesis figures --notebook 12 --profile {args.profile} --output {this.output}")
-    for table in tables:
-        print(f"\n{table.fillna('').to_string(index=False)}")

@@ -1,5 +1,7 @@
 """Synthetic problems whose relevant columns are known."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.datasets import make_friedman1
 
@@ -63,6 +65,30 @@ def masked(rows: int = 1000, columns: int = 200, seed: int = 0) -> Arrays:
     X = rng.standard_normal((rows, columns))
     margin = X[:, 0] + X[:, 1] + np.sign(X[:, 2] * X[:, 3]) + 0.3 * rng.standard_normal(rows)
     return _shuffled(X, np.where(margin > 0, 1, -1), np.arange(4), rng)
+
+
+def _ring(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.abs(np.abs(a) + np.abs(b) - 0.8) < 0.17
+
+
+def _saddle(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a * b > 0.2
+
+
+def _stripe(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.abs(a - b) < 0.25
+
+
+# Regions of the square [-1, 1]², each of about a quarter of its area.
+CONCEPTS = {"ring": _ring, "saddle": _saddle, "stripe": _stripe}
+
+
+def union(rows: int = 800, columns: int = 500, concepts: Sequence[str] = ("ring", "saddle"), seed: int = 0) -> Arrays:
+    """Uniform columns. A row is positive if it lies in any of some `CONCEPTS`, each on two columns of its own."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (rows, columns))
+    inside = [CONCEPTS[name](X[:, 2 * index], X[:, 2 * index + 1]) for index, name in enumerate(concepts)]
+    return _shuffled(X, np.where(np.any(inside, axis=0), 1, -1), np.arange(2 * len(concepts)), rng)
 
 
 def friedman(rows: int = 1000, columns: int = 100, seed: int = 0) -> Arrays:

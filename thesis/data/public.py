@@ -9,6 +9,7 @@ import gzip
 import hashlib
 import io
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -27,13 +28,21 @@ SOURCES = {
     for row in csv.DictReader(Path(__file__).with_name("public_sources.csv").read_text("utf-8").splitlines())
 }
 
-# Each table's file, by the table's name.
-FILES = {file.split(".")[0]: file for file in SOURCES if not file.startswith("gametes/")}
+# Each table's file, by the table's name. The files in folders are the GAMETES models and related tables.
+FILES = {file.split(".")[0]: file for file in SOURCES if "/" not in file}
 TABLES = tuple(FILES)
 # A third of the tables, picked by a rule that no result can influence. The selector's defaults are not tuned on them.
 TEST_GROUP = tuple(sorted(TABLES, key=lambda name: hashlib.sha256(name.encode()).digest())[: len(TABLES) // 3])
 DEVELOPMENT = tuple(name for name in TABLES if name not in TEST_GROUP)
 REGRESSION = ("573_cpu_act", "505_tecator", "574_house_16H", "AmesHousing")
+KINDS = {
+    "gene expression": ("ALLAML", "lung_small", "nci9"),
+    "text": ("BASEHOCK",),
+    "faces": ("ORL", "Yale", "warpPIE10P"),
+    "shapes and textures": ("mfeat_fourier", "movement_libras", "optdigits", "texture"),
+    "records, two classes": ("adult-train", "churn", "coil2000", "credit", "ionosphere", "titanic", "tokyo1"),
+    "numeric target": REGRESSION,
+}
 
 PAIR_MODELS = ("pair-1600-h0.4", "pair-800-h0.1", "pair-1600-h0.05")  # rows, then heritability
 MODELS = (*PAIR_MODELS, "two-pairs", "triple")
@@ -65,7 +74,7 @@ def read(file: str) -> bytes:
     if os.environ.get("THESIS_OFFLINE"):
         raise DataUnavailableError(f"{file} was not found, and THESIS_OFFLINE is set. {advice}")
     try:
-        content = _verified(file, downloads.fetch(address(file)), address(file))  # type: ignore[attr-defined]
+        content = _verified(file, downloads.fetch(address(file)), address(file))
     except (OSError, ValueError) as error:
         raise DataUnavailableError(f"{file} was not found, nor downloaded ({error}). {advice}") from error
     write_atomically(cache_folder() / "public" / file, content)
@@ -77,7 +86,8 @@ def available(file: str) -> bool:
     """Whether `read(file)` finds it. A damaged local copy is still an error."""
     try:
         read(file)
-    except DataUnavailableError:
+    except DataUnavailableError as error:
+        print(error, file=sys.stderr)
         return False
     return True
 

@@ -1,7 +1,5 @@
 """Clocks, memory gauges and the machine's name, for the benchmarks."""
 
-import contextlib
-import ctypes
 import multiprocessing
 import os
 import platform
@@ -14,16 +12,21 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 MEGABYTE = 1e6
+_SAMPLE_SECONDS = 0.01  # less than it takes to fill 100 MB, so that no large array is missed
 
 
 def machine() -> str:
+    """The processor's name and the number of cores."""
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return f"{model[1] if model else platform.processor() or platform.machine()}, {os.cpu_count()} cores"
 
 
 def timed(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:
+    """The result of `work(*args)`, and the seconds that it took by the clock on the wall."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         started = time.perf_counter()
@@ -31,25 +34,37 @@ def timed(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:
         return result, round(time.perf_counter() - started, 6)
 
 
-def watched(work: Callable[..., Any], *args: Any) -> tuple[Any, float, float, float]:
-    """The result, the seconds, and this process's resident megabytes before and at their sampled peak."""
+def _cpu_seconds() -> float:
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def cpu_timed(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:
+    """The result of `work(*args)` with BLAS and OpenMP on one thread, and its CPU seconds, subprocesses included."""
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        started = _cpu_seconds()
+        result = work(*args)
+        return result, round(_cpu_seconds() - started, 4)
+
+
+def watched(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:
+    """The result of `work(*args)`, and the sampled peak of this process's resident megabytes meanwhile."""
     import psutil
 
-    with contextlib.suppress(OSError, AttributeError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)  # or memory freed by earlier work would hide what this work takes
     process, done = psutil.Process(), threading.Event()
     samples = [process.memory_info().rss]
 
     def sample() -> None:
-        while not done.wait(0.01):
+        while not done.wait(_SAMPLE_SECONDS):
             samples.append(process.memory_info().rss)
 
     threading.Thread(target=sample, daemon=True).start()
     try:
-        result, seconds = timed(work, *args)
+        result = work(*args)
     finally:
         done.set()
-    return result, seconds, round(samples[0] / MEGABYTE, 1), round(max(samples) / MEGABYTE, 1)
+    return result, round(max(*samples, process.memory_info().rss) / MEGABYTE, 1)
 
 
 def in_new_process(work: Callable[..., Any], *args: Any) -> Any:

@@ -1,129 +1,171 @@
-"""Today's selectors, from their own packages, behind one signature. Each may use every core.
+"""FUSE and today's selectors behind one signature, each on one thread. docs/benchmark.md gives their settings.
 
-A selector takes (X, y, count, seconds, seed) and returns up to `count` columns, best first. Fewer mean that it
-ran out of time. Only the two wrappers can be stopped; the benchmark marks any other overrun as late.
+A ranker takes (X, y, sizes, seed) and returns `max(sizes)` columns. Its answer at each of `sizes` is a prefix of
+those. A target of floats is a quantity, and any other holds classes.
 """
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import f_classif, f_regression
-from sklearn.linear_model import lasso_path
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.preprocessing import scale
+from sklearn.linear_model import MultiTaskLasso
 
 from thesis.evaluation import baselines
 from thesis.selection.estimator import FuseSelector
 
-Selector = Callable[[np.ndarray, np.ndarray, int, float, int], np.ndarray]
-FAST_ITERATIONS = 256
+Ranker = Callable[[np.ndarray, np.ndarray, Sequence[int], int], np.ndarray]
+
+TREES = 300  # three times scikit-learn's default, for steadier importances
+ROUNDS = 100  # LightGBM's default
+_RELIEF_NEIGHBOURS = 10  # Kononenko's advice
+# TuRF drops a tenth of the columns in each round, its package's default, at the cost of ten passes of ReliefF.
+# Where one pass compares more values than this, which takes seconds, it drops half.
+_TURF_LARGE_PASS = 2e9
+_BORUTA_DEPTH = 7  # the deepest that its authors advise, and the best for interactions
+_BORUTA_ROUNDS = 25  # of its default 100. Later rounds only settle columns far down the ranking
+_MRMR_LEAST_CORRELATION = 0.001  # as in the package mrmr-selection, so that no score is divided by zero
 
 
 class UnsupportedError(Exception):
-    """The selector does not take this kind of target."""
+    """The method cannot run here: it does not take this kind of target, or its program is not installed."""
 
 
-def _numeric(y: np.ndarray) -> bool:
+def is_quantity(y: np.ndarray) -> bool:
     return y.dtype.kind == "f"
 
 
-def _best(scores: np.ndarray, count: int) -> np.ndarray:
-    return np.argsort(-np.nan_to_num(scores), kind="stable")[:count]
+def _descending(scores: np.ndarray) -> np.ndarray:
+    return np.argsort(-np.nan_to_num(scores), kind="stable")
 
 
-def fuse(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int, **options: Any) -> np.ndarray:
-    return np.argsort(FuseSelector(count, n_jobs=-1, random_state=seed, **options).fit(X, y).ranking_)[:count]
+def _f_scores(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.nan_to_num((f_regression if is_quantity(y) else f_classif)(X, y)[0])
 
 
-def _anova(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
-    return _best((f_regression if _numeric(y) else f_classif)(X, y)[0], count)
+def fuse_selector(y: np.ndarray, seed: int, **options: Any) -> FuseSelector:
+    """The default selector. Like every peer, it is told whether the target is a quantity."""
+    return FuseSelector(task="regression" if is_quantity(y) else "classification", random_state=seed, **options)
 
 
-def _forest(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
-    return baselines.forest(X, y, count, seed, trees=1000, jobs=-1)
+def fuse(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, **options: Any) -> np.ndarray:
+    """The ranking of a whole default fit, which also chooses a size and validates it."""
+    selector = fuse_selector(y, seed, **options).fit(X, y)
+    return np.argsort(selector.ranking_, kind="stable")[: max(sizes)]
 
 
-def _lasso(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
-    if _numeric(y) or len(np.unique(y)) == 2:
+def anova(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int) -> np.ndarray:
+    return _descending(_f_scores(X, y))[: max(sizes)]
+
+
+def forest(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, trees: int = TREES) -> np.ndarray:
+    return baselines.forest(X, y, max(sizes), seed, trees=trees)
+
+
+def lasso(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int) -> np.ndarray:
+    """Order of entry on the path; for more than two classes, on the multi-task Lasso's, with a task for each."""
+    count = max(sizes)
+    if is_quantity(y) or len(np.unique(y)) == 2:
         return baselines.lasso(X, y.astype(float), count)
-    targets = scale(np.equal.outer(y, np.unique(y)).astype(float))  # many classes: the multi-task Lasso
-    sizes = np.abs(lasso_path(scale(X), targets, eps=1e-2)[1]).sum(axis=0)
-    return np.lexsort((-sizes[:, -1], -(sizes > 0).sum(axis=1)))[:count]
+    Z = np.asfortranarray(baselines.unit_columns(X))
+    targets = baselines.unit_columns(np.equal.outer(y, np.unique(y)).astype(float))
+    strength = np.linalg.norm(Z.T @ targets, axis=1)
+    model = MultiTaskLasso(fit_intercept=False, warm_start=True)
+    steps_active = np.zeros(X.shape[1], int)
+    for alpha in strength.max() / len(y) * np.geomspace(1, 1e-3, 100):  # the grid of scikit-learn's lasso_path
+        weights = np.linalg.norm(model.set_params(alpha=alpha).fit(Z, targets).coef_, axis=0)
+        steps_active += weights > 0
+        if np.count_nonzero(weights) >= count:
+            break
+    return np.lexsort((-strength, -weights, -steps_active))[:count]
 
 
-def _relief(name: str, X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
+def mrmr(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int) -> np.ndarray:
+    """Greedily, the F score over the mean absolute correlation with the columns chosen so far.
+
+    This is the default rule of the package mrmr-selection, which takes minutes on a wide table. A test holds
+    the two to the same answer.
+    """
+    relevance, Z = _f_scores(X, y), baselines.unit_columns(X)
+    chosen = [int(np.argmax(relevance))]
+    redundancy = np.zeros(X.shape[1])
+    while len(chosen) < max(sizes):
+        redundancy += np.maximum(np.abs(Z[:, chosen[-1]] @ Z), _MRMR_LEAST_CORRELATION)
+        with np.errstate(over="ignore"):  # a column that separates the classes has the largest float as its score
+            scores = relevance / redundancy
+        scores[chosen] = -1
+        chosen.append(int(np.argmax(scores)))
+    return np.array(chosen)
+
+
+def lightgbm(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, rounds: int = ROUNDS) -> np.ndarray:
+    """Total gain. The columns that no tree uses follow by their F score."""
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    classes = 2 if is_quantity(y) else len(np.unique(y))
+    # Each class gets a tree in each round, so a wide table of many classes takes a minute unless columns are sampled.
+    column_share = 0.2 if classes > 2 and X.shape[1] > 1000 else 1.0
+    model = (LGBMRegressor if is_quantity(y) else LGBMClassifier)(
+        n_estimators=rounds,
+        importance_type="gain",
+        colsample_bytree=column_share,
+        min_child_samples=int(np.clip(len(y) // classes // 2, 3, 20)),  # the default, 20, cannot isolate a small class
+        max_bin=63,  # a quarter of the default: quicker, and ample for a few thousand rows
+        random_state=seed,
+        n_jobs=1,
+        verbose=-1,
+    )
+    return np.lexsort((-_f_scores(X, y), -model.fit(X, y).feature_importances_))[: max(sizes)]
+
+
+def _relief_estimator(name: str, y: np.ndarray) -> Any:
     import fast_select
 
-    if _numeric(y):
-        raise UnsupportedError
-    options = {"n_neighbors": 10} if name == "ReliefF" else {}
-    return _best(getattr(fast_select, name)(count, backend="cpu", **options).fit(X, y).feature_importances_, count)
+    if is_quantity(y):
+        raise UnsupportedError("classes only")
+    options = {"n_neighbors": _RELIEF_NEIGHBOURS} if name == "ReliefF" else {}
+    return getattr(fast_select, name)(1, backend="cpu", n_jobs=1, **options)
 
 
-def _mrmr(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
-    import mrmr
-
-    select = mrmr.mrmr_regression if _numeric(y) else mrmr.mrmr_classif
-    return np.array(select(pd.DataFrame(X), pd.Series(y), K=count, show_progress=False))
+def relief(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, name: str = "ReliefF") -> np.ndarray:
+    return _descending(_relief_estimator(name, y).fit(X, y).feature_importances_)[: max(sizes)]
 
 
-def _stopped(kind: Any, seconds: float) -> Any:
-    """A subclass whose `fit` or `split` raises TimeoutError once the time is up."""
-    deadline, method = time.perf_counter() + seconds, "split" if hasattr(kind, "split") else "fit"
+def turf(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, share: float | None = None) -> np.ndarray:
+    """ReliefF again and again, without the worst `share` of the columns, down to each size in turn."""
+    from fast_select import TuRF
 
-    def checked(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if time.perf_counter() > deadline:
-            raise TimeoutError
-        return getattr(kind, method)(self, *args, **kwargs)
-
-    return type(kind.__name__, (kind,), {method: checked})
-
-
-def _forward(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
-    """scikit-learn's `SequentialFeatureSelector` keeps no order of entry, so this is its loop."""
-    model = KNeighborsRegressor() if _numeric(y) else KNeighborsClassifier()
-    folds = (KFold if _numeric(y) else StratifiedKFold)(3, shuffle=True, random_state=seed)
-    Z, order, deadline = scale(X), list[int](), time.perf_counter() + seconds
-    while len(order) < count:
-        scores = {}
-        for feature in sorted(set(range(X.shape[1])) - set(order)):
-            if time.perf_counter() > deadline:
-                return np.array(order, int)
-            scores[feature] = cross_val_score(model, Z[:, sorted([*order, feature])], y, cv=folds).mean()
-        order.append(max(scores, key=scores.__getitem__))
-    return np.array(order, int)
+    if share is None:
+        share = 0.5 if len(X) * X.size > _TURF_LARGE_PASS else 0.1
+    kept = np.arange(X.shape[1])
+    sizes_survived = np.zeros(X.shape[1])
+    for size in sorted(sizes, reverse=True):
+        kept = kept[TuRF(_relief_estimator("ReliefF", y), size, share).fit(X[:, kept], y).top_features_]
+        sizes_survived[kept] += 1
+    return _descending(sizes_survived)[: max(sizes)]
 
 
-def _boruta(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
+def boruta(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int) -> np.ndarray:
     """Boruta ties all the features that it confirms; their mean importance orders them."""
     from boruta import BorutaPy
 
-    kind = _stopped(RandomForestRegressor if _numeric(y) else RandomForestClassifier, seconds)
-    forest = kind(max_depth=7, max_features="sqrt", n_jobs=-1)
-    try:
-        boruta = BorutaPy(forest, n_estimators=100, max_iter=25, random_state=seed).fit(X, y)
-    except (TimeoutError, ValueError) as error:  # Boruta rewraps what its forest raises
-        if not isinstance(error.__context__ or error, TimeoutError):
-            raise
-        return np.zeros(0, int)
-    return np.lexsort((-np.nanmean(boruta.importance_history_, axis=0), boruta.ranking_))[:count]
+    forest_of = RandomForestRegressor if is_quantity(y) else RandomForestClassifier
+    trees = forest_of(max_depth=_BORUTA_DEPTH, max_features="sqrt")
+    fitted = BorutaPy(trees, n_estimators=100, max_iter=_BORUTA_ROUNDS, random_state=seed).fit(X, y)
+    return np.lexsort((-np.nanmean(fitted.importance_history_, axis=0), fitted.ranking_))[: max(sizes)]
 
 
-SELECTORS: dict[str, Selector] = {
+RANKERS: dict[str, Ranker] = {
     "FUSE": fuse,
-    "FUSE, fast": partial(fuse, max_iter=FAST_ITERATIONS),
-    "ANOVA": _anova,
-    "Random Forest": _forest,
-    "Lasso": _lasso,
-    "Forward k-NN": _forward,
-    "ReliefF": partial(_relief, "ReliefF"),
-    "MultiSURF": partial(_relief, "MultiSURF"),
-    "Boruta": _boruta,
-    "mRMR": _mrmr,
+    "ANOVA": anova,
+    "Random Forest": forest,
+    "Lasso": lasso,
+    "mRMR": mrmr,
+    "LightGBM": lightgbm,
+    "TuRF": turf,
+    "ReliefF": relief,
+    "MultiSURF": partial(relief, name="MultiSURF"),
+    "Boruta": boruta,
 }

@@ -1,5 +1,9 @@
 """FuseSelector against today's selectors."""
 
-from thesis.studies.benchmark.units import LADDER, PARITY_MAP, PEERS
+from thesis.studies.benchmark.cost import COST
+from thesis.studies.benchmark.epistasis import EPISTASIS
+from thesis.studies.benchmark.parity import PARITY
+from thesis.studies.benchmark.planted import DISCOVERIES, RECOVERY
+from thesis.studies.benchmark.real import MADELON, REAL
 
-STUDIES = [PEERS, LADDER, PARITY_MAP]
+STUDIES = [REAL, COST, MADELON, EPISTASIS, RECOVERY, DISCOVERIES, PARITY]

@@ -1,189 +1,95 @@
-"""FUSE against today's selectors."""
-
-from itertools import combinations
+"""The benchmark's figures."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from thesis.common.style import COLOURS, MARKERS, Plot, caption, styled
-from thesis.evaluation.statistics import data_name, of_data, pivot
-from thesis.studies.benchmark.units import COLUMNS, ORDERS, PUBLISHED
+from thesis.common import style
+from thesis.common.style import Plot, caption, styled
+from thesis.evaluation.statistics import data_name, margin
+from thesis.studies.benchmark import real_tables
+from thesis.studies.benchmark.methods import PUBLISHED
 
-
-def _madelon(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """Mean errors by method and size, where every split gave one, and the median seconds of each method."""
-    own = of_data(rows, "madelon")
-    errors = own.groupby(["method", "size"], sort=False).error.agg(lambda e: e.mean(skipna=False)).unstack()
-    return errors, own.groupby("method").seconds.median()
+# Each method's colour and marker. Methods of one family share the colour.
+LOOKS = {
+    "FUSE": (style.BLUE, "o"),
+    PUBLISHED: (style.SKY, "s"),
+    "ANOVA": (style.GREY, "v"),
+    "Random Forest": (style.GREEN, "P"),
+    "Boruta": (style.GREEN, "X"),
+    "Lasso": (style.PINK, "d"),
+    "mRMR": (style.ORANGE, "^"),
+    "LightGBM": ("#000000", "*"),
+    "TuRF": (style.RED, "<"),
+    "ReliefF": (style.RED, ">"),
+    "MultiSURF": (style.RED, "p"),
+}
 
 
 @styled
-def plot(rows: pd.DataFrame) -> Figure:
-    figure, (errors, seconds), own = Plot(figsize=(9.5, 4.2)), _madelon(rows), of_data(rows, "madelon")
-    for ax, size in zip(figure.subplots(1, 2, sharey=True, sharex=True), (5, 10), strict=True):
-        for method in sorted(errors.index, key=lambda method: "FUSE" not in method):
-            look = {"color": COLOURS[method], "markersize": 8, "label": method if size == 5 else None}
-            ax.plot(seconds.get(method), 100 * errors.loc[method, size], MARKERS[method], **look)
-        ax.set(xscale="log", xlabel="seconds", ylabel="test error (%)", title=f"{size} features", ylim=(0, 50))
+def plot_ranks(rows: pd.DataFrame) -> Figure:
+    """Mean rank against CPU time on the real tables."""
+    figure, seconds = Plot(figsize=(9.5, 4.2)), real_tables.mean_seconds(rows).median()
+    for ax, size in zip(figure.subplots(1, 2, sharex=True, sharey=True), real_tables.SIZES, strict=True):
+        ranks = real_tables.ranks(rows, size)
+        for method in ranks:
+            colour, marker = LOOKS[method]
+            label = method if size == "small" else None
+            look = {"color": colour, "marker": marker, "markersize": 9, "linestyle": "none", "label": label}
+            ax.errorbar(seconds[method], ranks[method].mean(), margin(ranks[method]), **look)
+        ax.set(
+            xscale="log",
+            xlabel="median CPU seconds of a fit",
+            ylabel="mean rank (1 is best)",
+            title=real_tables.SIZES[size],
+        )
+        ax.set_ylim(0.8, ranks.shape[1] + 0.2)
         ax.xaxis.set_major_formatter("{x:g}")
         ax.label_outer()
     figure.legend(loc="outside right center")
-    late = [f"{method} at {size}" for size in (5, 10) for method in errors.index[errors[size].isna()]]
-    text = f"{data_name(own)}, mean of {own.split.nunique()} splits, on: {own.machine.iloc[0]}."
-    text += " Times are for ranking 20 features, or as many as were reached."
-    return caption(figure, text + (f" Out of time ({own.limit.max():g} s): {', '.join(late)}." if late else ""))
+    text = "Ranks by the mean held-out loss of an SVM and of extra trees, with 95% intervals across tables."
+    return caption(figure, f"{text} {real_tables.scale_of(rows)}")
 
 
-def _contest(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row for each data set and size, one column for each method: its mean error, if it has every split."""
-    rows = rows[rows.method != PUBLISHED]
-    cells = rows.groupby(["data", "size", "method"], sort=False).error.agg(lambda e: e.mean(skipna=False))
-    return cells.unstack()
-
-
-def errors(rows: pd.DataFrame, size: int) -> pd.DataFrame:
-    own = rows[(rows["size"] == size) & (rows.method != PUBLISHED)]
-    table = _contest(own).droplevel("size")
-    status = own[own.error.isna()].groupby(["data", "method"]).status.first()
-
-    def cell(data: str, method: str) -> str:
-        error = table.loc[data, method]
-        mark = "**" if error == table.loc[data].min() else ""
-        return status[data, method] if np.isnan(error) else f"{mark}{100 * error:.1f}{mark}"
-
-    index = pd.MultiIndex.from_product([table.index, table.columns])
-    return pivot(own, "data", "method", pd.Series([cell(*key) for key in index], index))
-
-
-def _ranks(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """Mean ranks over the contests that each method finished, and with the others counted as lost."""
-    table = _contest(rows).drop(columns="FUSE, fast")
-    return table.rank(axis=1).mean(), table.rank(axis=1, na_option="bottom").mean()
-
-
-def _stability(chosen: pd.Series) -> float:
-    sets = [set(columns) for columns in chosen.dropna()]
-    return float(np.mean([len(a & b) / len(a | b) for a, b in combinations(sets, 2)])) if len(sets) > 1 else np.nan
-
-
-def summary(rows: pd.DataFrame) -> pd.DataFrame:
-    rows, (finished, penalised) = rows[rows.method != PUBLISHED], _ranks(rows)
-    ten = rows[rows["size"] == 10]
-    by_method, contest = ten.groupby("method", sort=False), _contest(rows)
-    lower = contest.lt(contest["FUSE"], axis=0).sum().drop("FUSE")
-    columns = {
-        "mean rank": finished.map("{:.2f}".format),
-        "with no answer last": penalised.map("{:.2f}".format),
-        "no answer": contest.isna().sum().map(f"{{}} of {len(contest)}".format),
-        "beats FUSE": lower.map(f"{{}} of {len(contest)}".format),
-        "recall at 10": by_method.recall.mean().map("{:.2f}".format),
-        "stability at 10": ten.groupby(["method", "data"])
-        .chosen.agg(_stability)
-        .groupby("method")
-        .mean()
-        .map("{:.2f}".format),
-        "median s": by_method.seconds.median().map("{:.2f}".format),
-        "first call s": by_method.first_call.max().map("{:.1f}".format),
-        "peak MB": by_method.megabytes.max().map("{:.0f}".format),
-    }
-    return pd.DataFrame(columns).loc[ten.method.unique()].reset_index(names="method")
-
-
-def _reach(ladder: pd.DataFrame) -> pd.Series:
-    """The most columns among which each method recovered the concept in nine seeds of ten."""
-    cells = (
-        ladder.groupby(["method", "columns"], sort=False)
-        .agg(won=("recovered", "sum"), seeds=("seeds", "max"))
-        .reset_index()
-    )
-    return cells["columns"].where(cells.won >= 0.9 * cells.seeds, 0).groupby(cells.method, sort=False).max()
-
-
-def ladder_table(ladder: pd.DataFrame) -> pd.DataFrame:
-    reach = _reach(ladder)
-    seconds = ladder[ladder["columns"] == ladder.method.map(reach)].groupby("method").seconds.median()
-    columns = {
-        "most columns": reach.replace(0, f"under {COLUMNS[0]}"),
-        "median seconds there": seconds.map("{:.2f}".format),
-    }
-    return pd.DataFrame(columns).loc[reach.index].reset_index(names="method")
+@styled
+def plot_madelon(rows: pd.DataFrame) -> Figure:
+    """Loss against CPU time. The published algorithm is a line, with a point for each number of iterations."""
+    figure, rows = Plot(figsize=(9.5, 4.2)), real_tables.answered(rows)
+    for ax, size in zip(figure.subplots(1, 2, sharex=True, sharey=True), real_tables.SIZES, strict=True):
+        sized = rows[rows["size"] == size]
+        for method, own in sized.groupby("method", sort=False):
+            points = own.groupby("iterations", dropna=False)[["seconds", "loss"]].mean()
+            colour, marker = LOOKS[method]
+            look = {"color": colour, "marker": marker, "markersize": 8, "label": method if size == "small" else None}
+            ax.plot(points["seconds"], 100 * points["loss"], linestyle="-" if len(points) > 1 else "none", **look)
+        title = f"{len(sized['chosen'].iloc[0])} features"
+        ax.set(xscale="log", xlabel="CPU seconds", ylabel="held-out 1 - AUC (%)", title=title, ylim=(0, 50))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.label_outer()
+    figure.legend(loc="outside right center")
+    iterations = ", ".join(f"{count:,.0f}" for count in rows["iterations"].dropna().unique())
+    text = f"{data_name(rows)}, mean of {rows['split'].nunique()} splits and both judges."
+    return caption(figure, f"{text} Published: {iterations} iterations. One thread of: {rows['machine'].iloc[0]}.")
 
 
 @styled
 def plot_parity(rows: pd.DataFrame) -> Figure:
-    figure, widths = Plot(figsize=(10, 3.4)), [c for c in COLUMNS if c <= rows.most.max()]
-    best = rows[rows.method != "FUSE"].groupby("method").recovered.sum().idxmax()
-    for ax, method in zip(figure.subplots(1, 2, sharey=True), ("FUSE", best), strict=True):
-        table = (
-            rows[rows.method == method]
-            .pivot_table("recovered", "order", "columns")
-            .reindex(index=ORDERS, columns=widths)
-            .astype(float)
-        )
-        image = ax.imshow(table, vmin=0, vmax=1, origin="lower", aspect="auto")
-        for (i, j), share in np.ndenumerate(table):
-            if share >= 0:
-                ax.text(j, i, f"{share:.1f}", ha="center", va="center", color="black" if share > 0.5 else "white")
+    """For each order, the seeds in which each method found the parity, by the number of columns."""
+    figure, orders = Plot(figsize=(10, 3.2)), rows["order"].unique()
+    methods, widths = rows["method"].unique(), np.sort(rows["columns"].unique())
+    for ax, order in zip(figure.subplots(1, len(orders), sharey=True, squeeze=False)[0], orders, strict=True):
+        cells = rows[rows["order"] == order].groupby(["method", "columns"])["found"]
+        found, tried = (c.unstack().reindex(index=methods, columns=widths) for c in (cells.sum(), cells.count()))
+        ax.imshow(found / tried, vmin=0, vmax=1, aspect="auto")
+        for (i, j), share in np.ndenumerate(found / tried):
+            if not np.isnan(share):
+                text = f"{found.iloc[i, j]:.0f}/{tried.iloc[i, j]:.0f}"
+                ax.text(j, i, text, ha="center", va="center", color="black" if share > 0.5 else "white")
         ax.set_xticks(range(len(widths)), widths)
-        ax.set_yticks(range(len(ORDERS)), ORDERS)
-        ax.set(xlabel="columns", ylabel="order of the parity", title=method, facecolor="#eeeeee")
+        ax.set_yticks(range(len(methods)), methods)
+        ax.set(xlabel="columns", title=f"parity of order {order}", facecolor="#eeeeee")
         ax.grid(visible=False)
-        ax.label_outer()
-    figure.colorbar(image, ax=figure.axes, label="chance of recovery")
-    scale = f"1,000 rows, {rows.seeds.max()} seeds in each cell, {rows.limit.max():g} s for each fit."
-    return caption(figure, f"{scale} Grey: not run, because every seed failed with fewer columns.")
-
-
-def targets(rows: pd.DataFrame, ladder: pd.DataFrame, speed: pd.DataFrame) -> pd.DataFrame:
-    """What the selector set out to show, and whether this run shows it."""
-    (errors, seconds), (finished, penalised), reach = _madelon(rows), _ranks(rows), _reach(ladder)
-    errors, fast, cores = 100 * errors, "FUSE, fast", speed[speed.what == "cores"].iloc[0]
-    peers = errors.drop(["FUSE", fast, PUBLISHED])[[5, 10]]
-    final = errors.loc[PUBLISHED].min()  # at the size that suits it best
-    sooner = [seconds[PUBLISHED] / seconds[m] for m in (fast, "FUSE") if errors.loc[m].min() <= final]
-    rival, widest = finished.drop("FUSE").idxmin(), reach.drop("FUSE").idxmax()
-
-    absent = "".join(f"; {m} had no answer at {s}" for s in peers for m in peers.index[peers[s].isna()])
-
-    def pair(values: pd.Series) -> str:
-        return f"{values[5]:.1f}% and {values[10]:.1f}%"
-
-    found = [
-        (
-            "Madelon at 5 and 10 features: within 3 times ReliefF's time, an error no higher",
-            f"{pair(errors.loc[fast])} in {seconds[fast]:.2f} s; "
-            f"ReliefF {pair(errors.loc['ReliefF'])} in {seconds['ReliefF']:.2f} s",
-            seconds[fast] <= 3 * seconds["ReliefF"] and (errors.loc[fast] <= errors.loc["ReliefF"])[[5, 10]].all(),
-        ),
-        (
-            "Within a 1,000-tree forest's time, the lowest error of all",
-            f"{pair(errors.loc['FUSE'])} in {seconds['FUSE']:.1f} s; best peers {pair(peers.min())}; "
-            f"the forest takes {seconds['Random Forest']:.1f} s{absent}",
-            seconds["FUSE"] <= seconds["Random Forest"] and (errors.loc["FUSE", [5, 10]] < peers.min()).all(),
-        ),
-        (
-            "The published FUSE^R's final error, 10 times sooner",
-            f"{errors.loc[fast].min():.1f}% in {seconds[fast]:.2f} s; "
-            f"published {final:.1f}% in {seconds[PUBLISHED]:.1f} s",
-            max(sooner, default=0) >= 10,
-        ),
-        (
-            "The best mean rank over the suite",
-            f"{finished['FUSE']:.2f}; next, {rival} with {finished[rival]:.2f}",
-            finished.idxmin() == penalised.idxmin() == "FUSE",
-        ),
-        (
-            "Parity of order 3 among 4 times as many columns as the best peer",
-            f"{reach['FUSE']} columns; {widest} {reach[widest]}",
-            reach["FUSE"] >= 4 * max(reach[widest], 1),
-        ),
-        (
-            "Two cores 1.7 times as fast as one",
-            f"{cores.peer / cores.ours:.2f} times; a pure arithmetic loop gets {cores.ceiling:.2f}",
-            cores.peer / cores.ours >= 1.7,
-        ),
-    ]
-    return pd.DataFrame(
-        [(a, b, "met" if met else "missed") for a, b, met in found], columns=["target", "measured", "outcome"]
+    text = f"Successes over seeds tried. 1,000 rows, and {rows['limit'].max():g} s of one thread for each fit."
+    return caption(
+        figure, f"{text} A method stops once it has failed in more than a fifth of {rows['seeds'].max()} seeds."
     )

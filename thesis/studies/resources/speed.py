@@ -1,9 +1,15 @@
-"""Speed, as a ratio to a peer in the same run, and peak memory. Rivals take turns, and medians are kept."""
+"""Speed, as a ratio to a rival in the same run. The two take turns, and every round is kept."""
 
+import os
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
@@ -12,119 +18,151 @@ from thesis.bags.container import Bags, packed
 from thesis.bags.generator import Concept, Controls
 from thesis.bags.kernels import averaging
 from thesis.compute.scaling import standardise
-from thesis.data import generated
-from thesis.evaluation import measure
-from thesis.fuse import reward
+from thesis.data import generated, named, public
+from thesis.evaluation import baselines, measure
 from thesis.fuse.parameters import make_parameters
-from thesis.fuse.reward import new_reward, training_set
+from thesis.fuse.reward import training_set
 from thesis.fuse.search import PublishedSearch
-from thesis.runner.profiles import Scale
+from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.selection.estimator import FuseSelector
-from thesis.studies.protocol import BEST, ITERATIONS, dataset
-from thesis.studies.resources import loops
+from thesis.studies.benchmark.methods import SELECTOR_VERSION, file_fields
+from thesis.studies.protocol import BEST, dataset
+
+ROUNDS = Knob("rounds", 3, 1)
+TIMED_ITERATIONS = Knob("timed_iterations", 5000, 500)
+TIMED_SNPS = Knob("timed_snps", 4000, 500)
+_LIBRARY_REWARDS = 20  # subsets of a search that scikit-learn scores too
+_NEIGHBOURS = 5  # the thesis's k
+_BAGS_IN_A_BLOCK = 8  # few enough for NumPy's temporaries to stay in the cache
+_CONTROL_TREES = 40
+
+Work = Callable[[], object]
 
 
-def _medians(*rivals: Callable[[], object], rounds: int = 5) -> list[float]:
-    """The first round compiles, and is dropped."""
-    times = [[measure.timed(rival)[1] for rival in rivals] for _ in range(rounds + 1)]
-    return np.median(times[1:], axis=0).tolist()
+def _in_turns(ours: Work, rival: Work, rounds: int) -> list[Row]:
+    return [{"ours": measure.timed(ours)[1], "rival": measure.timed(rival)[1]} for _ in range(rounds)]
 
 
 def _library_reward(Z: np.ndarray, y: np.ndarray, subset: np.ndarray, queries: np.ndarray) -> float:
     columns = Z[:, subset]
-    near = NearestNeighbors(n_neighbors=6).fit(columns).kneighbors(columns[queries])[1]
+    near = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1).fit(columns).kneighbors(columns[queries])[1]
     return roc_auc_score(y[queries], (y[near[:, 1:]] > 0).sum(axis=1))
 
 
-def _iteration(unit: Row) -> Row:
-    """A whole search, in slices. After each, its subsets are scored again without the tree, and a sample of
-    them by scikit-learn."""
-    data = dataset(unit["data"])
-    X, y = data.X[data.split == 0], data.y[data.split == 0]
-    problem, settings, Z = training_set(X, y), make_parameters(**BEST[unit["search"]]["madelon"]), standardise(X)
-    scorer, rng = new_reward(problem), np.ones(1, np.uint64)
-    loops.rescore(scorer, PublishedSearch(problem, settings, 0).run(2).tree, rng, 0, 2)
-    search, whole, rewards, library = PublishedSearch(problem, settings, 0), 0.0, 0.0, []
-    for start in range(0, unit["iterations"], 2000):
-        end = min(start + 2000, unit["iterations"])
-        whole += measure.timed(search.run, end)[1]
-        rewards += measure.timed(loops.rescore, scorer, search.tree, rng, start, end)[1]
-        for iteration in (start, end - 1):
-            library.append(measure.timed(_library_reward, Z, y, search.tree.subset(iteration), scorer.queries)[1])
-    each = whole / unit["iterations"]
-    return {"ours": each, "peer": np.mean(library), "seconds": whole, "tree_share": 1 - rewards / whole}
+def _training_rows(name: str) -> tuple[np.ndarray, np.ndarray]:
+    data = dataset(name)
+    return data.X[data.split == 0], data.y[data.split == 0]
 
 
-def _arithmetic(unit: Row) -> Row:
-    """Seconds for a multiply-add: in the reward, everything included, and in a loop that does nothing else."""
-    data = generated.madelon(2000)
-    problem, subset = training_set(data["X"], data["y"]), np.arange(unit["features"])
-    scorer, count, lanes = new_reward(problem), 500, np.ones(256, np.int32)
-    scorer.queries[:] = np.arange(problem.m)
-
-    def rewards() -> None:
-        for _ in range(count):
-            reward.auc(scorer, subset)
-
-    ours, peak = _medians(rewards, lambda: loops.multiply_adds(lanes, 10**7))
-    return {"ours": ours / (count * problem.m * 2000 * len(subset)), "peer": peak / (10**7 * loops.PER_STEP)}
-
-
-def numpy_gram(bags: Bags, other: Bags, gamma: float) -> np.ndarray:
-    """The best plain NumPy version that we found: one matrix product, steps in place, then block sums."""
-    k = (2 * gamma * bags.z) @ other.z.T
-    k -= gamma * (bags.z**2).sum(axis=1)[:, None]
-    k -= gamma * (other.z**2).sum(axis=1)
-    np.exp(k, out=k)
-    if other.symbol.any():
-        k *= bags.symbol[:, None] == other.symbol
-    sums = np.add.reduceat(np.add.reduceat(k, other.start[:-1], axis=1), bags.start[:-1])
-    return sums / np.outer(bags.sizes, other.sizes)
+def _iteration(unit: Row) -> list[Row]:
+    """Seconds for a whole iteration of ours, against the reward alone by scikit-learn, on the same subsets."""
+    X, y = _training_rows(unit["data"])
+    problem, Z = training_set(X, y), standardise(X)
+    parameters = make_parameters(**BEST[unit["search"]]["madelon"])
+    PublishedSearch(problem, parameters, 0).run(2)  # compiles
+    rows = []
+    for seed in range(unit["rounds"]):
+        search, seconds = measure.timed(PublishedSearch(problem, parameters, seed).run, unit["iterations"])
+        rng = np.random.default_rng(seed)
+        subsets = [search.tree.subset(index) for index in rng.choice(unit["iterations"], _LIBRARY_REWARDS)]
+        queries = rng.choice(len(y), problem.m, replace=False)
+        library = [measure.timed(_library_reward, Z, y, subset, queries)[1] for subset in subsets if len(subset)]
+        rows.append({"ours": seconds / unit["iterations"], "rival": np.mean(library)})
+    return rows
 
 
-def _gram(unit: Row) -> Row:
+def numpy_gram(bags: Bags, gamma: float) -> np.ndarray:
+    """The averaging kernel in plain NumPy, doing no more work than ours: one symbol at a time, and one triangle."""
+    sums, owners = np.zeros((len(bags.sizes),) * 2), bags.owner
+    for symbol in np.unique(bags.symbol):
+        z = bags.z[bags.symbol == symbol]
+        holders, starts = np.unique(owners[bags.symbol == symbol], return_index=True)
+        bounds = np.append(starts, len(z))
+        # With these two columns, one product gives -gamma |a - b|².
+        lengths, ones = -gamma * (z**2).sum(axis=1), np.ones(len(z))
+        left, right = np.column_stack([2 * gamma * z, lengths, ones]), np.column_stack([z, ones, lengths])
+        for first in range(0, len(holders), _BAGS_IN_A_BLOCK):
+            last = min(first + _BAGS_IN_A_BLOCK, len(holders))
+            offsets = starts[first:] - starts[first]
+            block = left[bounds[first] : bounds[last]] @ right[bounds[first] :].T
+            block = np.add.reduceat(np.exp(block, out=block), offsets, axis=1)
+            sums[np.ix_(holders[first:last], holders[first:])] += np.add.reduceat(block, offsets[: last - first])
+    return (np.triu(sums) + np.triu(sums, 1).T) / np.outer(bags.sizes, bags.sizes)
+
+
+def _gram(unit: Row) -> list[Row]:
     if "data" in unit:
         data = dataset(unit["data"])
         Z = standardise(data.X)
         bags, gamma = packed([Z[data.bag == bag] for bag in range(len(data.y))]), 1 / Z.shape[1]
     else:
-        bags, gamma = Concept(Controls()).sample(60)[0], Controls().gamma
-    ours, peer = _medians(lambda: averaging(bags, None, gamma), lambda: numpy_gram(bags, bags, gamma), rounds=3)
-    return {"ours": ours, "peer": peer}
+        controls = Controls(alphabet=unit["symbols"])
+        bags, gamma = Concept(controls).sample(unit["bags"])[0], controls.gamma
+    ours = partial(averaging, bags, None, gamma)
+    ours()  # compiles
+    return _in_turns(ours, partial(numpy_gram, bags, gamma), unit["rounds"])
 
 
-def _cores(unit: Row) -> Row:
-    """Two threads against one, and the same for a pure arithmetic loop, which shows the machine's own noise."""
-    data, lanes = dataset(unit["data"]), np.ones((2, 256), np.int32)
-    X, y = data.X[data.split == 0], data.y[data.split == 0]
+def _threads(unit: Row) -> list[Row]:
+    """Two threads against one. A forest does the same, to show what this machine's second core can give."""
+    if "snps" in unit:
+        problem = generated.epistasis(columns=unit["snps"])
+        X, y = problem["X"].astype(np.int8), problem["y"]
+    else:
+        X, y = _training_rows(unit["data"])
 
-    def fit(jobs: int) -> Callable[[], object]:
-        return lambda: FuseSelector(max_iter=unit["iterations"], n_jobs=jobs, random_state=0).fit(X, y)
+    def fit(jobs: int) -> None:
+        if unit["method"] == "FUSE":
+            FuseSelector(n_jobs=jobs, random_state=0).fit(X, y)
+        else:
+            baselines.forest(X, y, 1, 0, trees=_CONTROL_TREES, jobs=jobs)
 
-    def spin(jobs: int) -> Callable[[], object]:
-        return lambda: list(ThreadPoolExecutor(jobs).map(loops.multiply_adds, lanes, [3 * 10**7] * 2))
-
-    two, one, spin_two, spin_one = _medians(fit(2), fit(1), spin(2), spin(1))
-    return {"ours": two, "peer": one, "ceiling": spin_one / spin_two}
+    fit(2)  # compiles
+    return _in_turns(partial(fit, 2), partial(fit, 1), unit["rounds"])
 
 
-def _speed_plan(scale: Scale) -> list[Row]:
-    madelon = {"data": "madelon", "iterations": ITERATIONS(scale)}
-    return [
-        *({"what": "iteration", "search": search, **madelon} for search in ("D-FUSE", "C-FUSE")),
-        *({"what": "arithmetic", "features": features} for features in (4, 20, 100)),
-        {"what": "gram"},
-        {"what": "gram", "data": "musk2"},
-        {"what": "cores", "data": "madelon", "iterations": ITERATIONS(scale) // 10},
+def _first_answer(unit: Row) -> list[Row]:
+    """`thesis select` in a new process, first with no compiled code on disk, and then again."""
+    with tempfile.TemporaryDirectory() as folder:
+        if unit["data"].startswith(named.STAND_IN):
+            problem = generated.masked(891, 10)
+            pd.DataFrame(problem["X"]).assign(Survived=problem["y"]).to_csv(Path(folder, "table.csv"), index=False)
+        else:
+            Path(folder, "table.csv").write_bytes(public.read(unit["data"]))
+        program = "import sys; from thesis.cli import main; sys.exit(main())"
+        command = [sys.executable, "-c", program, "select", "table.csv", "--target", "Survived"]
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(Path(folder, "cache"))}
+        select = partial(subprocess.run, command, cwd=folder, env=environment, capture_output=True, check=True)
+        return _in_turns(select, select, 1)
+
+
+def _plan(scale: Scale) -> list[Row]:
+    rounds, selector = {"rounds": ROUNDS(scale)}, {"method": "FUSE", "selector": SELECTOR_VERSION}
+    madelon = {"data": "madelon", **rounds}
+    units: list[Row] = [
+        {"what": "iteration", "search": search, "iterations": TIMED_ITERATIONS(scale), **madelon}
+        for search in ("D-FUSE", "C-FUSE")
     ]
+    units += [{"what": "gram", "bags": 60, "symbols": symbols, **rounds} for symbols in (Controls().alphabet, 1)]
+    units += [
+        {"what": "gram", "data": "musk2", **rounds},
+        {"what": "threads", **selector, **madelon},
+        {"what": "threads", **selector, "snps": TIMED_SNPS(scale), **rounds},
+        {"what": "threads", "method": "Random Forest", **madelon},
+    ]
+    if scale.profile == "thesis":  # compiling cannot be scaled down
+        units.append({"what": "first answer", **selector, **file_fields(public.FILES["titanic"])})
+    return units
+
+
+_RACES = {"iteration": _iteration, "gram": _gram, "threads": _threads, "first answer": _first_answer}
 
 
 def _speed(unit: Row, seed: int) -> list[Row]:
-    rivals = {"iteration": _iteration, "arithmetic": _arithmetic, "gram": _gram, "cores": _cores}[unit["what"]]
     with threadpool_limits(1):
-        return [{**rivals(unit), "machine": measure.machine()}]
+        return [{**row, "machine": measure.machine()} for row in _RACES[unit["what"]](unit)]
 
 
-SPEED = Study("speed", 1, _speed_plan, _speed, checks=0, mode="alone")
+SPEED = Study("speed", 2, _plan, _speed, checks=0, mode="alone")

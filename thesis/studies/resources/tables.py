@@ -1,51 +1,61 @@
-"""Tables of speed, memory, and the selector's promises."""
+"""Tables of speed and memory."""
 
 import pandas as pd
 
+from thesis.evaluation.statistics import data_name
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.0f} µs"
+    return f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def _names(rounds: pd.DataFrame) -> tuple[str, str]:
+    """What one unit of the speed study timed, and its rival."""
+    unit = rounds.iloc[0].dropna()
+    if unit["what"] == "iteration":
+        return f"an iteration of {unit['search']} on {data_name(rounds)}", "its reward alone, by scikit-learn"
+    if unit["what"] == "gram":
+        if "data" in unit:
+            return f"Gram matrix of {data_name(rounds)}", "NumPy"
+        symbols = f"{unit['symbols']:.0f} symbols" if unit["symbols"] > 1 else "no symbols"
+        return f"Gram matrix of {unit['bags']:.0f} generated bags, {symbols}", "NumPy"
+    if unit["what"] == "threads":
+        data = f"{unit['snps']:,.0f} SNPs" if "snps" in unit else data_name(rounds)
+        return f"{unit['method']} on {data}, two threads", "one thread"
+    return f"`thesis select` on {data_name(rounds).removesuffix('.Csv')}, first ever call", "the next call"
+
 
 def speed_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Median times, and the median and range of the rounds' ratios."""
     found = []
-    for r in rows.itertuples():
-        ratio = f"{r.peer / r.ours:.1f} times as fast"
-        if r.what == "iteration":
-            work = f"{r.search} on {r.data}: one iteration, of which the tree takes {r.tree_share:.0%}"
-            found.append((work, f"{r.ours * 1e6:.0f} µs", f"one reward by scikit-learn: {r.peer * 1e6:.0f} µs", ratio))
-        elif r.what == "arithmetic":
-            work = f"reward of {r.features:.0f} features on 2,000 rows: multiply-adds a second"
-            found.append(
-                (
-                    work,
-                    f"{1e-9 / r.ours:.0f} G",
-                    f"the core's peak: {1e-9 / r.peer:.0f} G",
-                    f"{r.peer / r.ours:.0%} of peak",
-                )
-            )
-        elif r.what == "gram":
-            work = f"Gram matrix of {r.data if isinstance(r.data, str) else '60 generated bags'}"
-            found.append((work, f"{r.ours * 1e3:.0f} ms", f"plain NumPy: {r.peer * 1e3:.0f} ms", ratio))
-        else:
-            found.append(
-                (
-                    f"selector on {r.data}, two threads",
-                    f"{r.ours:.2f} s",
-                    f"one thread: {r.peer:.2f} s",
-                    ratio,
-                )
-            )
-    return pd.DataFrame(found, columns=["work", "ours", "against", "ratio"])
+    for _, rounds in rows.groupby(list(rows.columns.difference(["ours", "rival"])), sort=False, dropna=False):
+        (work, rival), ratios = _names(rounds), rounds["rival"] / rounds["ours"]
+        spread = f" ({ratios.min():.2f} to {ratios.max():.2f})" if len(rounds) > 1 else ""
+        times = _duration(rounds["ours"].median()), f"{rival}: {_duration(rounds['rival'].median())}"
+        found.append((work, *times, f"{ratios.median():.2f}{spread}"))
+    return pd.DataFrame(found, columns=["work", "time", "against", "times as fast (range)"])
+
+
+def _work(row: pd.Series) -> str:
+    if row["what"] == "search":
+        return f"{row['iterations']:,.0f} iterations of {row['search']} on {data_name(row.to_frame().T)}"
+    if row["what"] == "selector":
+        return f"selector on {row['rows']:,.0f} x {row['columns']:,.0f}, y = x0 + x1 x2 > 0"
+    if row["what"] == "genotypes":
+        source = "a GENERATED pair" if row["data"].startswith("generated-") else row["model"]
+        return f"selector on {row['snps']:,.0f} SNPs, {source}"
+    return f"Gram matrix of {row['bags']:,.0f} bags of 50"
 
 
 def memory_table(rows: pd.DataFrame) -> pd.DataFrame:
-    found = []
-    for (data, iterations), own in rows[rows.what == "search"].groupby(["data", "iterations"], sort=False):
-        for q, runs in own.groupby("q"):
-            work = f"{iterations:,.0f} iterations on {data}, q = {q:g} (the larger of {' and '.join(runs.search)})"
-            found.append((work, runs.megabytes.max(), runs.seconds.max()))
-    for r in rows[rows.what != "search"].itertuples():
-        work = (
-            f"selector on {r.rows:,.0f} x {r.columns:,.0f}"
-            if r.what == "selector"
-            else f"Gram matrix of {r.bags:,.0f} bags of 50"
-        )
-        found.append((work, r.megabytes, r.seconds))
-    return pd.DataFrame([(a, f"{b:.0f}", f"{c:.1f}") for a, b, c in found], columns=["work", "peak MB", "CPU seconds"])
+    return pd.DataFrame(
+        {
+            "work": rows.apply(_work, axis=1),
+            "peak MB": rows["megabytes"].map("{:.0f}".format),
+            "of which data": rows["data_megabytes"].map("{:.0f}".format),
+            "CPU seconds": rows["seconds"].map("{:.0f}".format),
+            "true columns first": rows["found"].map({True: "yes", False: "no"}),
+        }
+    )
