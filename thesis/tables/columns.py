@@ -17,6 +17,7 @@ from thesis.tables.times import looks_like_time, read_times
 
 _FEW_VALUES = 10  # a column with more distinct numbers is taken for a quantity
 _MOSTLY = 0.8  # a column with this share of numbers or dates is meant to hold nothing else
+_FEW_UNITS = 3  # with more different endings, values such as 12A are codes
 _TYPOS = 0.02  # among few distinct numbers, a larger share of words may be a level of its own
 _WORDS = Kind.WORD | Kind.TRUTH
 _MEASUREMENT = re.compile(
@@ -70,7 +71,7 @@ class _Typer:
                     f"{self.holds(j, present)}, where day and month could be swapped. "
                     "Give --date-order dmy or --date-order mdy."
                 )
-        elif unread.sum() > (1 - _MOSTLY) * present.sum():
+        elif unread.any() and np.array(list(map(looks_like_time, spellings)))[inverse].mean() < _MOSTLY:
             self.remark(j, Remark.MIXED, unread)
             return False
         elif unread.any():
@@ -101,11 +102,13 @@ class _Typer:
         values, names = np.fmax(point, comma), [unit for unit in dict.fromkeys(units) if unit]
         exact = np.unique(values[~bounded & ~np.isnan(values)])
         if len(names) > 1:
-            if forced or (len(exact) > _FEW_VALUES and len(names) <= 3):
+            if forced or (len(exact) > _FEW_VALUES and len(names) <= _FEW_UNITS):
                 raise TableError(
                     f"{self.holds(j, units == names[0])}, but also {self.grid.example((units == names[1]).argmax(), j)}"
                     ". Use one unit in a column, or give --categorical COLUMN or --ignore COLUMN."
                 )
+            if len(names) <= _FEW_UNITS:
+                self.remark(j, Remark.MIXED, units != "")
             return
         merges = len(exact) <= _FEW_VALUES and np.isin(values[bounded], exact).any()
         if not forced and (len(exact) < 2 or merges or 0 < (units != "").sum() < present / 2):
@@ -157,7 +160,7 @@ class _Typer:
             for j in np.flatnonzero(comma if request.decimal == "." else point):
                 wrong = self.rows_with(Kind.COMMA if request.decimal == "." else Kind.POINT, j)
                 if self.grid.names[j] not in self.roles.numeric:
-                    raise TableError(f"{self.holds(j, wrong)}, which does not fit --decimal {request.decimal}")
+                    raise TableError(f"{self.holds(j, wrong)}, which does not fit the decimal mark. {_REMEDIES}")
                 self.remark(j, Remark.MARKS, wrong)
             return np.full(len(numeric), request.decimal == ",")
         for j in np.flatnonzero(point & comma):
@@ -169,7 +172,8 @@ class _Typer:
         for j in np.flatnonzero(comma) if request.separator != ";" else ():
             if self.distinct_numbers(j) <= _FEW_VALUES:
                 convincing[j] = False
-                self.remark(j, Remark.COMMA, self.rows_with(Kind.COMMA, j))
+                if self.union[j] & Kind.HAS_COMMA:
+                    self.remark(j, Remark.COMMA, self.rows_with(Kind.HAS_COMMA, j))
         any_comma = request.separator == ";" or (self.union[numeric] & Kind.HAS_COMMA).any()
         known, by_comma = point.any() != convincing.any() or not any_comma, convincing.any()
         undecided = torn & ~point & ~comma

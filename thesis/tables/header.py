@@ -10,7 +10,7 @@ import numpy as np
 
 from thesis.tables.errors import TableError, check_size, listed
 from thesis.tables.grid import Grid, Line, collect
-from thesis.tables.names import tidy
+from thesis.tables.names import exact_matches, tidy
 from thesis.tables.numerals import NO_NUMBER
 from thesis.tables.request import Request
 
@@ -87,8 +87,17 @@ class _Head:
         if votes["above numbers"] or votes["alike"] <= votes["above levels"]:
             return False
         if target and not _NUMERAL.fullmatch(target) and names_target(self.rows[at], target):
-            return any(names_target(row, target) for row in self.rows[at + 1 :] if row != self.rows[at])
+            others = (row for row in self.rows[at + 1 :] if row != self.rows[at])
+            return votes["alike"] > 1 and any(names_target(row, target) for row in others)
         return not self.is_scale(at)
+
+    def holds_target(self, at: int, target: str | None) -> bool:
+        """Whether a row has the target's name in its first cell, and what look like its values in the others."""
+        others = [cell for cell in self.cells[at][1:] if cell]
+        if len(others) < 5 or not names_target(self.rows[at][:1], target):
+            return False
+        numbers = all(map(_NUMERAL.fullmatch, others)) and not self.is_scale(at)
+        return (numbers and at > 0) or len(set(others)) <= len(others) / 3
 
     def extra_headers(self, at: int) -> int:
         """How many rows under the header describe the columns further, as units or types do."""
@@ -111,7 +120,7 @@ def _find_header(head: _Head, lines: list[Line], request: Request) -> int:
     wide = [i for i, filled in enumerate(head.filled) if filled > max(1, head.usual / 2) or (filled == 1 == head.usual)]
     wide = wide or [0]
     if request.no_header:
-        return next((i for i in wide if len(head.rows[i]) == head.length), wide[0])
+        return next((i for i, row in enumerate(head.rows) if len(row) == head.length and head.filled[i] > 1), wide[0])
 
     def fullness(i: int) -> float:
         corner = not head.rows[i][0].strip() or head.has_row_names(i)
@@ -136,13 +145,23 @@ def _find_header(head: _Head, lines: list[Line], request: Request) -> int:
             f"Line {number} looks like data, not like a header: {listed([tidy(cell) for cell in row[:4]])}. "
             f"Give --no-header, which names the columns 1 to {len(row)}, or else --header-line {number}."
         )
-    return max(candidates, key=lambda i: (i in named, fullness(i)))
+    at = max(candidates, key=lambda i: (i in named, fullness(i)))
+    if (across := next((i for i in named if head.holds_target(i, request.target)), None)) is not None and (
+        at == across or at not in named
+    ):
+        raise TableError(
+            f"The values of {request.target!r} seem to run along line {lines[across][0]}. "
+            f"Give --transpose if the samples are in columns, or else --header-line {lines[across][0]}."
+        )
+    return at
 
 
-def _header_cells(head: _Head, at: int, extra: int) -> list[str]:
+def _header_cells(head: _Head, at: int, extra: int, target: str | None) -> list[str]:
     """The names. Where a heading spans several columns, those come from the row under it."""
     names = [tidy(cell) for cell in head.rows[at]]
-    names[0] = re.sub(r"^# *(?=\w)", "", names[0]) if names[0].startswith(("# ", "#FID", "#IID")) else names[0]
+    commented = names[0].startswith("#") and target is not None and not exact_matches(target, names)
+    if commented or names[0].startswith(("# ", "#FID", "#IID")):  # as NumPy and PLINK write a header
+        names[0] = names[0].lstrip("# ")
     if head.has_row_names(at):
         return ["", *names]
     if extra and any(not name and under for name, under in zip(names[1:], head.rows[at + 1][1:], strict=False)):
@@ -171,6 +190,11 @@ def _body(rows: Iterable[Line], header: list[str] | None, width: int, request: R
                     "Look for a separator inside a value, or give --separator or --header-line."
                 )
             if len(row) < width and (not header or _filled(header[len(row) :])):
+                if request.separator == " " and any(map(_NUMERAL.fullmatch, row)):
+                    raise TableError(
+                        f"Line {number} has {len(row)} values for {width} columns, and spaces do not show which are "
+                        "missing. Write NA for them, and put names that hold spaces in quotes."
+                    )
                 short.append(number)
             row = row[:width] + [""] * (width - len(row))
         yield number, row
@@ -202,7 +226,10 @@ def grid_under_header(rows: Iterable[Line], request: Request, *, ragged: bool = 
         lines, rows = list(_padded(lines, width)), _padded(rows, width)
     head = _Head(lines)
     if head.usual < 2 and max(head.filled) < 2 and (request.target is not None or request.labels):
-        raise TableError("The table has one column only. If its separator is unusual, give --separator.")
+        raise TableError(
+            "The table has one column only. If its separator is unusual, give --separator. "
+            "If each row was saved as one cell, split them first (in a spreadsheet: Data, Text to Columns)."
+        )
     at = _find_header(head, lines, request)
     if at:
         request.notices.append(f"The table starts on line {lines[at][0]}; the text above it was skipped.")
@@ -211,7 +238,7 @@ def grid_under_header(rows: Iterable[Line], request: Request, *, ragged: bool = 
         names = [str(position) for position in range(1, max(head.length, len(head.rows[at])) + 1)]
     else:
         extra = 0 if request.transpose else head.extra_headers(at)
-        header, names, first = head.rows[at], _header_cells(head, at, extra), at + 1 + extra
+        header, names, first = head.rows[at], _header_cells(head, at, extra, request.target), at + 1 + extra
         if extra:
             numbers = [number for number, _ in lines[at + 1 : first]]
             request.notices.append(f"Skipped line(s) {listed(numbers)}, which describe the columns and hold no data.")

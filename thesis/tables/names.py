@@ -11,7 +11,7 @@ from thesis.common.spelling import nearest
 from thesis.tables.errors import TableError
 
 NATIVE = "\x01"  # marks a cell that its file holds as a number, so that no locale is read into it
-_INVISIBLE = dict.fromkeys(map(ord, NATIVE + "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, NATIVE + "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 
 
 def tidy(text: Any) -> str:

@@ -149,6 +149,8 @@ def _read(path: Path, request: Request) -> Table:
             continue
         elif summary.missing == len(frame):
             aside[name] = _EMPTY
+        elif name.startswith("unnamed ") and summary.missing > len(frame) / 2:
+            aside[name] = "notes in the margin"
         elif summary.identifies and name not in roles.numeric:
             aside[name] = _IDENTIFIER
 

@@ -23,7 +23,7 @@ class Remark(Enum):
     PERCENT = "Only some values have a percent sign, and 5% was read as 5", ""
     COMMA = "Read with a decimal comma", "If these are lists, give --categorical."
     MARKS = "Words or marks among numbers count as missing", "--categorical keeps them."
-    MIXED = "Read as categories, though they hold numbers", "--numeric reads the numbers, and the rest as missing."
+    MIXED = "Read as categories, though they hold numbers", "--numeric reads plain numbers, and the rest as missing."
     LEVEL = "NA is a level of its own", "If it means missing, give --missing NA."
     NOT_LEVEL = "Text that counts as missing", "--categorical keeps it as a level."
     ALIKE = "Levels that look alike count as different", ""

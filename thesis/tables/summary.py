@@ -1,6 +1,7 @@
 """Describe each column, and tell which ones only name the rows."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Summary(NamedTuple):
     values: str
     missing: int
     identifies: bool = False
-    alike: str = ""  # levels that differ only by case or a final full stop
+    alike: str = ""  # levels that differ only by case, width or a final full stop
 
 
 def _counts_rows(name: str, values: np.ndarray) -> bool:
@@ -57,7 +58,7 @@ def _categories(frame: pd.DataFrame) -> Iterator[Summary]:
         identifies = distinct or (len(levels) > 2 and bool(_ID_NAME.search(name)))
         forms: dict[str, list[str]] = {}
         for level in () if identifies else levels:
-            forms.setdefault(level.casefold().rstrip("."), []).append(level)
+            forms.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), []).append(level)
         alike = next((listed(same) for same in forms.values() if len(same) > 1), "")
         values = f"{len(levels):,} level{'s' * (len(levels) > 1)}: {listed(levels, 4)}" if levels else ""
         yield Summary("category", values, len(column) - len(present), identifies, alike)

@@ -18,6 +18,7 @@ from thesis.tables.request import Request
 
 _BLOCK = 1 << 20
 _SEPARATORS = "\t;|, "  # of two that fit equally, the earlier is less likely to be part of a value
+_NUMBER_WITH_COMMA = r"[-+]?(\d+(\.\d{3})*,\d+|\d{1,3}(,\d{3})+(\.\d+)?)"
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -42,7 +43,7 @@ def _legacy_encoding(sample: bytes, target: str | None) -> str:
                 return encoding
     # Lone accented letters are Western European; runs of them are another script, which a detector can tell.
     words = [word for word in dict.fromkeys(re.split(rb"[\0-\x2f;]+", sample)) if not word.isascii()]
-    if not any(re.search(rb"[\x80-\xff]{3}", word) for word in words):
+    if not any(re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]", word) for word in words):  # those five are unused
         return "cp1252"
     guess = charset_normalizer.from_bytes(b" ".join(words[:2000]), cp_isolation=_LEGACY).best()
     return guess.encoding if guess else "cp1252"
@@ -96,7 +97,12 @@ def _sample(lines: Iterable[str], first_line: int) -> list[str]:
     return sample
 
 
-def _fit(sample: list[str], separator: str, target: str | None) -> tuple[tuple[bool, bool, int], int]:
+def _other_separator(line: str) -> bool:
+    """Whether a line that is split at spaces would keep another separator, outside quotes and numbers."""
+    return bool(re.search("[\t;|,]", re.sub(rf'"[^"]*"|(?<!\S){_NUMBER_WITH_COMMA}(?!\S)', "", line)))
+
+
+def _fit(sample: list[str], separator: str, target: str | None) -> tuple[tuple[bool, bool, int, bool], int]:
     """How well a separator splits the lines into rows of one width, and that width."""
     widths, named = Counter[int](), []
     for row in csv.reader(sample, delimiter=separator, skipinitialspace=True):
@@ -104,25 +110,33 @@ def _fit(sample: list[str], separator: str, target: str | None) -> tuple[tuple[b
             widths[len(row)] += 1
             named += [len(row)] * (len(row) <= errors.MAX_COLUMNS and names_target(row, target))
     width, count = widths.most_common(1)[0] if widths else (1, 0)
-    return (count > 1 and 2 * max(named, default=0) > width, count > 1 and separator != " ", count), width
+    credible = separator != " " or (count == len(sample) and sum(map(_other_separator, sample)) < count)
+    fit = count > 1 and 2 * max(named, default=0) > width, count > 1 and credible, count, credible and separator == " "
+    return fit, width
 
 
-def _repaired(lines: Iterable[str], separator: str) -> Iterator[str]:
+def _spaces_are_single(sample: list[str]) -> bool:
+    """Whether two spaces enclose an empty value, rather than line the columns up."""
+    rows = list(csv.reader(sample, delimiter=" "))
+    return len(set(map(len, rows))) == 1 < len({len(row) - row.count("") for row in rows})
+
+
+def _repaired(lines: Iterable[str], separator: str, padded: bool) -> Iterator[str]:
     """Lines without the liberties that a strict parser refuses: padding after a quote, and R's `\\"`."""
     end = re.escape(separator)
     padding, escaped = re.compile(rf'(?<=[^"{end}])" +(?={end}|$)'), re.compile(rf'\\"[^"{end}\n]')
     for line in lines:
         if '\\"' in line and escaped.search(line):
             line = line.replace('\\"', '""')
-        if separator == " ":
+        if separator == " " and padded:
             line = line.replace("\t", " ").rstrip() + "\n"
-        elif '" ' in line:
+        elif separator != " " and '" ' in line:
             line = padding.sub('"', line)
         yield line
 
 
-def _rows(lines: Iterable[str], separator: str, quote: str, request: Request) -> Iterator[Line]:
-    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
+def _rows(lines: Iterable[str], separator: str, quote: str, padded: bool, request: Request) -> Iterator[Line]:
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=padded, strict=True)
     start, swallowed = 1, []
     try:
         for row in reader:
@@ -159,4 +173,5 @@ def text_rows(path: Path, request: Request) -> Iterator[Line]:
     check_size(height, fits[separator][1])
     single_quotes = separator != "'" and any(f"'{separator}'" in line for line in sample[:1])
     lines = (line if number >= first_line else "" for number, line in enumerate(read_lines(path, encoding), 1))
-    return _rows(_repaired(lines, separator), separator, "'" if single_quotes else '"', request)
+    padded = separator != " " or not _spaces_are_single(sample)
+    return _rows(_repaired(lines, separator, padded), separator, "'" if single_quotes else '"', padded, request)

@@ -11,9 +11,14 @@ from thesis.tables.request import Remark
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _CLOCK = (
-    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? )?(?P<h>\d{1,5}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?"
+    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? \+?)?(?P<h>\d{1,5}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?"
     r"(?P<fraction>[.,]\d+)? ?(?:(?P<half>[ap])\.?m\.?)?"
 )
+_SPELLED = (  # 1h 30m, 2 min 5 s, PT45M
+    r"(?:PT)?(?=\d)(?:(?P<h>\d{1,5}) ?h(?:ours?|rs?)? ?)?(?:(?P<m>\d{1,5}) ?m(?:inutes?|ins?)? ?)?"
+    r"(?:(?P<s>\d{1,5}(?:\.\d+)?) ?s(?:econds?|ecs?)?)?"
+)
+_SEVERAL_UNITS = r"PT\d[\dHMS.]*|\d+ ?[hm][a-z]* ?\d+ ?[ms][a-z]*(?: ?\d+ ?s[a-z]*)?"  # alone, 45m may be metres
 _TIME = r"(?P<time>(?:T|,? )\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = rf"(?P<a>\d{{4}})[-/.](?P<b>\d\d?)[-/.](?P<c>\d\d?){_TIME}"
 _YEAR_LAST = rf"(?!\d\.\d\d?\.\d\d$)(?P<a>\d\d?)(?:[-/]|\. ?)(?P<b>\d\d?)(?:[-/]|\. ?)(?P<c>\d{{4}}|\d\d){_TIME}"
@@ -31,7 +36,10 @@ _PERIODS = [  # a pattern, and how to write its first day
 ]
 _DATES = [_YEAR_FIRST, _YEAR_LAST, _IN_WORDS]
 _ANY = re.compile(
-    "|".join(re.sub(r"\?P<\w+>", "", form) for form in [_CLOCK, *_DATES, *(form for form, _ in _PERIODS)]), re.I
+    "|".join(
+        re.sub(r"\?P<\w+>", "", form) for form in [_CLOCK, _SEVERAL_UNITS, *_DATES, *(form for form, _ in _PERIODS)]
+    ),
+    re.I,
 )
 
 
@@ -88,6 +96,9 @@ def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
     clock = _parts(text, _CLOCK)
     if clock.h.count() > len(text) / 2:
         return Times(_durations(clock), [Remark.TIMES])
+    if text.str.fullmatch(_SEVERAL_UNITS, case=False).any():
+        seconds = (_parts(text, _SPELLED).astype(float) * [3600, 60, 1]).sum(axis=1, min_count=1)
+        return Times(pd.to_timedelta(seconds, unit="s").to_numpy(), [Remark.TIMES])
     remarks, standard = [], pd.Series(None, text.index, dtype=object)
     for form, first_day in _PERIODS:
         if (found := text.str.fullmatch(form, case=False)).any():

@@ -29,12 +29,12 @@ def transposed(grid: Grid, numerals: Numerals, request: Request) -> tuple[Grid, 
         unwanted.update(exact_matches(name, grid.names) or pattern_matches(name, grid.names))
     ignored = np.array([name in unwanted for name in grid.names])
     samples = ~annotations & ~ignored
-    if request.no_header and not words[0]:
+    if request.no_header and words[0] <= numbers[0]:
         names, naming = [str(position) for position in range(1, len(grid.lines) + 1)], None
     else:
         naming = _name_column(grid, annotations, ignored)
         names, samples[naming], annotations[naming] = grid.text(grid.cells[:, naming]).tolist(), False, False
-        request.notices.append(f"The features are named by the file's column {naming + 1}, {grid.names[naming]!r}.")
+        request.notices.append(f"The file's column {naming + 1} names the features: {listed(names, 3)}.")
     if annotations.any():
         aside = list(dict.fromkeys(grid.names[j] for j in np.flatnonzero(annotations)))
         request.notices.append(f"{annotations.sum()} column(s) of text are no samples: {listed(aside)}.")
@@ -51,6 +51,8 @@ def transposed(grid: Grid, numerals: Numerals, request: Request) -> tuple[Grid, 
         mentioned = any(exact_matches(name, [corner]) for name in (request.target, request.id, *request.keep) if name)
         heading = corner if mentioned else "sample (header)" if exact_matches("sample", names) else "sample"
         identifier = None if request.target and exact_matches(request.target, [heading]) else heading
+        if identifier:
+            request.notices.append(f"The header names the samples: {listed([grid.names[j] for j in positions], 3)}.")
         names = [heading, *names]
         cells = np.column_stack([len(spellings) + np.arange(len(positions), dtype=np.int32), cells])
         spellings = pa.concat_arrays([spellings, pa.array([grid.names[j] for j in positions], spellings.type)])
