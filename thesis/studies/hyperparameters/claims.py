@@ -34,7 +34,8 @@ def _described(keys: list[str], values: object) -> str:
 
 def _best(data: str, search: str, rows: pd.DataFrame) -> Finding:
     """The named settings against every other value of the same constants, each averaged over the free ones."""
-    keys, rows = NAMED[data, search][0], of_data(rows[rows.heuristic == HEURISTICS[search]], data)
+    keys = NAMED[data, search][0]
+    rows = of_data(rows[rows.heuristic == HEURISTICS[search]], data).dropna(subset="error")
     named = is_named(rows, data, search)
     if named.all() or not named.any():
         return Finding("No rows.")

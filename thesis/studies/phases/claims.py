@@ -25,6 +25,7 @@ def _misplaced(bags: pd.DataFrame) -> Interval:
 
 
 def _overlap(rows: pd.DataFrame) -> Finding:
+    rows = rows.dropna(subset=["K_pos", "K_neg"])
     on, off = _misplaced(rows[rows.m_neg == LINE]), _misplaced(rows[rows.m_neg <= LINE - _FAR])
     ours = f"A line misplaces {shown(on, '{:.0%}')} of the bags at r+ = r-, and {shown(off, '{:.0%}')} far below."
     return Finding(ours, decide(on, above=_NEAR_CHANCE), decide(off, below=_RARE))
