@@ -6,8 +6,9 @@ from thesis.common.lazy import lazy_attributes
 from thesis.common.pickling import serve_moved_modules
 
 if TYPE_CHECKING:
-    from thesis import bags, data, report
+    from thesis import bags, construction, data, report
     from thesis.bags.classifier import BagClassifier
+    from thesis.construction.estimator import FuseConstructor
     from thesis.evaluation.curves import error_curves
     from thesis.fuse.any_reward import search_subsets
     from thesis.selection.estimator import FuseSelector
@@ -17,9 +18,11 @@ if TYPE_CHECKING:
 __all__ = [
     "BagClassifier",
     "ChanceWarning",
+    "FuseConstructor",
     "FuseSelector",
     "SelectionWarning",
     "bags",
+    "construction",
     "data",
     "error_curves",
     "read_table",
@@ -31,9 +34,11 @@ __getattr__ = lazy_attributes(
     {
         "BagClassifier": "bags.classifier",
         "ChanceWarning": "selection.notices",
+        "FuseConstructor": "construction.estimator",
         "FuseSelector": "selection.estimator",
         "SelectionWarning": "selection.notices",
         "bags": "bags",
+        "construction": "construction",
         "data": "data",
         "error_curves": "evaluation.curves",
         "read_table": "tables.reader",

@@ -1,0 +1,303 @@
+"""The queries that can be asked of some tables: where the search starts, and the steps from each query.
+
+The search holds a query as six whole numbers: its table, aggregate, column and three tests, in falling order.
+Test 0 passes every record, and fills the places that are not used.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from thesis.construction import aggregates, thresholds
+from thesis.construction.aggregates import AGGREGATE, COLUMN, COUNT, EXISTS, FIRST_TEST, MAX, MEAN, MIN, SHARE, SUM
+from thesis.construction.columns import DATE, Categories, Records
+from thesis.construction.cuts import WIDTH
+from thesis.construction.queries import AGGREGATES, Condition, Prototype, Query
+from thesis.construction.tables import MAIN
+
+Coded = tuple[int, ...]
+MOST_TESTS = 3
+CUT_COST = 2 * math.log(8)  # a query's cuts are so alike that they count as about eight choices
+_POOL = 9000  # queries that the screens see: all with one broad test, and counts with two, for 20 columns
+_POOL_PER_ROW = 16  # few rows cannot tell that many apart, so they get only the simpler ones
+_MOST_PROTOTYPES = 512
+_MOST_DISTANCES = 8_000_000  # prototypes times records: 32 MB
+_MOST_OFFERED = 384  # tests or aggregates in one step: all for 25 columns, and a new sample each time for more
+_SHIFTS = (1, 2, 3, 5, 8, 13, 21)  # thresholds by which a test may move in one step
+_CHUNK = 256  # queries evaluated at once
+_STEP_BYTES = 1 << 27  # of codes kept for queries that may be grown again
+_LARGEST = 1e30  # values are searched in float32, where sums must stay finite
+
+
+class TableGrammar:
+    """The tests, aggregates and prototypes of one table, learned from its records without the target."""
+
+    def __init__(
+        self, number: int, name: str, records: Records, kinds: dict[str, str], nearness: bool, rng: np.random.Generator
+    ) -> None:
+        self.number = number
+        self.name = name
+        self.records = records
+        self.conditions: list[Condition] = [Condition("", "")]
+        self._numbers: dict[Condition, int] = {}
+        self._bits = np.zeros((64, -(-len(records.owner) // 64)), np.int64)
+        self._store(0, np.ones(len(records.owner), bool))
+        self.thresholds: dict[str, np.ndarray] = {}
+        offered, on_levels, on_numbers = [], [], []
+        for column, values in records.columns.items():
+            if isinstance(values, Categories):
+                tests, broad = thresholds.category_tests(column, values)
+                on_levels += broad
+            else:
+                self.thresholds[column], tests, broad = thresholds.numeric_tests(column, values)
+                on_numbers += broad
+            offered += tests
+        if name == MAIN:  # a number is given as it is, and a category as one of its levels
+            offered, on_numbers = on_levels, []
+        self.tests = self._numbered(offered)
+        self.level_tests = self._numbered(on_levels)
+        self.number_tests = self._numbered(on_numbers)
+        self.numeric = [column for column, values in records.columns.items() if _has_numbers(values)]
+        self._columns = np.zeros((len(self.numeric) + 1, len(records.owner)), np.float32)  # row 0 is for counts
+        for row, column in enumerate(self.numeric, 1):
+            self._columns[row] = records.columns[column].clip(-_LARGEST, _LARGEST)
+        heads = [] if name == MAIN else [(COUNT, 0), (SHARE, 0), (EXISTS, 0)]
+        for row, column in enumerate(self.numeric, 1):
+            usable = (MAX,) if name == MAIN else (MEAN, MIN, MAX) if kinds[column] == DATE else (MEAN, MIN, MAX, SUM)
+            heads += [(aggregate, row) for aggregate in usable]
+        self.heads = np.array(heads, np.int64).reshape(-1, 2)  # the (aggregate, column) pairs
+        self._prototypes = np.zeros(0, np.int64)  # their records; their distances are the last rows of `_columns`
+        self._varying = [column for column in self.numeric if len(self.thresholds[column])]
+        if nearness and name != MAIN and len(self._varying) > 1:
+            self._add_prototypes(rng)
+        self._owner = records.owner.astype(np.uint32)
+        self._sizes = np.maximum(np.bincount(records.owner, minlength=records.n_rows), 1).astype(np.float32)
+
+    def _store(self, number: int, passed: np.ndarray) -> None:
+        if number == len(self._bits):
+            self._bits = np.vstack([self._bits, np.zeros_like(self._bits)])
+        packed = np.packbits(passed, bitorder="little")
+        self._bits[number].view(np.uint8)[: len(packed)] = packed
+
+    def _numbered(self, conditions: list[Condition]) -> np.ndarray:
+        """The number of each test. One that is new is applied to the records."""
+        for condition in conditions:
+            if condition not in self._numbers:
+                self._numbers[condition] = len(self.conditions)
+                self._store(len(self.conditions), condition.passes(self.records))
+                self.conditions.append(condition)
+        return np.array([self._numbers[condition] for condition in conditions], np.int64)
+
+    def _add_prototypes(self, rng: np.random.Generator) -> None:
+        """Draw records, from every row alike, and add the distance to each as a column."""
+        owner = self.records.owner
+        count = min(len(owner), _MOST_PROTOTYPES, max(_MOST_DISTANCES // len(owner), 1))
+        self._prototypes = np.argsort(rng.random(len(owner)) * np.bincount(owner)[owner], kind="stable")[:count]
+        points = np.column_stack([self.records.columns[column] for column in self._varying]).clip(-_LARGEST, _LARGEST)
+        self._means = _rounded(np.nanmean(points, axis=0), 12)
+        self._scales = _rounded(np.maximum(np.nanstd(points, axis=0), 1 / _LARGEST), 4)
+        # In whole 64ths of a standard deviation, the product is exact, and so the same with every BLAS.
+        points = np.nan_to_num(np.rint(64 * (points - self._means) / self._scales))
+        squares = np.einsum("ij,ij->i", points, points)
+        distances = -2 * points[self._prototypes] @ points.T
+        distances += squares
+        distances += squares[self._prototypes, None]
+        self._columns = np.concatenate([self._columns, distances], dtype=np.float32)
+
+    def values(self, queries: np.ndarray) -> np.ndarray:
+        out = np.empty((len(queries) + 1, self.records.n_rows), np.float32)
+        aggregates.evaluate(queries, self._bits, self._columns, self._owner, self._sizes, out)
+        return out[:-1]
+
+    def costs(self, queries: np.ndarray) -> np.ndarray:
+        """Twice the logarithm of the number of choices behind each query: about the evidence that noise would give."""
+        choices = np.where(queries[:, COLUMN] > len(self.numeric), len(self._prototypes), len(self.heads))
+        choices = np.where(queries[:, COLUMN] == 0, 3, choices)
+        tests = np.count_nonzero(queries[:, FIRST_TEST:], axis=1)
+        cut = CUT_COST * (queries[:, AGGREGATE] != EXISTS)
+        return 2 * np.log(choices) + 2 * math.log(len(self.tests) + 1) * tests + cut
+
+    def _product(self, heads: np.ndarray | list, *tests: np.ndarray | list) -> np.ndarray:
+        """Every query with one of the heads, and one test from each list."""
+        heads = np.reshape(heads, (-1, 2))
+        picks = np.indices([len(heads), *map(len, tests)]).reshape(len(tests) + 1, -1)
+        queries = np.zeros((picks.shape[1], FIRST_TEST + MOST_TESTS), np.int64)
+        queries[:, 0] = self.number
+        queries[:, AGGREGATE:FIRST_TEST] = heads[picks[0]]
+        for place, options in enumerate(tests):
+            queries[:, FIRST_TEST + place] = np.asarray(options)[picks[place + 1]]
+        queries[:, FIRST_TEST:] = -np.sort(-queries[:, FIRST_TEST:], axis=1)
+        return queries
+
+    def starts(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Queries for the screens, in six tiers from the simplest."""
+        none = self._product([])
+        if self.name == MAIN:
+            return [np.vstack([self._product(self.heads), self._product([(EXISTS, 0)], self.tests)]), *[none] * 5]
+        nearest = [(MIN, row) for row in range(len(self.numeric) + 1, len(self._columns))]
+        tiers = [self._product(self.heads), self._product(nearest)]
+        if most_tests == 0:
+            return tiers + [none] * 4
+        heads = _some(self.heads[3:], rng)
+        broad = _some(np.r_[self.level_tests, self.number_tests], rng)
+        pairs = self._product([(COUNT, 0)], broad, broad) if most_tests > 1 else none
+        return [
+            *tiers,
+            self._product([(COUNT, 0), (SHARE, 0)], self.tests),
+            self._product(heads, _some(self.level_tests, rng)),
+            np.unique(pairs[pairs[:, FIRST_TEST] != pairs[:, FIRST_TEST + 1]], axis=0),
+            self._product(heads, _some(self.number_tests, rng)),
+        ]
+
+    def steps(self, query: Coded, most_tests: int, rng: np.random.Generator) -> np.ndarray:
+        """The queries one step away: with another aggregate, a test more or less, or a threshold moved."""
+        if self.name == MAIN:
+            return self._product([])
+        head, tests = [query[AGGREGATE:FIRST_TEST]], [[test] for test in query[FIRST_TEST:] if test]
+        found = [self._product(np.vstack([self.heads[:3], _some(self.heads[3:], rng)]), *tests)]
+        if len(tests) < most_tests:
+            found.append(self._product(head, *tests, _some(self.tests, rng)))
+        for place, (test,) in enumerate(tests):
+            found.append(self._product(head, *tests[:place], *tests[place + 1 :], np.r_[0, self._shifted(test)]))
+        return np.vstack(found)
+
+    def replacements(self, query: Coded, rng: np.random.Generator) -> np.ndarray:
+        """The queries with one test replaced by any other."""
+        head, tests = [query[AGGREGATE:FIRST_TEST]], [[test] for test in query[FIRST_TEST:] if test]
+        found = [
+            self._product(head, *tests[:place], *tests[place + 1 :], _some(self.tests, rng))
+            for place in range(len(tests))
+        ]
+        return np.vstack([self._product([]), *found])
+
+    def _shifted(self, test: int) -> np.ndarray:
+        condition = self.conditions[test]
+        if condition.operator not in ("<=", ">"):
+            return self._numbered([])
+        values = self.thresholds[condition.column]
+        at = int(np.searchsorted(values, condition.value))
+        places = [place for shift in _SHIFTS for place in (at - shift, at + shift) if 0 <= place < len(values)]
+        return self._numbered([Condition(condition.column, condition.operator, float(values[i])) for i in places])
+
+    def decoded(self, query: Coded) -> Query:
+        row = query[COLUMN] - 1
+        column: str | Prototype | None = None
+        if row >= len(self.numeric):
+            record = self._prototypes[row - len(self.numeric)]
+            values = np.array([self.records.columns[name][record] for name in self._varying])
+            values = np.where(np.isnan(values), self._means, values)
+            column = Prototype(tuple(self._varying), *(tuple(a.tolist()) for a in (values, self._scales, self._means)))
+        elif row >= 0:
+            column = self.numeric[row]
+        conditions = [self.conditions[test] for test in sorted(set(query[FIRST_TEST:]) - {0})]
+        conditions.sort(key=lambda condition: condition.operator in ("<=", ">"))
+        return Query(self.name, AGGREGATES[query[AGGREGATE]], column, tuple(conditions))
+
+
+class Candidates(NamedTuple):
+    """Queries that are ready to be scored."""
+
+    queries: np.ndarray  # (count, 6)
+    codes: np.ndarray  # (count, rows) their coarse codes
+    costs: np.ndarray  # (count,)
+
+
+class Grammar:
+    """The grammars of all tables, and a `pool` of simple queries. It keeps the codes that it has computed."""
+
+    def __init__(
+        self, tables: list[TableGrammar], most_tests: int, rng: np.random.Generator, hurry: Callable[[], bool]
+    ) -> None:
+        self.tables = tables
+        self.most_tests = most_tests
+        self.rng = rng
+        self.n_rows = tables[0].records.n_rows
+        self._fine: dict[Coded, np.ndarray] = {}
+        self._costs: dict[Coded, float] = {}
+        self._steps: dict[Coded, Candidates] = {}  # the most recently used last
+        self._step_bytes = 0
+        self.pool = self._pool(hurry)
+
+    def _pool(self, hurry: Callable[[], bool]) -> Candidates:
+        starts = [table.starts(self.most_tests, self.rng) for table in self.tables]
+        tiers = [np.vstack(tier) for tier in zip(*starts, strict=True)]
+        room = max(min(_POOL, _POOL_PER_ROW * self.n_rows), _POOL // 3, len(tiers[0]))
+        pool: dict[bytes, tuple[np.ndarray, float]] = {}  # by their codes: of two with the same, the simpler stays
+        for tier in tiers:
+            if len(tier) > room:
+                tier = tier[np.sort(self.rng.permutation(len(tier))[:room])]
+            room -= len(tier)
+            for table in self.tables:
+                own = tier[tier[:, 0] == table.number]
+                for start in range(0, len(own), _CHUNK):
+                    if pool and hurry():
+                        break
+                    queries, codes, costs = self._candidates(table, own[start : start + _CHUNK])
+                    for i in np.flatnonzero(codes.min(axis=1) < codes.max(axis=1)):
+                        pool.setdefault(codes[i].tobytes(), (queries[i], costs[i]))
+        if not pool:
+            raise ValueError("Every query gives all rows the same value, so there is nothing to construct.")
+        queries, costs = map(np.array, zip(*pool.values(), strict=True))
+        return Candidates(queries, np.frombuffer(bytearray().join(pool), np.uint8).reshape(len(pool), -1), costs)
+
+    def _candidates(self, table: TableGrammar, queries: np.ndarray) -> Candidates:
+        codes = np.empty((len(queries), self.n_rows), np.uint8)
+        for start in range(0, len(queries), _CHUNK):
+            values = table.values(queries[start : start + _CHUNK])
+            aggregates.coarse_codes(values, aggregates.new_sample(), codes[start : start + _CHUNK])
+        return Candidates(queries, codes, table.costs(queries))
+
+    def steps(self, query: Coded) -> Candidates:
+        """The queries one step away. Every fold, and every term, asks for much the same ones."""
+        table, found = self.tables[query[0]], self._steps.pop(query, None)
+        if found is None:
+            found = self._candidates(table, table.steps(query, self.most_tests, self.rng))
+            self._step_bytes += found.codes.nbytes
+        while self._steps and self._step_bytes > _STEP_BYTES:
+            self._step_bytes -= self._steps.pop(next(iter(self._steps))).codes.nbytes
+        self._steps[query] = found
+        return found
+
+    def replacements(self, query: Coded) -> Candidates:
+        table = self.tables[query[0]]
+        return self._candidates(table, table.replacements(query, self.rng))
+
+    def cost(self, query: Coded) -> float:
+        """As `TableGrammar.costs`, but infinite for a query that gives all rows one value."""
+        if query not in self._costs:
+            varies = np.ptp(self.codes(query)) > 0
+            self._costs[query] = float(self.tables[query[0]].costs(np.array([query]))[0]) if varies else math.inf
+        return self._costs[query]
+
+    def codes(self, query: Coded) -> np.ndarray:
+        """Each row's rank under a query, scaled to a byte, with 0 for a missing value."""
+        if query not in self._fine:
+            values = self.tables[query[0]].values(np.array([query]))[0]
+            known = ~np.isnan(values)
+            distinct, ranks, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+            if len(distinct) >= WIDTH:  # by the middle rank of each value, so that a frequent one stands alone
+                ranks = ((np.cumsum(counts) - (counts + 1) // 2) * (WIDTH - 1) // len(ranks))[ranks]
+            self._fine[query] = np.zeros(self.n_rows, np.uint8)
+            self._fine[query][known] = ranks + 1
+        return self._fine[query]
+
+    def columns(self, query: Coded) -> frozenset[object]:
+        """What a query reads. Two that read the same are variants of one idea."""
+        conditions = self.tables[query[0]].conditions
+        return frozenset([(query[0], query[COLUMN]), *(conditions[test].column for test in query[FIRST_TEST:])])
+
+
+def _has_numbers(values: Categories | np.ndarray) -> bool:
+    return not isinstance(values, Categories) and not np.isnan(values).all()
+
+
+def _some(options: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if len(options) <= _MOST_OFFERED:
+        return options
+    return options[np.sort(rng.permutation(len(options))[:_MOST_OFFERED])]
+
+
+def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
+    return np.array([float(f"{value:.{digits}g}") for value in values])
