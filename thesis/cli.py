@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from thesis.commands import benchmark, figures, select
+from thesis.commands import benchmark, construct, figures, select
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -12,6 +12,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module, purpose in (
         ("select", select, "select features from a table"),
+        ("construct", construct, "construct features from bags or related tables"),
         ("figures", figures, "regenerate the thesis's tables and figures"),
         ("benchmark", benchmark, "measure speed, memory and quality against peers, on this machine"),
     ):
