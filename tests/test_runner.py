@@ -139,7 +139,7 @@ def test_the_code_still_computes_committed_rows():
     run = Run()
     run.jobs = 1
     for study in (DIAGRAM, CURVES["colon"]):
-        run.check(replace(study, checks=1))
+        run.check(replace(study, checks=1, cover=None))
     assert run.tally["checked"] == 1 + (not named.why_unavailable("colon"))
 
 
