@@ -28,6 +28,12 @@ def test_the_limit_on_the_unpacked_size(tmp_path, monkeypatch, name):
         read(tmp_path, FILES[name]())
 
 
+def test_a_repeated_text_counts_at_its_unpacked_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(errors, "MAX_UNPACKED_BYTES", 10_000)
+    with pytest.raises(TableError, match="unpacks to more than the limit"):
+        read(tmp_path, SAMPLES.assign(note="x" * 500).to_parquet())
+
+
 @pytest.mark.parametrize(("limit", "value"), [("MAX_BYTES", 99), ("MAX_ROWS", 30), ("MAX_COLUMNS", 2), ("MAX_LINE", 9)])
 def test_the_other_limits(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(errors, limit, value)

@@ -104,7 +104,8 @@ def read_contents(named: Path, request: Request) -> Contents:
             with sheet_rows(path, request) as rows:
                 grid = grid_under_header(rows, request, ragged=True)
         else:
-            grid = grid_under_header(text_rows(path, request), request)
+            rows, height = text_rows(path, request)
+            grid = grid_under_header(rows, request, height=height)
     numerals = classify(grid.spellings, request.missing)
     if kind in ("text", "workbook"):
         grid = without_footers(grid, numerals, request)

@@ -25,16 +25,26 @@ def _to_pandas(table: pa.Table) -> pd.DataFrame:
     return frame.reset_index(drop=unnamed_numbers, allow_duplicates=True)
 
 
+def _text_size(path: Path, names: list[str]) -> int:
+    """The bytes that some columns of a Parquet file will take. The file stores a repeated text only once."""
+    with pq.ParquetFile(path, read_dictionary=names) as file:
+        chunks = [chunk for column in file.read(names, use_threads=False).columns for chunk in column.chunks]
+    coded = [chunk for chunk in chunks if pa.types.is_dictionary(chunk.type)]
+    return sum(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0 for chunk in coded)
+
+
 def _parquet(path: Path) -> pd.DataFrame:
     with pq.ParquetFile(path) as file:
         about = file.metadata
         check_size(about.num_rows, about.num_columns)
         check_unpacked_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
-        batches, size = [], 0
-        for batch in file.iter_batches(8192, use_threads=False):  # a repeated text is stored once, and grows here
-            check_unpacked_size(size := size + batch.nbytes)
-            batches.append(batch)
-        return _to_pandas(pa.Table.from_batches(batches, file.schema_arrow))
+        leaves = [file.schema.column(j) for j in range(about.num_columns)]
+        lists = [j for j, leaf in enumerate(leaves) if leaf.max_repetition_level]
+        items = sum(about.row_group(i).column(j).num_values for i in range(about.num_row_groups) for j in lists)
+        check_unpacked_size(8 * items)
+        text = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY" and leaf.path == leaf.name]
+        check_unpacked_size(_text_size(path, text))
+        return _to_pandas(file.read(use_threads=False))
 
 
 def _feather(path: Path) -> pd.DataFrame:

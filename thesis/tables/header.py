@@ -208,8 +208,11 @@ def _padded(rows: Iterable[Line], width: int) -> Iterator[Line]:
     return ((number, row + [""] * (width - len(row))) for number, row in rows)
 
 
-def grid_under_header(rows: Iterable[Line], request: Request, *, ragged: bool = False) -> Grid:
-    """The table in `rows`. If they are `ragged`, as a sheet's are, empty cells at their ends mean nothing."""
+def grid_under_header(rows: Iterable[Line], request: Request, *, height: int = 0, ragged: bool = False) -> Grid:
+    """The table in `rows`, whose number is about `height`, if that is known.
+
+    If they are `ragged`, as a sheet's are, the empty cells at their ends have been left off.
+    """
     rows, lines, size = iter(rows), list[Line](), 0
     for number, row in rows:
         check_size(1, len(row))
@@ -244,4 +247,5 @@ def grid_under_header(rows: Iterable[Line], request: Request, *, ragged: bool = 
             request.notices.append(f"Skipped line(s) {listed(numbers)}, which describe the columns and hold no data.")
         if not request.transpose and not request.header_line and all(map(_NUMERAL.fullmatch, filter(None, names))):
             request.notices.append(f"The numbers on line {lines[at][0]} were read as names. If not, give --no-header.")
+    check_size(height, len(names))
     return collect(names, _body(chain(lines[first:], rows), header, len(names), request))

@@ -154,8 +154,8 @@ def _rows(lines: Iterable[str], separator: str, quote: str, padded: bool, reques
         )
 
 
-def text_rows(path: Path, request: Request) -> Iterator[Line]:
-    """The rows of a delimited file. It sets `request.separator`."""
+def text_rows(path: Path, request: Request) -> tuple[Iterator[Line], int]:
+    """The rows of a delimited file, and about how many there are. It sets `request.separator`."""
     encoding, first_line = find_encoding(path, request), request.header_line or 1
     height = count_lines(path, encoding)
     check_size(height, 1)
@@ -164,6 +164,8 @@ def text_rows(path: Path, request: Request) -> Iterator[Line]:
     if declared and declared[1] != '"':
         request.separator, first_line = request.separator or declared[1], max(2, first_line)
     sample = _sample(read_lines(path, encoding), first_line)
+    for line in sample:
+        check_size(1, max(map(line.count, _SEPARATORS.strip(" "))))
     target = None if request.no_header else request.target
     try:
         fits = {separator: _fit(sample, separator, target) for separator in request.separator or _SEPARATORS}
@@ -174,4 +176,5 @@ def text_rows(path: Path, request: Request) -> Iterator[Line]:
     single_quotes = separator != "'" and any(f"'{separator}'" in line for line in sample[:1])
     lines = (line if number >= first_line else "" for number, line in enumerate(read_lines(path, encoding), 1))
     padded = separator != " " or not _spaces_are_single(sample)
-    return _rows(_repaired(lines, separator, padded), separator, "'" if single_quotes else '"', padded, request)
+    quote = "'" if single_quotes else '"'
+    return _rows(_repaired(lines, separator, padded), separator, quote, padded, request), height
