@@ -185,6 +185,7 @@ def test_genes_in_rows_with_annotations_and_the_labels_apart(tmp_path):
     assert_same(table, GENES.T.drop(columns="g4").assign(y=BY_COLUMN.y)[::-1])
     assert "no samples: 'description', 'call'" in notices
     assert "no match" not in notices
+    assert "ligase" in read(tmp_path, genes.to_csv(index=False), id="description", **options | {"ignore": "len*"})[0]
     assert list(read(tmp_path, genes.to_csv(index=False), keep="b", **options)[0]) == ["g1", "g2", "g3", "b", "y"]
 
 

@@ -190,6 +190,9 @@ def test_totals_are_no_samples(tmp_path, parts):
 def test_samples_that_are_named_like_totals_stay(tmp_path):
     assert len(read(tmp_path, NAMED.rename({"S39": "Max"}).to_csv())[0]) == 40
     assert len(read(tmp_path, NAMED.set_axis(["average", "partial", "good", "total"] * 10).to_csv())[0]) == 40
+    random = np.random.default_rng(0)
+    survey = pd.DataFrame(random.integers(0, 2, (300, 2)), random.choice(["poor", "average", "good"], 300), ["x", "y"])
+    assert len(read(tmp_path, survey.to_csv(index_label="rating"))[0]) == 300
     table, notices = read(tmp_path, NAMED.rename({"S7": "Total"}).to_csv())
     assert len(table) == 40
     assert "'Total' on line 9 was kept" in notices

@@ -27,7 +27,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--header-line", type=int, metavar="N", help="the names are on this line")
     add("--transpose", action="store_true", help="the file has a column for each sample")
     add("--labels", type=Path, metavar="FILE", help="take the target from this file, matching the samples' identifiers")
-    add("--id", metavar="COLUMN", help="the column that identifies a sample")
+    add("--id", metavar="COLUMN", help="the column of identifiers; with --transpose, of the features' names")
     add("--labels-id", metavar="COLUMN", help="the same in the file of labels")
 
     add = parser.add_argument_group("its dialect, which is detected unless given").add_argument

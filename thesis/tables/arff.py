@@ -53,7 +53,7 @@ def read_arff(path: Path, request: Request) -> tuple[Grid, list[int]]:
     check_size(height, 1)
     stripped = enumerate(map(str.strip, read_lines(path, encoding)), 1)
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
-    names, defaults, nominal, numeric = list[str](), [], [], []
+    names, defaults, nominal, numeric = list[str](), list[str](), list[int](), list[int]()
     for number, line in lines:
         if line.lower().startswith("@data") and names:
             check_size(height - number, len(names))

@@ -27,6 +27,10 @@ _MEASUREMENT = re.compile(
 _REMEDIES = "Correct it, or give --missing VALUE, --numeric COLUMN, --categorical COLUMN or --ignore COLUMN."
 
 
+def _positions(mask: np.ndarray) -> list[int]:
+    return np.flatnonzero(mask).tolist()
+
+
 class _Typer:
     """Decides what each column is. Plain columns are handled together, and only the others one by one."""
 
@@ -157,19 +161,19 @@ class _Typer:
         request = self.request
         point, comma, torn = ((self.union & kind > 0) & numeric for kind in (Kind.POINT, Kind.COMMA, Kind.TORN))
         if request.decimal:
-            for j in np.flatnonzero(comma if request.decimal == "." else point):
+            for j in _positions(comma if request.decimal == "." else point):
                 wrong = self.rows_with(Kind.COMMA if request.decimal == "." else Kind.POINT, j)
                 if self.grid.names[j] not in self.roles.numeric:
                     raise TableError(f"{self.holds(j, wrong)}, which does not fit the decimal mark. {_REMEDIES}")
                 self.remark(j, Remark.MARKS, wrong)
             return np.full(len(numeric), request.decimal == ",")
-        for j in np.flatnonzero(point & comma):
+        for j in _positions(point & comma):
             raise TableError(
                 f"{self.holds(j, self.rows_with(Kind.COMMA, j))}, but also "
                 f"{self.grid.example(self.rows_with(Kind.POINT, j).argmax(), j)}. Use one decimal mark in a column."
             )
         convincing = comma.copy()  # a few values such as `2,3` may be lists of choices
-        for j in np.flatnonzero(comma) if request.separator != ";" else ():
+        for j in _positions(comma) if request.separator != ";" else ():
             if self.distinct_numbers(j) <= _FEW_VALUES:
                 convincing[j] = False
                 if self.union[j] & Kind.HAS_COMMA:
@@ -177,7 +181,7 @@ class _Typer:
         any_comma = request.separator == ";" or (self.union[numeric] & Kind.HAS_COMMA).any()
         known, by_comma = point.any() != convincing.any() or not any_comma, convincing.any()
         undecided = torn & ~point & ~comma
-        for j in np.flatnonzero(undecided & ((self.union & Kind.HUNDREDS > 0) | (not known))):
+        for j in _positions(undecided & ((self.union & Kind.HUNDREDS > 0) | (not known))):
             # Beside 992 and 871, reading 2,228 as a little over two would be a guess.
             rows, hundreds = self.rows_with(Kind.TORN, j), self.rows_with(Kind.HUNDREDS, j)
             values = self.readings(j)[int(by_comma)]
@@ -270,7 +274,7 @@ def typed_columns(grid: Grid, numerals: Numerals, roles: Roles, request: Request
     has_words, has_digits = union & _WORDS > 0, union & (Kind.NUMBER | Kind.DIGITS) > 0
     numeric = ~declared & ~has_words & (has_digits | (union & Kind.MARK == 0))
     numeric &= ~ignored | (union & (Kind.COMMA | Kind.TORN | Kind.SIGNED) == 0)
-    for j in np.flatnonzero((forced | has_digits & (has_words | (union & Kind.CODE > 0))) & ~declared & ~ignored):
+    for j in _positions((forced | has_digits & (has_words | (union & Kind.CODE > 0))) & ~declared & ~ignored):
         numeric[j] = typer.is_numeric(j)
     truth = ~declared & ~numeric & (union & (_WORDS | Kind.NUMBER) == Kind.TRUTH)
     textual = ~numeric & ~truth

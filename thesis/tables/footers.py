@@ -1,5 +1,7 @@
 """Rows among the data that are no samples: empty rows, notes, totals and other summaries."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from thesis.tables.errors import listed
@@ -17,7 +19,8 @@ _MAX_SECTIONS = 5000  # with more, `average` is a level of an ordinary column
 _UNLABELLED = 2  # rows at the end that are checked even without a label: a sum and a mean
 _FEW_ROWS = 5  # among no more, a row may well equal the sum of the others by chance
 _SUMMED_COLUMNS = 50  # enough to tell a total from a coincidence
-_ROUNDING = 1e-3  # of a total, relative to its size
+_SUM_ROUNDING = 1e-3  # relative to the sum
+_MEAN_ROUNDING = 1e-2  # relative to the standard deviation
 
 
 class _Labels:
@@ -43,34 +46,51 @@ class _Labels:
         return not is_one_of(above, [self.grid.spellings[int(self.cells[row, which])].as_py()]).any()
 
 
-def _agreeing(row: np.ndarray, expected: np.ndarray) -> tuple[int, int]:
-    """How many of a row's numbers are as expected, and how many could be compared."""
-    compared = np.isfinite(row) & np.isfinite(expected) & (expected != 0)
-    equal = np.abs(row - expected) <= _ROUNDING * np.abs(expected)
-    return int((equal & compared).sum()), int(compared.sum())
+class _Sums:
+    """The sum and the mean of some rows, and whether another row holds one of them."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        count = np.isfinite(rows).sum(axis=0)
+        total = np.nansum(rows, axis=0)
+        spread = np.sqrt(np.nansum((rows - total / count) ** 2, axis=0) / count)
+        self.expected = [(total, _SUM_ROUNDING * np.abs(total)), (total / count, _MEAN_ROUNDING * spread)]
+
+    def agreement(self, row: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For the sum, then the mean: the columns that agree, and those that could be compared."""
+        for value, tolerance in self.expected:
+            compared = np.isfinite(row) & (tolerance > 0)
+            yield compared & (np.abs(row - value) <= tolerance), compared
+
+    def mostly_match(self, row: np.ndarray) -> bool:
+        return any(2 * equal.sum() > compared.sum() for equal, compared in self.agreement(row))
 
 
-def _computed_rows(values: np.ndarray, labelled: np.ndarray) -> np.ndarray:
-    """The rows that hold the sum or the mean of all the samples, or of those since the last such row."""
+def _labelled_sums(values: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+    """The labelled rows that hold the sum or the mean of all the samples, or of those since the last label."""
+    found, rows = np.zeros(len(values), bool), np.flatnonzero(labelled)
+    if not 0 < len(rows) <= _MAX_SECTIONS:
+        return found
+    whole, start = _Sums(values[~labelled]), 0
+    for row in rows:
+        long_enough = row - start > (1 if len(rows) > _UNLABELLED else _FEW_ROWS)
+        found[row] = whole.mostly_match(values[row]) or (
+            long_enough and _Sums(values[start:row]).mostly_match(values[row])
+        )
+        start = row + 1
+    # Where `average` is a level of an ordinary column, some of its rows add up by chance, but not nearly all.
+    return found & (len(rows) <= _UNLABELLED or found.sum() > 0.8 * len(rows))
+
+
+def _unlabelled_sums(values: np.ndarray) -> np.ndarray:
+    """The last rows, if in every column they hold the sum or the mean of those above."""
     found = np.zeros(len(values), bool)
-    few = labelled.sum() <= _UNLABELLED  # among many, one will agree in a single column by chance
-    samples = np.where(labelled[:, None], np.nan, values)
-    total, count, start = np.nansum(samples, axis=0), np.isfinite(samples).sum(axis=0), 0
-    for row in np.flatnonzero(labelled)[:_MAX_SECTIONS]:
-        section, start = samples[start:row], row + 1
-        expected = [total, total / count] if few else [total]
-        if len(section) > 1:
-            expected.append(np.nansum(section, axis=0))
-        for equal, compared in (_agreeing(values[row], each) for each in expected):
-            found[row] |= 2 * equal > compared and (equal > 1 or few)
     for end in range(max(_FEW_ROWS + 1, len(values) - _UNLABELLED), len(values)):
-        above = samples[:end]
-        total, count = np.nansum(above, axis=0), np.isfinite(above).sum(axis=0)
+        sums = _Sums(values[:end])
         for row in range(end, len(values)):
-            new = ~(above == values[row]).any(axis=0)  # a constant column equals its mean, and proves nothing
-            for expected_row in (total, total / count):
-                equal, compared = _agreeing(values[row], expected_row)
-                found[row] |= equal == compared and _agreeing(values[row][new], expected_row[new])[0] > 1
+            new = ~(values[:end] == values[row]).any(axis=0)  # a value that samples have too proves little
+            found[row] |= any(
+                (equal == compared).all() and (equal & new).sum() > 1 for equal, compared in sums.agreement(values[row])
+            )
     return found
 
 
@@ -104,12 +124,13 @@ def without_footers(grid: Grid, numerals: Numerals, request: Request) -> Grid:
     if core[start:, 0].any():  # alone, `Max` may be a name
         skipped[start:] = True
 
-    rest, labelled = np.flatnonzero(~skipped), core.any(axis=1)
+    rest, labelled = np.flatnonzero(~skipped), np.asarray(core.any(axis=1))
     cells = grid.cells[rest, :_SUMMED_COLUMNS]
     commas = (numerals.kind & (Kind.COMMA | Kind.TORN)).any()
     with np.errstate(all="ignore"):
         for reading in (numerals.point, numerals.comma)[: 1 + int(commas)]:
-            skipped[rest] |= _computed_rows(reading[cells], labelled[rest])
+            values = reading[cells]
+            skipped[rest] |= _labelled_sums(values, labelled[rest]) | _unlabelled_sums(values)
     doubtful = np.flatnonzero(labelled & ~skipped)
     if 0 < len(doubtful) <= _UNLABELLED and len(first) > _MAX_FOOTER:
         example = grid.example(doubtful[0], labels.columns[doubtful[0], core[doubtful[0]].argmax()])

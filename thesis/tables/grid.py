@@ -62,7 +62,7 @@ def as_cell(value: Any) -> str:
 
 def collect(names: list[str], rows: Iterable[Line], place: str = "on line") -> Grid:
     """The grid of rows that have a cell for each name."""
-    spellings, positions, lines, pending = [], [], [], list[str]()
+    spellings, positions, lines, pending = [], [], list[int](), list[str]()
     stored = 0
 
     def store() -> None:

@@ -130,7 +130,7 @@ def _find_header(head: _Head, lines: list[Line], request: Request) -> int:
         return max(wide, key=fullness)
     named = [i for i, filled in enumerate(head.filled) if filled > 1 or i in wide or not head.rows[i][0]]
     named = [i for i in named if names_target(head.rows[i], request.target)]
-    candidates = []
+    candidates: list[int] = []
     for i in sorted({*wide, *named}):
         if head.is_data(i, request.target) and fullness(i) > head.usual / 2:
             if candidates or len(head.rows[i]) == head.length:

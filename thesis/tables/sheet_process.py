@@ -34,12 +34,13 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
             yield number + 1, row
 
 
-def main(path: str, memory: int) -> None:
+def main(path: str, memory: int, seconds: int) -> None:
     """Send the names of the sheets; then, for each (name, count) that is asked for, so many rows and a None."""
-    with contextlib.suppress(ImportError, ValueError, OSError):  # not every system can limit memory
+    with contextlib.suppress(ImportError, ValueError, OSError):  # not every system has such limits
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
 
     def send(message: Any) -> None:
@@ -63,4 +64,4 @@ def main(path: str, memory: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

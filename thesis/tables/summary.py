@@ -77,7 +77,7 @@ def _times(frame: pd.DataFrame) -> Iterator[Summary]:
 def summarise(frame: pd.DataFrame) -> dict[str, Summary]:
     kinds, step = np.array([dtype.kind for dtype in frame.dtypes], str), max(1, _BLOCK // len(frame))
     numeric, times = np.isin(kinds, list("biuf")), np.isin(kinds, list("mM"))
-    found = {}
+    found: dict[str, Summary] = {}
     for describe, chosen in ((_numbers, numeric), (_times, times), (_categories, ~numeric & ~times)):
         positions = np.flatnonzero(chosen)
         for start in range(0, len(positions), step):

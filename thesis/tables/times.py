@@ -56,7 +56,7 @@ def _parts(text: pd.Series, form: str) -> pd.DataFrame:
     return text.str.extract(f"^{form}$", flags=re.IGNORECASE)
 
 
-def _durations(parts: pd.DataFrame) -> np.ndarray:
+def _seconds(parts: pd.DataFrame) -> pd.Series:
     days, hours, minutes, seconds = (parts[name].astype(float) for name in ("days", "h", "m", "s"))
     fraction = parts.fraction.astype(object).map(lambda text: float("." + text[1:]), na_action="ignore").astype(float)
     half = parts.half.astype(object).map(str.lower, na_action="ignore")
@@ -66,8 +66,7 @@ def _durations(parts: pd.DataFrame) -> np.ndarray:
     in_minutes = short & (fraction.notna().any() or (seconds.notna().any() and 24 < hours[short].max() < 60))
     total = (3600 * hours + 60 * minutes + seconds.fillna(0)) / np.where(in_minutes, 60, 1) + fraction.fillna(0)
     sign = np.where(parts.sign.notna(), -1, 1)
-    total = (sign * 86400 * days + total).where(days.notna(), sign * total)
-    return pd.to_timedelta(total, unit="s").to_numpy()
+    return (sign * 86400 * days + total).where(days.notna(), sign * total)
 
 
 def _parse(text: pd.Series) -> pd.Series:
@@ -94,11 +93,9 @@ def _order(parts: pd.DataFrame) -> str | None:
 def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
     text = pd.Series(spellings, dtype=object)
     clock = _parts(text, _CLOCK)
-    if clock.h.count() > len(text) / 2:
-        return Times(_durations(clock), [Remark.TIMES])
-    if text.str.fullmatch(_SEVERAL_UNITS, case=False).any():
-        seconds = (_parts(text, _SPELLED).astype(float) * [3600, 60, 1]).sum(axis=1, min_count=1)
-        return Times(pd.to_timedelta(seconds, unit="s").to_numpy(), [Remark.TIMES])
+    if clock.h.count() > len(text) / 2 or text.str.fullmatch(_SEVERAL_UNITS, case=False).any():
+        spelled = (_parts(text, _SPELLED).astype(float) * [3600, 60, 1]).sum(axis=1, min_count=1)
+        return Times(pd.to_timedelta(_seconds(clock).fillna(spelled), unit="s").to_numpy(), [Remark.TIMES])
     remarks, standard = [], pd.Series(None, text.index, dtype=object)
     for form, first_day in _PERIODS:
         if (found := text.str.fullmatch(form, case=False)).any():
@@ -122,6 +119,6 @@ def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
     dates = _parse(standard)
     if short_year.any():
         future = short_year & (dates.dt.year > pd.Timestamp.now().year)
-        dates[future] -= pd.DateOffset(years=100)
+        dates = dates.mask(future, dates[future] - pd.DateOffset(years=100))
         remarks.append(Remark.CENTURY)
     return Times(dates.to_numpy(), remarks)

@@ -12,8 +12,10 @@ from thesis.tables.request import Request
 _ANNOTATION = 0.05  # beside columns of numbers, a column with a smaller share of them is no sample
 
 
-def _name_column(grid: Grid, annotations: np.ndarray, ignored: np.ndarray) -> int:
-    """Of the columns before the first sample, the one that tells most rows apart."""
+def _name_column(grid: Grid, annotations: np.ndarray, ignored: np.ndarray, given: str | None) -> int:
+    """The one that was given or, of the columns before the first sample, the one that tells most rows apart."""
+    if given is not None and (found := exact_matches(given, grid.names)):
+        return grid.names.index(found[0])
     leading = max(1, int(np.argmin(annotations | ignored)))
     candidates = [j for j in range(leading) if not ignored[j]] or [0]
     return max(candidates, key=lambda j: len(set(grid.text(grid.cells[:, j]))))
@@ -32,7 +34,7 @@ def transposed(grid: Grid, numerals: Numerals, request: Request) -> tuple[Grid, 
     if request.no_header and words[0] <= numbers[0]:
         names, naming = [str(position) for position in range(1, len(grid.lines) + 1)], None
     else:
-        naming = _name_column(grid, annotations, ignored)
+        naming = _name_column(grid, annotations, ignored, request.id)
         names, samples[naming], annotations[naming] = grid.text(grid.cells[:, naming]).tolist(), False, False
         request.notices.append(f"The file's column {naming + 1} names the features: {listed(names, 3)}.")
     if annotations.any():

@@ -19,6 +19,7 @@ from thesis.tables.request import Request
 
 _MEMORY = 600 << 20  # bytes for the parser, whatever the file: a rectangle of over 15 million cells
 _MEMORY_PER_BYTE = 8  # and for each unpacked byte: a cell takes at least 14 in a file, and about 100 in the parser
+_SECONDS, _SECONDS_PER_MB = 20, 2  # of processor time; only a parser that is stuck takes this long
 
 
 def _as_cell(value: Any) -> str:
@@ -50,7 +51,7 @@ class _Book:
                 "cell far from the table (Ctrl+End goes there), choose another --sheet, or save it as CSV."
             )
         cause = shortened(complaint.rpartition("\n")[2].split(": ", 1)[-1], 200)
-        raise TableError(f"The file is not a readable workbook: {cause}")
+        raise TableError(f"The file is not a readable workbook: {cause or 'the parser gave up'}")
 
     def rows(self, sheet: str, count: int | None = None) -> Iterator[Line]:
         self.process.stdin.write(pickle.dumps((sheet, count)))
@@ -64,8 +65,9 @@ def _opened(path: Path) -> Iterator[_Book]:
     size = path.stat().st_size
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
+    limits = _MEMORY + _MEMORY_PER_BYTE * size, _SECONDS + _SECONDS_PER_MB * (size >> 20)
     program = Path(__file__).with_name("sheet_process.py")
-    command = [sys.executable, "-P", str(program), str(path), str(_MEMORY + _MEMORY_PER_BYTE * size)]
+    command = [sys.executable, "-P", str(program), str(path), *map(str, limits)]
     with (
         tempfile.TemporaryFile() as complaints,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints) as process,
