@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from thesis import ChanceWarning, FuseConstructor
+from thesis import ChanceWarning, FuseConstructor, SelectionWarning
 from thesis.bags import Concept, Controls, to_bags
 from thesis.construction import RelatedTables, UnmatchedKeysWarning, sql
 from thesis.construction.grammar import TableGrammar
@@ -159,6 +159,16 @@ def test_noise_gets_a_warning_even_if_groups_repeat_it(seed):
     with pytest.warns(ChanceWarning):
         constructor = quick().fit(as_bags(main, orders) * 3, np.tile(y, 3), groups=np.tile(main.id, 3))
     assert not constructor.beats_chance_
+
+
+def test_a_target_left_in_the_main_table_or_out_of_order_gets_a_warning():
+    main, orders, refunds, _ = shop(100)
+    y = pd.Series(refunds > 0)
+    with pytest.warns(SelectionWarning, match="column 'left' predicts the target almost perfectly"):
+        quick(max_iter=0).fit(related(main.assign(left=y), orders), y)
+    with pytest.warns(UserWarning) as caught:
+        quick(max_iter=0).fit(related(main, orders), y[::-1])
+    assert "the same index in another order" in str(caught[0].message)
 
 
 def test_a_spent_budget_still_gives_features_and_says_so():

@@ -42,9 +42,10 @@ class BagMachine(BaseEstimator):
         """Learn the scaling and the kernel, and return the training bags' matrix, divided by `spread_`."""
         bags = packed(X)
         self.n_features_in_ = bags.z.shape[1]
-        vars(self).pop("feature_names_in_", None)
         if names := first_names(X):
             self.feature_names_in_ = np.fromiter(names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         self.scaler_ = StandardScaler(with_mean=self.standardize, with_std=self.standardize).fit(bags.z)
         gamma: Any = 1 / self.n_features_in_ if self.gamma == "scale" else self.gamma
         self.kernel_ = BagKernel(self.kernel, bags._replace(z=self.scaler_.transform(bags.z)), gamma, self.norm)

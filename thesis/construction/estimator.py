@@ -20,14 +20,16 @@ from thesis.construction.boosting import TermSum
 from thesis.construction.grammar import MOST_TESTS, Grammar, TableGrammar
 from thesis.construction.instances import INSTANCES, from_bags
 from thesis.construction.queries import Prototype, Query
-from thesis.construction.tables import RelatedTables
+from thesis.construction.tables import MAIN, RelatedTables
 from thesis.construction.terms import EMPTY, Scorer, Term
 from thesis.fuse.any_reward import draw_seed
 from thesis.selection import inputs
 from thesis.selection.clock import Clock
-from thesis.selection.notices import ChanceWarning
+from thesis.selection.notices import ChanceWarning, SelectionWarning, about_index
 
 _LEAST_ROWS = 8  # two for each fold
+_RESTATES = 0.85  # of the held-out variance, explained by one column: about 3 errors in 100
+_LEAST_LEAK_ROWS = 50  # in fewer, a good column may do as well honestly
 _TIME_SHARES = (0.3, 0.7, 1.0)  # of max_time, by which the pool, the validation and the last search end
 
 
@@ -157,12 +159,8 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         self.beats_chance_ = self.p_value_ < heldout.LEVEL
         if pool_time.passed or validation_time.passed or all_time.passed:
             warnings.warn(f"max_time={self.max_time} cut the search short. More time may find more.", stacklevel=2)
-        if not self.beats_chance_:
-            message = (
-                f"The search did not predict {len(validation.rows):,} held-out rows clearly better than chance "
-                f"(p = {self.p_value_:.2g}). The features may describe noise."
-            )
-            warnings.warn(message, ChanceWarning, stacklevel=2)
+        for warning in self._doubts(tables, y, model, validation):
+            warnings.warn(warning, stacklevel=2)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -209,7 +207,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
             bounds["n_features"] = (1, np.inf)
         for name, (least, most) in bounds.items():
             value = getattr(self, name)
-            if not isinstance(value, Integral) or not least <= int(value) <= most:
+            if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
                 span = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
                 raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
         if self.max_time is not None and not (isinstance(self.max_time, Real) and self.max_time > 0):
@@ -245,6 +243,25 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
             elif tables.count_records(name):
                 raise ValueError(f"Every record of {name!r} is dated after its row's cut-off.")
         return Grammar(parts, self.max_tests, rng, hurry)
+
+    def _doubts(
+        self, tables: RelatedTables, y: Any, model: TermSum, validation: heldout.Validation
+    ) -> Iterator[Warning]:
+        """What a user must know before trusting the features."""
+        if not self._takes_bags:
+            yield from map(SelectionWarning, about_index(tables.main, y))
+        first, held_out = next(iter(self._queries.values())), len(validation.rows)
+        alone = first.table == MAIN and len(model.terms[0].queries) == 1
+        if alone and validation.explained[1] > _RESTATES and held_out >= _LEAST_LEAK_ROWS:
+            yield SelectionWarning(
+                f"The main table's column {first.columns[0]!r} predicts the target almost perfectly on its own. "
+                "If it is the target, or was recorded after it, leave it out."
+            )
+        if not self.beats_chance_:
+            yield ChanceWarning(
+                f"The search did not predict {held_out:,} held-out rows clearly better than chance "
+                f"(p = {self.p_value_:.2g}). The features may describe noise."
+            )
 
     def _reserve(self, model: TermSum, validation: heldout.Validation) -> Iterator[Term]:
         """Terms whose queries may join the model's.

@@ -41,6 +41,7 @@ def target_rows(target: np.ndarray) -> np.ndarray:
     if target.dtype.kind == "f":
         clipped = target.clip(*np.quantile(target, [TAIL, 1 - TAIL], method="nearest"))
         values = clipped if np.ptp(clipped) else target
+        values = values / (np.abs(values).max() or 1)  # or the squares of huge ones would overflow
         return ((values - values.mean()) / (values.std() or 1))[None]
     classes = np.argsort(-np.bincount(target), kind="stable")
     return (target == classes[: 1 if len(classes) == 2 else None, None]).astype(float)

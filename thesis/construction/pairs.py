@@ -18,7 +18,7 @@ _LEAST_PER_BLOCK = 13
 
 
 @compiled(inline="always")
-def _count_bits(word: np.uint64) -> int:
+def _count_bits(word: np.uint64) -> np.int64:
     """LLVM knows this idiom, and emits the CPU's own instruction."""
     word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
     word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
@@ -65,7 +65,7 @@ def best_partners(bits: np.ndarray, scratch: np.ndarray, best: np.ndarray) -> No
                 alive[kept] = other  # written whether or not it is kept, which spares a branch
                 counts[kept] = count
                 kept += np.uint64(abs(count) >= _LEAST_PER_BLOCK * (block + 1))
-            size = np.int64(kept)
+            size = np.int64(kept)  # type: ignore[assignment]
         for place in range(size):
             if abs(counts[place]) > best[i, 1]:
                 best[i, 0] = alive[place]
@@ -74,7 +74,7 @@ def best_partners(bits: np.ndarray, scratch: np.ndarray, best: np.ndarray) -> No
 
 def _sampled_rows(residual: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Blocks of rows, drawn in proportion to the size of their residuals, and as evenly as can be."""
-    blocks = min(-(-np.count_nonzero(residual) // (2 * _SIDE)), _MOST_BLOCKS)
+    blocks = min(-(-int(np.count_nonzero(residual)) // (2 * _SIDE)), _MOST_BLOCKS)
     sides = []
     for mass in (np.maximum(residual, 0), np.maximum(-residual, 0)):
         marks = (np.arange(blocks * _SIDE) + 0.5) * (mass.sum() / (blocks * _SIDE))

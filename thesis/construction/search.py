@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from thesis.construction.grammar import Coded
 from thesis.construction.pairs import screen_pairs
 from thesis.construction.terms import EMPTY, MOST_ROUNDS, Scorer, Term, best_of
 from thesis.fuse.parameters import make_parameters
@@ -58,7 +59,7 @@ class TermSearch(Search):
 
 def _singles(scorer: Scorer, count: int) -> list[Term]:
     """The best queries of the pool, no two of which read the same columns."""
-    distinct = {}
+    distinct: dict[object, Coded] = {}
     for query in scorer.from_pool(EMPTY, 20 * count):
         distinct.setdefault(scorer.grammar.columns(query), query)
     return [scorer.joined(EMPTY, query) for query in list(distinct.values())[:count]]
@@ -66,7 +67,7 @@ def _singles(scorer: Scorer, count: int) -> list[Term]:
 
 def _pairs(scorer: Scorer, count: int) -> list[Term]:
     """The best pairs of the screen, no two of which read the same columns."""
-    grammar, distinct = scorer.grammar, {}
+    grammar, distinct = scorer.grammar, dict[object, tuple[Coded, Coded]]()
     for pair in screen_pairs(grammar.pool.codes[: _PAIRED_PER_ROW * scorer.n_train], scorer.residual, grammar.rng):
         first, second = map(tuple, grammar.pool.queries[np.array(pair)].tolist())
         distinct.setdefault(frozenset(map(grammar.columns, (first, second))), (first, second))

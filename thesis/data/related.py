@@ -36,19 +36,23 @@ def _read(name: str) -> pd.DataFrame:
 
 
 def trains() -> Related:
-    """Michalski's trains, bound east or west, and their cars."""
+    """Twenty trains of Michalski's east-west problem, and their cars."""
     main = _read("trains/trains.csv")
     cars = _read("trains/cars.csv").drop(columns="id").rename(columns={"tid": "id"})
     return Related(main[["id"]], {"cars": cars}, main.direction.to_numpy(str))
 
 
-def generated_trains(count: int = 20, seed: int = 0) -> Related:
-    """A stand-in for Michalski's trains: those with a short car that has a flat roof go east."""
+def generated_trains(count: int = 200, seed: int = 0) -> Related:
+    """Trains like Michalski's, under his rule: those with a short car that has a roof go east."""
     rng = np.random.default_rng(seed)
     owner = np.repeat(np.arange(count), rng.integers(2, 5, count))
-    levels = {"len": ["short", "long"], "roof": ["none", "flat"], "load_shape": ["circle", "triangle", "hexagon"]}
+    levels = {
+        "len": ["short", "long"],
+        "roof": ["none", "none", "flat", "peaked"],
+        "load_shape": ["circle", "triangle", "hexagon"],
+    }
     cars = pd.DataFrame({"id": owner, **{name: rng.choice(values, len(owner)) for name, values in levels.items()}})
-    east = ((cars["len"] == "short") & (cars.roof == "flat")).groupby(owner).any()
+    east = ((cars["len"] == "short") & (cars.roof != "none")).groupby(owner).any()
     return Related(pd.DataFrame({"id": np.arange(count)}), {"cars": cars}, np.where(east, "east", "west"))
 
 

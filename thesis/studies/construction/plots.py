@@ -3,20 +3,24 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy import stats
 
 from thesis.common.style import Plot, caption, styled
+from thesis.evaluation.statistics import p_value
 from thesis.studies.construction.comparison import OURS
 from thesis.studies.phases.plots import FAILS
 
 CLOSE = 0.03  # to the error of the true queries: about four standard errors of a difference on 2,000 test rows
 FEW_FEATURES = 6  # three times as many as the true queries
+_LEVEL = 0.05  # the customary one
+
+
+def _recovered(rows: pd.DataFrame) -> pd.Series:
+    return ((rows.error - rows.true_error).round(6) <= CLOSE) & (rows.features <= FEW_FEATURES)
 
 
 def recovery(rows: pd.DataFrame) -> pd.DataFrame:
     """For each rule and search: in how many draws few features came close to the true queries, and the means."""
-    rows = rows.assign(found=((rows.error - rows.true_error).round(6) <= CLOSE) & (rows.features <= FEW_FEATURES))
-    groups = rows.groupby(["search", "rule"], sort=True)
+    groups = rows.assign(found=_recovered(rows)).groupby(["search", "rule"], sort=True)
     return pd.DataFrame({
         "recovered": groups.found.agg(lambda found: f"{found.sum()} of {len(found)}"),
         "error": groups.error.mean().map("{:.1%}".format),
@@ -32,17 +36,13 @@ def mean_errors(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def p_values(rows: pd.DataFrame) -> pd.Series:
-    """For each problem, ours against the best peer: the paired t-test, corrected for folds that share rows.
-
-    The correction is Nadeau and Bengio's (2003).
-    """
+    """For each problem, ours against the best peer: the paired t-test, corrected for folds that share rows."""
     found = {}
     for problem, own in rows.groupby("problem", sort=False):
         errors = own.pivot(index="fold", columns="method", values="error")
         if errors.shape[1] > 1:
             gaps = errors[OURS] - errors[errors.drop(columns=OURS).mean().idxmin()]
-            variance = gaps.var() * (1 / len(gaps) + 1 / (own.folds.iloc[0] - 1))
-            found[problem] = 2 * stats.t.sf(abs(gaps.mean()) / np.sqrt(variance + 1e-18), len(gaps) - 1)
+            found[problem] = p_value(gaps, 1 / (own.folds.iloc[0] - 1))
     return pd.Series(found, dtype=float)
 
 
@@ -112,3 +112,28 @@ def scaling(rows: pd.DataFrame) -> pd.DataFrame:
         "forest's error": rows.error.map("{:.1%}".format),
         "machine": rows.machine,
     })  # fmt: skip
+
+
+def conclusion(recovery: pd.DataFrame, folds: pd.DataFrame, cells: pd.DataFrame, harder: pd.DataFrame) -> str:
+    """The studies' outcome in sentences. `cells` and `harder` are the tables of those names."""
+
+    def listed(names: pd.Index) -> str:
+        return "; ".join(names) or "none"
+
+    found, errors, p = _recovered(recovery).groupby(recovery.search), mean_errors(folds).round(6), p_values(folds)
+    lead = errors.drop(columns=OURS).min(axis=1) - errors[OURS]
+    clear, failed = p.reindex(lead.index) < _LEVEL, harder > FAILS
+    by_all_kernels = failed.drop(columns=OURS).all(axis=1)
+    return "\n".join([
+        f"Two planted queries were recovered in {found.sum()['default']} of {found.size()['default']} draws, and by "
+        f"the greedy search in {found.sum()['greedy']}.",
+        f"Clearly ahead of the best peer (p < {_LEVEL}): {listed(lead.index[clear & (lead > 0)])}.",
+        f"Ahead or level, within the noise: {listed(lead.index[~clear & (lead >= 0)])}.",
+        f"Behind, within the noise: {listed(lead.index[~clear & (lead < 0)])}.",
+        f"Clearly behind: {listed(lead.index[clear & (lead < 0)])}.",
+        f"On the default phase diagram it fails in {sum(cells[OURS] > FAILS)} of {len(cells)} cells; its worst "
+        f"error is {cells[OURS].max():.2f}.",
+        f"It fails where some kernel does not: {listed(failed.index[failed[OURS] & ~by_all_kernels])}.",
+        f"It fails where every kernel does: {listed(failed.index[failed[OURS] & by_all_kernels])}.",
+        f"It succeeds where every kernel fails: {listed(failed.index[~failed[OURS] & by_all_kernels])}.",
+    ])  # fmt: skip

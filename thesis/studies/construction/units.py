@@ -36,11 +36,11 @@ def _recovery(unit: Row, seed: int) -> list[Row]:
     count = unit["customers"]
     data = related.customers(unit["rule"], 2 * count, seed=seed)
     X, y, truth = problems.joined(data), data.y, np.asarray(data.truth)
-    halves = X[:count], y[:count], X[count:], y[count:]
+    train, test = (X[:count], y[:count]), (X[count:], y[count:])
     true_error = problems.forest_error(truth[:count], y[:count], truth[count:], y[count:])
-    options = {"default": {}, "greedy": {"max_iter": 1}}
+    options: dict[str, Row] = {"default": {}, "greedy": {"max_iter": 1}}
     return [
-        {"search": name, "true_error": true_error, **problems.construct_and_judge(*halves, **options[name])}
+        {"search": name, "true_error": true_error, **problems.construct_and_judge(*train, *test, **options[name])}
         for name in unit.get("searches", options)
     ]
 
