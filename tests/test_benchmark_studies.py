@@ -44,7 +44,7 @@ def test_unknown_tables_and_methods_are_named():
 
 def result_rows(losses):
     return pd.DataFrame(
-        {"table": table, "method": method, "size": size, "SVM": loss, "extra trees": loss}
+        {"table": table, "method": method, "split": 0, "size": size, "SVM": loss, "extra trees": loss}
         for table, by_method in losses.items()
         for method, loss in by_method.items()
         for size in real_tables.SIZES
@@ -66,6 +66,12 @@ def test_ranks_share_ties_and_keep_the_test_group_apart():
     half_width = 4.303 * np.std([-20, 10, 0], ddof=1) / np.sqrt(3)
     assert paired["Lasso"] == f"-3.3 ± {half_width:.1f} (1:1)"
     assert paired["TuRF"].endswith("(0:2)")
+
+
+def test_a_peer_is_paired_only_on_the_splits_that_it_ran():
+    first, second = result_rows({"ORL": {"FUSE": 0.1, "TuRF": 0.2}}), result_rows({"ORL": {"FUSE": 0.9}})
+    rows = pd.concat([first, second.assign(split=1)])
+    assert real_tables.gaps_to_fuse(rows, "small")["TuRF"].tolist() == [0.1]
 
 
 def test_the_conclusion_follows_the_paired_intervals():
@@ -93,10 +99,10 @@ def test_stability_is_one_for_equal_subsets_and_zero_by_chance():
 
 
 def test_parity_reach_needs_four_seeds_of_five():
-    found = {12: [True] * 5, 25: [True] * 4 + [False], 50: [True] * 3 + [False] * 2}
+    found = {25: [True] * 5, 50: [True] * 4 + [False], 100: [True] * 3 + [False] * 2}
     rows = pd.DataFrame(
         {"order": 3, "method": "FUSE", "seeds": 5, "columns": width, "found": one}
         for width in found
         for one in found[width]
     )
-    assert generated_tables.parity_reach(rows).tolist() == [25]
+    assert generated_tables.parity_reach(rows).tolist() == [50]

@@ -15,10 +15,10 @@ from thesis.studies.benchmark.methods import method_fields, warm_up
 
 PARITY_SEEDS = Knob("parity_seeds", 5, 2)
 PARITY_SECONDS = Knob("parity_seconds", 5.0, 0.5)
-MOST_COLUMNS = Knob("most_columns", 3200, 25, least=12)
+MOST_COLUMNS = Knob("most_columns", 3200, 25, least=25)
 ORDERS: Knob[tuple[int, ...]] = Knob("orders", (3, 4), (3,))
 ROWS = 1000
-COLUMNS = (12, 25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 12_800)
+COLUMNS = (25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 12_800)
 GRACE = 1.5  # no method can aim at its budget exactly, so an answer counts up to this many times the budget
 _TRIAL_TREES = 20  # enough to time a tree, and a small part of the budget
 

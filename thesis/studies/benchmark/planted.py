@@ -22,7 +22,7 @@ RECOVERY_METHODS: Knob[tuple[str, ...]] = Knob(
     ("FUSE", "Random Forest", "LightGBM", "TuRF", "Lasso", "mRMR", "ANOVA"),
     ("FUSE", "LightGBM", "Lasso"),
 )
-DISCOVERY_SEEDS = Knob("discovery_seeds", 3, 1)
+DISCOVERY_SEEDS = Knob("discovery_seeds", 2, 1)
 DISCOVERY_METHODS: Knob[tuple[str, ...]] = Knob("discovery_methods", tuple(discoveries.METHODS), ("FUSE",))
 
 UNION_ROWS = 800

@@ -18,13 +18,13 @@ from thesis.studies.benchmark.methods import PUBLISHED, TIMED, file_fields, meth
 
 SIX = ("FUSE", "ANOVA", "Random Forest", "Lasso", "mRMR", "LightGBM")  # those that take every kind of target
 PEERS: Knob[tuple[str, ...]] = Knob("peers", (*SIX[1:], "TuRF"), SIX[1:])
-MADELON_PEERS: Knob[tuple[str, ...]] = Knob("peers", tuple(peers.RANKERS)[1:], SIX[1:])
 TABLES: Knob[tuple[str, ...]] = Knob("tables", public.TABLES, ("ionosphere", "505_tecator", "titanic"))
 PEER_SPLITS = Knob("peer_splits", 3, 2)
-MADELON_SPLITS = Knob("madelon_splits", 3, 1)
+TURF_SPLITS = Knob("turf_splits", 1, 1)  # on the real tables, where it takes as long as the other peers together
+MADELON_SPLITS = Knob("madelon_splits", 2, 1)
 MOST_ROWS = Knob("most_rows", 2000, 300, least=50)  # for training, and as many for testing
 JUDGE_TREES = Knob("judge_trees", 50, 20)
-PUBLISHED_ITERATIONS: Knob[tuple[int, ...]] = Knob("published_iterations", (300, 3000, 30_000, 200_000), (300,))
+PUBLISHED_ITERATIONS: Knob[tuple[int, ...]] = Knob("published_iterations", (300, 3000, 30_000), (300,))
 FOLDS = 3  # so that three splits test every row of a small table
 _CHECKED_TABLES = ("ionosphere", "titanic")  # the quickest
 
@@ -81,12 +81,13 @@ def _real_plan(scale: Scale) -> list[Row]:
     return [
         {**table, "split": split, **method, **common}
         for table, split, method in product(table_fields(scale), range(PEER_SPLITS(scale)), _methods(PEERS(scale)))
+        if method["method"] != "TuRF" or split < TURF_SPLITS(scale)
     ]
 
 
 def _madelon_plan(scale: Scale) -> list[Row]:
     common = {"table": "madelon", "data": "madelon", "most_rows": MOST_ROWS(scale), "trees": JUDGE_TREES(scale)}
-    methods = _methods(MADELON_PEERS(scale))
+    methods = _methods(PEERS(scale))
     methods += [{"method": PUBLISHED, "iterations": iterations} for iterations in PUBLISHED_ITERATIONS(scale)]
     return [{"split": split, **method, **common} for split, method in product(range(MADELON_SPLITS(scale)), methods)]
 

@@ -35,6 +35,14 @@ def ranks(rows: pd.DataFrame, size: str, judge: str = "loss") -> pd.DataFrame:
     return losses[[method for method in SIX if method in losses]].round(9).rank(axis=1)
 
 
+def gaps_to_fuse(rows: pd.DataFrame, size: str) -> dict[str, pd.Series]:
+    """For each peer, by table, its loss less FUSE's: the mean over the splits that both answered."""
+    rows = answered(rows)
+    losses = rows[rows["size"] == size].pivot_table("loss", ["table", "split"], "method", sort=False)
+    gaps = losses.drop(columns="FUSE").sub(losses["FUSE"], axis=0).groupby("table").mean().round(9)
+    return {peer: gaps[peer].dropna() for peer in gaps}
+
+
 def groups(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The rows of each group that has any, under a label that counts its tables."""
     parts = {name: rows[rows["table"].isin(tables)] for name, tables in GROUPS.items()}
@@ -88,10 +96,8 @@ def paired_table(rows: pd.DataFrame) -> pd.DataFrame:
     found = []
     for label, part in groups(rows).items():
         for size in SIZES:
-            losses = mean_losses(part, size)
             cells = {}
-            for peer in losses.columns.drop("FUSE"):
-                gaps = (losses[peer] - losses["FUSE"]).dropna().round(9)
+            for peer, gaps in gaps_to_fuse(part, size).items():
                 cells[peer] = f"{percent(gaps).replace('%', '')} ({(gaps > 0).sum()}:{(gaps < 0).sum()})"
             found.append({"tables": label, "size": size, **cells})
     return pd.DataFrame(found)
@@ -101,9 +107,8 @@ def conclusion(rows: pd.DataFrame) -> str:
     """For each size, the peers that FUSE beats or trails, by the 95% interval of the paired difference in loss."""
     sentences = []
     for size, features in SIZES.items():
-        losses, outcomes = mean_losses(rows, size), defaultdict(list)
-        for peer in losses.columns.drop("FUSE"):
-            gaps = (losses[peer] - losses["FUSE"]).dropna()
+        outcomes = defaultdict(list)
+        for peer, gaps in gaps_to_fuse(rows, size).items():
             clear = abs(gaps.mean()) > margin(gaps)
             outcomes[("beats" if gaps.mean() > 0 else "trails") if clear else "cannot be told from"].append(peer)
         clauses = [f"{outcome} {', '.join(peers)}" for outcome, peers in sorted(outcomes.items())]
@@ -112,8 +117,8 @@ def conclusion(rows: pd.DataFrame) -> str:
 
 
 def loss_table(rows: pd.DataFrame, size: str) -> pd.DataFrame:
-    """Every table's mean loss in percent, with the best in bold."""
-    losses = 100 * mean_losses(rows, size)
+    """Every table's mean loss in percent, with the best in bold. TuRF may have had fewer splits, and is left out."""
+    losses = 100 * mean_losses(rows[rows["method"] != "TuRF"], size)
     cells = losses.map("{:.1f}".format, na_action="ignore")
     cells = cells.mask(losses.eq(losses.min(axis=1), axis=0), "**" + cells + "**")
     first = rows[rows["size"] == size].groupby("table", sort=False).first()
