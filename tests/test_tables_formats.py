@@ -212,6 +212,14 @@ def test_labels_are_joined_on_identifiers_and_not_on_row_counters(tmp_path, name
     assert_same(read(tmp_path, data, labels=renamed, id="patient", labels_id="case")[0])
 
 
+def test_faults_in_unused_columns_of_the_labels_do_not_matter(tmp_path):
+    messy = BY_COLUMN[["y"]].assign(age=[*range(20, 98, 2), "old"], g1="x").to_csv(index_label="patient")
+    options = {"labels": saved(tmp_path, messy, "labels")}
+    assert_same(read(tmp_path, GENES.T.to_csv(), **options)[0], GENES.T.assign(y=BY_COLUMN.y))
+    with pytest.raises(TableError, match=r"In the labels.*'old' on line 41"):
+        read(tmp_path, GENES.T.to_csv(), keep="age", **options)
+
+
 def write_plink(folder, counts, phenotypes):
     """A .bed, .bim, .fam and .raw, one genotype at a time, from PLINK's description of them. -1 is missing."""
     packed = bytearray(b"\x6c\x1b\x01")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _DIALECT = ("separator", "encoding", "decimal", "date_order", "missing")
 _LAYOUT = ("sheet", "no_header", "header_line", "transpose", "labels", "id", "labels_id", "numeric", "ignore")
-_WIDEST = 48  # a longer cell of --show-columns overflows, rather than widen every line
+_WIDEST = 64  # a longer cell of --show-columns overflows, rather than widen every line
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

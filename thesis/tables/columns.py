@@ -1,17 +1,16 @@
 """From a grid of text to typed columns: numbers, measurements, times, truth values and categories."""
 
 import re
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from thesis.tables.errors import TableError
 from thesis.tables.grid import Grid, is_one_of
-from thesis.tables.numerals import NO_TEXT, TRUE, Kind, Numerals, both_readings, signs
+from thesis.tables.measurements import read_measurements
+from thesis.tables.numerals import NO_TEXT, TRUE, Kind, Numerals, signs
 from thesis.tables.request import Remark, Request, Roles
 from thesis.tables.times import looks_like_time, read_times
 
@@ -20,10 +19,6 @@ _MOSTLY = 0.8  # a column with this share of numbers or dates is meant to hold n
 _FEW_UNITS = 3  # with more different endings, values such as 12A are codes
 _TYPOS = 0.02  # among few distinct numbers, a larger share of words may be a level of its own
 _WORDS = Kind.WORD | Kind.TRUTH
-_MEASUREMENT = re.compile(
-    r"(?P<bound>[<>]=?|[≤≥~])? ?(?P<number>[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?)"
-    r"(?:(?P<plus>\+)| ?(?P<unit>(?:[^\W\d_]|[°%µ])(?:[^\W\d_]|[/°%.²³^]|(?<=m)[23]){0,11}))?"
-)
 _REMEDIES = "Correct it, or give --missing VALUE, --numeric COLUMN, --categorical COLUMN or --ignore COLUMN."
 
 
@@ -48,17 +43,22 @@ class _Typer:
         self.request.remark(self.grid.names[j], remark, self.grid.example(rows.argmax(), j))
 
     def holds(self, j: int, rows: np.ndarray) -> str:
+        """The start of a message about the first of some rows."""
         return f"Column {self.grid.names[j]!r} holds {self.grid.example(rows.argmax(), j)}"
 
     def readings(self, j: int) -> Numerals:
+        """What each cell of a column is."""
         cells = self.grid.cells[:, j]
-        return self.measured.get(j) or Numerals(self.numerals.point[cells], self.numerals.comma[cells], cells)
+        return self.measured.get(j) or Numerals(
+            self.numerals.point[cells], self.numerals.comma[cells], self.kinds[:, j].copy()
+        )
 
     def distinct_numbers(self, j: int) -> int:
         values = np.fmax(*self.readings(j)[:2])
         return len(np.unique(values[~np.isnan(values)]))
 
     def try_times(self, j: int) -> bool:
+        """Read a column as dates or durations, if most of it is."""
         present = self.rows_with(_WORDS | Kind.NUMBER, j)
         text = self.grid.text(self.grid.cells[present, j])
         probes = text[:: max(1, len(text) // 20)]
@@ -91,20 +91,16 @@ class _Typer:
     def try_measurements(self, j: int, forced: bool) -> None:
         """Turn `<1.4`, `3+` and `71 kg` into numbers, where the column as a whole supports that."""
         rows = np.flatnonzero(self.rows_with(Kind.DIGITS, j))
-        found = list(map(cache(_MEASUREMENT.fullmatch), self.grid.text(self.grid.cells[rows, j])))
-        rows, parts = rows[[match is not None for match in found]], [match for match in found if match]
-        plain, present = self.rows_with(Kind.NUMBER, j).sum(), self.rows_with(_WORDS | Kind.NUMBER, j).sum()
-        if not parts or not (forced or plain + len(rows) > _MOSTLY * present):
+        found = read_measurements(self.grid.text(self.grid.cells[rows, j]))
+        point, comma, kinds = self.readings(j)
+        bounded, units = np.zeros(len(kinds), bool), np.full(len(kinds), "", object)
+        point[rows], comma[rows], kinds[rows] = found.numerals
+        bounded[rows], units[rows] = found.bounded, found.units
+        values, present = np.fmax(point, comma), self.rows_with(_WORDS | Kind.NUMBER, j).sum()
+        if not forced and np.isfinite(values).sum() <= _MOSTLY * present:
             return
-        units, bounded = np.full(len(self.kinds), "", object), np.zeros(len(self.kinds), bool)
-        units[rows] = [
-            (match["unit"] or "").removesuffix("s").removesuffix(".") or match["unit"] or "" for match in parts
-        ]
-        bounded[rows] = [bool(match["bound"] or match["plus"]) for match in parts]
-        point, comma = (reading.copy() for reading in self.readings(j)[:2])
-        point[rows], comma[rows] = both_readings(pa.array([match["number"] for match in parts]))
-        values, names = np.fmax(point, comma), [unit for unit in dict.fromkeys(units) if unit]
-        exact = np.unique(values[~bounded & ~np.isnan(values)])
+        exact = np.unique(values[~bounded & np.isfinite(values)])
+        names = [unit for unit in dict.fromkeys(units) if unit]
         if len(names) > 1:
             if forced or (len(exact) > _FEW_VALUES and len(names) <= _FEW_UNITS):
                 raise TableError(
@@ -114,19 +110,16 @@ class _Typer:
             if len(names) <= _FEW_UNITS:
                 self.remark(j, Remark.MIXED, units != "")
             return
-        merges = len(exact) <= _FEW_VALUES and np.isin(values[bounded], exact).any()
-        if not forced and (len(exact) < 2 or merges or 0 < (units != "").sum() < present / 2):
+        brackets = len(exact) < 2 or (len(exact) <= _FEW_VALUES and np.isin(values[bounded], exact).any())  # <1, 1, 2
+        typos = 0 < (units != "").sum() < present / 2  # 3a
+        if (brackets or typos) and not forced:
             return
         for remark, where in ((Remark.BOUNDS, bounded), (Remark.UNITS, units != "")):
             if where.any():
                 self.remark(j, remark, where)
-        rows = rows[~np.isnan(values[rows])]
-        torn = np.abs(point[rows] - comma[rows]) > 0
-        marks = np.select([np.isnan(comma[rows]), np.isnan(point[rows]), torn], [Kind.POINT, Kind.COMMA, Kind.TORN], 0)
-        commas = np.where(["," in text for text in self.grid.text(self.grid.cells[rows, j])], Kind.HAS_COMMA, 0)
-        self.kinds[rows, j] = marks | commas | Kind.NUMBER
+        self.kinds[:, j] = kinds & ~Kind.CODE
         self.union[j] = np.bitwise_or.reduce(self.kinds[:, j])
-        self.measured[j] = Numerals(point, comma, self.kinds[:, j])
+        self.measured[j] = Numerals(point, comma, kinds)
 
     def is_numeric(self, j: int) -> bool:
         """Decide on a column that has digits, but not plain numbers alone."""
@@ -140,7 +133,7 @@ class _Typer:
             if not numbers.any():
                 raise TableError(f"Column {self.grid.names[j]!r} holds no number, so it cannot be --numeric.")
             return True
-        if self.union[j] & Kind.CODE and j not in self.measured and not self.union[j] & (Kind.POINT | Kind.COMMA):
+        if self.union[j] & Kind.CODE and not self.union[j] & (Kind.POINT | Kind.COMMA):
             self.remark(j, Remark.CODES, self.rows_with(Kind.CODE, j))
             return False
         if not words.any():
@@ -228,16 +221,13 @@ class _Typer:
         true = is_one_of(pc.utf8_lower(self.grid.spellings), TRUE)
         return np.where(self.numerals.kind[cells] & Kind.TRUTH > 0, true[cells], np.nan)
 
-    def na_is_level(self, j: int, text: np.ndarray, missing_elsewhere: bool) -> bool:
+    def na_is_level(self, j: int, text: np.ndarray, na_among_numbers: bool) -> bool:
         """NA is North America among codes such as EU, and R's missing value in a file that has it among numbers."""
         others = set(text[self.rows_with(_WORDS, j)])
-        if others and all(re.fullmatch(r"[A-Z]{2}", word) for word in others):
-            return (
-                self.grid.names[j] == self.roles.target
-                or not missing_elsewhere
-                or not set("".join(others)) <= set("ACGT")
-            )
-        return not missing_elsewhere and self.grid.names[j] != self.roles.target
+        genotypes = set("".join(others)) <= set("ACGT")
+        if not genotypes and all(re.fullmatch(r"[A-Z]{2}", word) for word in others):
+            return True
+        return not na_among_numbers and self.grid.names[j] != self.roles.target
 
     def categories(self, positions: np.ndarray, na_among_numbers: bool) -> np.ndarray:
         """The text of some columns, as (columns, rows), with NaN where it is missing."""
@@ -281,9 +271,8 @@ def typed_columns(grid: Grid, numerals: Numerals, roles: Roles, request: Request
     textual[list(typer.typed)] = False
 
     values = typer.numbers(numeric)
-    text = typer.categories(
-        np.flatnonzero(textual), bool((union[(numeric | truth) & (has_digits | truth)] & Kind.NA).any())
-    )
+    na_among_numbers = bool((union[(numeric & has_digits) | truth] & Kind.NA).any())
+    text = typer.categories(np.flatnonzero(textual), na_among_numbers)
     coded = (declared | (union & Kind.NUMBER > 0))[textual]  # as a category, so that nothing takes them for numbers
     singles = {names[j]: column for j, column in typer.typed.items()}
     singles |= {name: pd.Categorical(row) for name, row in zip(names[textual][coded], text[coded], strict=True)}

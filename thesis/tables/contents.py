@@ -43,7 +43,7 @@ def _from_grid(grid: Grid, numerals: Numerals, request: Request, nominal: list[i
     if roles.target is not None:  # first, so that what else these rows hold has no say in the types
         labels = grid.cells[:, grid.names.index(roles.target)]
         absent = blank[labels] | (numerals.kind[labels] & Kind.DECLARED > 0)
-        if absent.any() and not absent.all() and request.other_names is not None:
+        if absent.any() and not absent.all() and not request.for_labels:
             grid, request.unlabelled = grid.take_rows(~absent), int(absent.sum())
     if identifier is not None and identifier not in roles.keep:
         roles.categorical.add(identifier)

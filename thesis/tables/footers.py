@@ -71,7 +71,7 @@ def _labelled_sums(values: np.ndarray, labelled: np.ndarray) -> np.ndarray:
     if not 0 < len(rows) <= _MAX_SECTIONS:
         return found
     whole, start = _Sums(values[~labelled]), 0
-    for row in rows:
+    for row in rows.tolist():
         long_enough = row - start > (1 if len(rows) > _UNLABELLED else _FEW_ROWS)
         found[row] = whole.mostly_match(values[row]) or (
             long_enough and _Sums(values[start:row]).mostly_match(values[row])

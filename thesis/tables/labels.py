@@ -1,15 +1,47 @@
-"""Join a second file, which holds the target, on the identifiers of the samples."""
+"""Read a second file, which holds the target, and join it on the identifiers of the samples."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from thesis.tables import plink
+from thesis.tables.account import Reason
+from thesis.tables.contents import read_contents
 from thesis.tables.errors import TableError, listed
-from thesis.tables.names import column_named
+from thesis.tables.names import column_named, exact_matches
 from thesis.tables.request import Contents, Request
 
 _SEARCHED_COLUMNS = 20  # an identifier that has another name in each file is sought among the first columns
+
+
+def read_labels(request: Request) -> Contents:
+    """The file of labels, whose dialect is detected afresh. From here on, `request` is for the other file."""
+    path = Path(request.labels or "").expanduser()
+    own = Request(
+        target=request.target,
+        decimal=request.decimal,
+        date_order=request.date_order,
+        missing=request.missing,
+        categorical=request.categorical,
+        numeric=request.numeric,
+        ignore=request.ignore if request.target is None else ("*",),  # a fault in an unused column does not matter
+        keep=request.keep,
+        for_labels=True,
+    )
+    try:
+        labels = read_contents(path, own)
+    except TableError as error:
+        cause = re.sub(
+            r"Give --(no-header|transpose).*", "The labels need a header, and a row for each sample.", str(error)
+        )
+        raise TableError(f"In the labels, {path.name}: {cause}") from error
+    finally:
+        request.notices += [f"{path.name}: {notice}" for notice in own.notices]
+    request.remarks |= {name: own.remarks[name] for name in own.remarks if name not in labels.roles.ignore}
+    request.target, request.other_names = None, labels.roles.names.copy()
+    return labels
 
 
 def _keys(contents: Contents, name: str) -> pd.Series:
@@ -59,7 +91,7 @@ def _key_columns(data: Contents, labels: Contents, request: Request) -> tuple[st
     return own, other
 
 
-def join_labels(data: Contents, labels: Contents, request: Request) -> tuple[str, pd.DataFrame, np.ndarray]:
+def _matched_rows(data: Contents, labels: Contents, request: Request) -> tuple[str, pd.DataFrame, np.ndarray]:
     """The identifier's column in `data`; the labels' other columns, a row for each of `data`; and which matched."""
     own, other = _key_columns(data, labels, request)
     ours, theirs = _keys(data, own), _keys(labels, other)
@@ -83,3 +115,26 @@ def join_labels(data: Contents, labels: Contents, request: Request) -> tuple[str
             request.notices.append(f"{len(keys):,} {what}: {listed(keys.tolist())}.")
     rows = pd.Series(theirs.index, pd.Index(theirs, dtype=object)).reindex(ours).fillna(-1).astype(int)
     return own, extra.reindex(rows).reset_index(drop=True), matched
+
+
+def join_labels(data: Contents, labels: Contents, request: Request) -> tuple[Contents, dict[str, Reason], np.ndarray]:
+    """The data with the labels' columns; those of all columns that are no features; and which rows have a match."""
+    key, extra, matched = _matched_rows(data, labels, request)
+    frame, target = data.frame, labels.roles.target
+    if target is not None:
+        if data.genotypes is not None and extra[target].dtype.kind == "f":
+            coded = exact_matches("IID", labels.roles.names) and (extra[target] == 2).any()  # PLINK's kind of file
+            extra[target] = plink.phenotype(extra[target], request) if coded else extra[target].replace(-9, np.nan)
+        if twins := exact_matches(target, list(frame.columns)):
+            frame = frame.drop(columns=twins)
+            request.notices.append(f"Both files have {target!r}; that of the labels is used.")
+    taken = set(data.roles.names) - {target}
+    added = [name for name in extra.columns if name not in taken]
+    roles = data.roles._replace(
+        target=target,
+        keep=data.roles.keep | labels.roles.keep,
+        categorical=data.roles.categorical | labels.roles.categorical.intersection(added),
+        ignore=data.roles.ignore | labels.roles.ignore.intersection(added),
+    )
+    aside = dict.fromkeys(added if target is not None else (), Reason.LABELS) | {key: Reason.IDENTIFIER}
+    return data._replace(frame=pd.concat([frame, extra[added]], axis=1), roles=roles), aside, matched

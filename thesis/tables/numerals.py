@@ -62,7 +62,7 @@ def _parse(spellings: pa.Array) -> np.ndarray:
     return values
 
 
-def both_readings(spellings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+def _both_readings(spellings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Each spelling's value with a decimal point, and with a decimal comma; NaN where it has none."""
     if matches(spellings, r"[^-\d.,]|-$").any():
         for pattern, replacement in _DRESS:
@@ -120,7 +120,7 @@ def classify(spellings: pa.Array, missing: tuple[str, ...]) -> Numerals:
     mark(Kind.TRUTH, odd[truth])
     mark(Kind.WORD, odd[~absent & ~truth])
     dressed = odd[matches(lower, r"\d")]
-    point[dressed], comma[dressed] = both_readings(spellings.take(dressed))
+    point[dressed], comma[dressed] = _both_readings(spellings.take(dressed))
     read = dressed[~np.isnan(point[dressed]) | ~np.isnan(comma[dressed])]
     mark(Kind.DIGITS, dressed)
     kind[read] = 0

@@ -58,7 +58,8 @@ class Request:
 
     notices: list[str] = field(default_factory=list)
     remarks: dict[str, dict[Remark, str]] = field(default_factory=dict)  # for each column, with an example
-    other_names: list[str] | None = field(default_factory=list)  # which options may name too; None for any
+    other_names: list[str] = field(default_factory=list)  # of the labels, or before transposing; options may name them
+    for_labels: bool = False  # this file holds the labels, and options may name columns that are yet to be read
     unlabelled: int = 0  # rows left out so far for want of a target
 
     def __post_init__(self) -> None:
@@ -112,7 +113,7 @@ def assign_roles(names: list[str], request: Request) -> Roles:
                 found.add(column_named(name, unique))
             elif matches := pattern_matches(name, unique):
                 found.update(match for match in matches if match not in spared)
-            elif request.other_names is not None and not pattern_matches(name, request.other_names):
+            elif not request.for_labels and not pattern_matches(name, request.other_names):
                 column_named(name, unique + list(dict.fromkeys(request.other_names)))  # raises, with a hint
         return found
 
@@ -124,7 +125,7 @@ def assign_roles(names: list[str], request: Request) -> Roles:
     numeric = named(request.numeric, {target, *categorical})
     if both := sorted(categorical & numeric):
         raise TableError(f"{listed(both)} cannot be both --categorical and --numeric.")
-    if request.id is not None and request.other_names is not None:
+    if request.id is not None:
         categorical |= {column_named(request.id, unique)} - keep - {target}
     return Roles(unique, target, categorical, numeric, ignore, keep)
 

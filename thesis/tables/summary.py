@@ -22,6 +22,7 @@ _BLOCK = 1 << 20  # cells converted at once
 class Summary(NamedTuple):
     type: str
     values: str
+    present: int
     missing: int
     identifies: bool = False
     alike: str = ""  # levels that differ only by case, width or a final full stop
@@ -46,7 +47,7 @@ def _numbers(frame: pd.DataFrame) -> Iterator[Summary]:
         counter = high - low >= count - 1 and (high - low < _GAPS * count or _ROW_NAME.search(name))
         possible = count and low % 1 == 0 and (counter or _ID_NAME.search(name))
         identifies = bool(possible and _counts_rows(name, block[:, j]))
-        yield Summary("number", f"{low:.6g} to {high:.6g}" if count else "", len(block) - count, identifies)
+        yield Summary("number", f"{low:.6g} to {high:.6g}" if count else "", count, len(block) - count, identifies)
 
 
 def _categories(frame: pd.DataFrame) -> Iterator[Summary]:
@@ -61,7 +62,7 @@ def _categories(frame: pd.DataFrame) -> Iterator[Summary]:
             forms.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), []).append(level)
         alike = next((listed(same) for same in forms.values() if len(same) > 1), "")
         values = f"{len(levels):,} level{'s' * (len(levels) > 1)}: {listed(levels, 4)}" if levels else ""
-        yield Summary("category", values, len(column) - len(present), identifies, alike)
+        yield Summary("category", values, len(present), len(column) - len(present), identifies, alike)
 
 
 def _times(frame: pd.DataFrame) -> Iterator[Summary]:
@@ -71,7 +72,7 @@ def _times(frame: pd.DataFrame) -> Iterator[Summary]:
             for end in (column.min(), column.max())
         )
         values = " to ".join(ends) if column.count() else ""
-        yield Summary("date" if column.dtype.kind == "M" else "duration", values, int(column.isna().sum()))
+        yield Summary("date" if column.dtype.kind == "M" else "duration", values, column.count(), column.isna().sum())
 
 
 def summarise(frame: pd.DataFrame) -> dict[str, Summary]:

@@ -45,8 +45,7 @@ def transposed(grid: Grid, numerals: Numerals, request: Request) -> tuple[Grid, 
     if not len(positions):
         raise TableError("No column of the file is left as a sample.")
     check_size(len(positions), len(names))
-    if request.other_names is not None:
-        request.other_names += grid.names
+    request.other_names += grid.names
     cells, spellings, identifier = grid.cells.T[positions], grid.spellings, None
     if not request.no_header and naming is not None:
         corner = grid.names[naming]
