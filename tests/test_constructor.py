@@ -171,6 +171,15 @@ def test_a_target_left_in_the_main_table_or_out_of_order_gets_a_warning():
     assert "the same index in another order" in str(caught[0].message)
 
 
+def test_the_rounding_errors_of_a_constant_sum_are_no_feature():
+    random = np.random.default_rng(0)
+    bags = [charges - charges.mean() for charges in random.normal(size=(60, 5, 1))]
+    y = [np.cumsum(bag.astype(np.float32))[-1] > 0 for bag in bags]  # as the search adds them
+    with warnings.catch_warnings(action="ignore", category=ChanceWarning):
+        names = set(quick(4, max_iter=1).fit(bags, y).features_.feature)
+    assert not names & {"sum(x0 of instances)", "mean(x0 of instances)"}
+
+
 def test_a_spent_budget_still_gives_features_and_says_so():
     main, orders, refunds, _ = shop(200)
     with warnings.catch_warnings(record=True) as caught:

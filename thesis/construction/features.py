@@ -37,7 +37,7 @@ def choose(model: TermSum, reserve: Iterable[Term], most: int) -> list[Choice]:
             if len(choices) >= most:
                 return choices
             own = _ranks(model.grammar, query)
-            if np.abs(np.corrcoef(own, ranks)[0, 1:]).max().round(9) < _ALIKE:
+            if np.ptp(own) and np.abs(np.corrcoef(own, ranks)[0, 1:]).max().round(9) < _ALIKE:
                 choices.append(Choice(query, term, False))
                 ranks.append(own)
     return choices
@@ -78,7 +78,7 @@ def _fill(query: Query, values: np.ndarray, missing_above: bool) -> float:
     """A round number just outside a query's training values, on the side where the search put the missing ones."""
     missing = np.isnan(values)
     if query.table == MAIN and not missing.any():  # nothing is known of such a row, so it is made ordinary
-        return float(np.median(values))
+        return float(np.quantile(values, 0.5, method="lower"))
     above = missing_above if missing.any() else query.aggregate == "min"
     signed = -values[~missing] if above else values[~missing]
     low = signed.min(keepdims=True)

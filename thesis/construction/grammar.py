@@ -28,6 +28,7 @@ _MOST_OFFERED = 384  # tests or aggregates in one step: all for 25 columns, and 
 _SHIFTS = (1, 2, 3, 5, 8, 13, 21)  # thresholds by which a test may move in one step
 _CHUNK = 256  # queries evaluated at once
 _STEP_BYTES = 1 << 27  # of codes kept for queries that may be grown again
+_SINGLE_NOISE, _DOUBLE_NOISE = 1e-3, 1e-12  # the most that sums of thousands of values lose, in float32 and float64
 _LARGEST = 1e30  # values are searched in float32, where sums must stay finite
 
 
@@ -110,6 +111,18 @@ class TableGrammar:
         out = np.empty((len(queries) + 1, self.records.n_rows), np.float32)
         aggregates.evaluate(queries, self._bits, self._columns, self._owner, self._sizes, out)
         return out[:-1]
+
+    def is_rounding_error(self, query: Coded, values: np.ndarray) -> bool:
+        """Whether a sum or a mean, whose `values` are given, is the same in all rows but for its last digits.
+
+        The charges of a molecule's atoms add up to 0, and the rounding errors of that sum must not become a feature.
+        """
+        if query[AGGREGATE] not in (SUM, MEAN):
+            return False
+        scale = np.nanmax(np.abs(self._columns[query[COLUMN]]))
+        if np.isnan(values).any() or np.ptp(values) > _SINGLE_NOISE * scale:
+            return False
+        return bool(np.ptp(self.decoded(query).values(self.records)) <= _DOUBLE_NOISE * scale)
 
     def costs(self, queries: np.ndarray) -> np.ndarray:
         """Twice the logarithm of the number of choices behind each query: about the evidence that noise would give."""
@@ -275,6 +288,8 @@ class Grammar:
         """Each row's rank under a query, scaled to a byte, with 0 for a missing value."""
         if query not in self._fine:
             values = self.tables[query[0]].values(np.array([query]))[0]
+            if self.tables[query[0]].is_rounding_error(query, values):
+                values[:] = 0
             known = ~np.isnan(values)
             distinct, ranks, counts = np.unique(values[known], return_inverse=True, return_counts=True)
             if len(distinct) >= WIDTH:  # by the middle rank of each value, so that a frequent one stands alone

@@ -73,6 +73,8 @@ def html_bytes(
         ]
     body += [
         "<h2>Evidence</h2>",
+        f"<p>The search was repeated with rows held out. It {'did' if constructor.beats_chance_ else 'did not'} "
+        f"predict them better than chance (p = {constructor.p_value_:.2g}).</p>",
         markup.image(plot_sizes(constructor), "Explained variance against the sets of queries"),
     ]
     if errors is None:

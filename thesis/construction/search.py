@@ -61,8 +61,10 @@ def _singles(scorer: Scorer, count: int) -> list[Term]:
     """The best queries of the pool, no two of which read the same columns."""
     distinct: dict[object, Coded] = {}
     for query in scorer.from_pool(EMPTY, 20 * count):
-        distinct.setdefault(scorer.grammar.columns(query), query)
-    return [scorer.joined(EMPTY, query) for query in list(distinct.values())[:count]]
+        columns = scorer.grammar.columns(query)
+        if len(distinct) < count and columns not in distinct and math.isfinite(scorer.cost(query)):
+            distinct[columns] = query
+    return [scorer.joined(EMPTY, query) for query in distinct.values()]
 
 
 def _pairs(scorer: Scorer, count: int) -> list[Term]:
