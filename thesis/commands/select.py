@@ -1,12 +1,22 @@
-"""`thesis select`: from a file to a subset, its evidence and its held-out error."""
+"""`thesis select`: from a file to a subset of its columns, and the reasons to trust it or not."""
 
 import argparse
+import shlex
 import sys
+import textwrap
 import warnings
+from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from thesis.commands import reading
 from thesis.commands.outputs import check_outputs
+from thesis.common.spelling import escape_controls
+
+if TYPE_CHECKING:
+    from thesis.tables.reader import Table
+
+_WIDTH = 100  # of the sentences on the terminal
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +25,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, metavar="FILE.csv", help="write feature, rank, score and selected")
     add("--report", type=Path, metavar="FILE.html", help="write a self-contained report with plots")
     add("--cv", action="store_true", help="also cross-validate the selection, against using all features")
+    add("--no-explain", action="store_true", help="skip the explanation, which takes several times as long as the search")
     add = parser.add_argument_group("the search").add_argument
     add(
         "--features",
@@ -22,8 +33,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="select exactly N (default: the fewest that do about as well)",
     )
-    add("--include", action="append", default=[], metavar="COLUMN", help="always keep this column; repeatable")
+    add("--include", action="append", default=[], metavar="COLUMN", help="always keep this column, and adjust for it; repeatable")
     add("--groups", metavar="COLUMN", help="the subject of each row, if subjects have several rows")
+    add("--time-order", action="store_true", help="the rows are in order of time: validate on later rows only")
     add("--task", choices=["auto", "classification", "regression"], default="auto")
     add("--max-time", type=float, metavar="SECONDS", help="search this long, instead of a fixed effort")
     add("--seed", type=int, default=0)
@@ -31,50 +43,82 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="show no progress")
 
 
-def run(args: argparse.Namespace) -> None:
-    from thesis.common.files import write_atomically
-    from thesis.selection import page
-    from thesis.selection.estimator import FuseSelector
-    from thesis.selection.holdout import cross_validate
-    from thesis.selection.inputs import is_regression
-    from thesis.selection.plots import printable, ranking_table
-    from thesis.tables.reader import column_named
+def _origin(args: argparse.Namespace) -> str:
+    """The command that gives this result again, and the version."""
+    parser = argparse.ArgumentParser()
+    declare(parser)
+    words = ["thesis", "select", str(args.file)]
+    for name, default in vars(parser.parse_args(["file", "--target", ""])).items():
+        value, flag = getattr(args, name), "--" + name.replace("_", "-")
+        if name != "file" and (value != default or name == "seed"):
+            for item in value if isinstance(value, list) else [value]:
+                words += [flag] if item is True else [f"{flag}={item}"] if str(item)[:1] == "-" else [flag, str(item)]
+    try:
+        version = metadata.version("fuse-thesis")
+    except metadata.PackageNotFoundError:
+        version = "(not installed)"
+    return f"Made by fuse-thesis {version} with seed {args.seed}: {shlex.join(words)}"
 
+
+def run(args: argparse.Namespace) -> None:
     check_outputs(args)
     source = reading.read(args)
     if args.show_columns:
         return reading.show_columns(source)
-    X, y, notices = source.X, source.y, source.notices
+    for notice in source.notices:
+        print(escape_controls(notice), file=sys.stderr)
+    _select(args, source)
+
+
+def _select(args: argparse.Namespace, source: "Table") -> None:
+    """The selector is imported only here, since that takes seconds."""
+    from sklearn.model_selection import TimeSeriesSplit
+
+    from thesis.common.files import write_atomically
+    from thesis.selection import holdout, markup, sentences
+    from thesis.selection.estimator import FuseSelector
+    from thesis.selection.page import Report
+    from thesis.selection.plots import ranking_table
+    from thesis.tables.reader import column_named
+
+    X, y = source.X, source.y
+    assert y is not None  # --target is required
     groups = X.pop(column_named(args.groups, X.columns)) if args.groups else None
-    task = "regression" if is_regression(y, args.task) else f"{y.nunique()} classes"
-    summary = f"{args.file.name}: {len(X):,} rows, {X.shape[1]:,} features; target {y.name!r} ({task})."
-    for line in (summary, *notices):
-        print(printable(line), file=sys.stderr)
     selector = FuseSelector(
         "auto" if args.features is None else args.features,
         include=[column_named(name, X.columns) for name in args.include],
         task=args.task,
+        cv=TimeSeriesSplit() if args.time_order else None,
         max_time=args.max_time,
         n_jobs=args.jobs,
         random_state=args.seed,
         verbose=not args.quiet,
     )
+    if args.cv:
+        holdout.splits_for(selector, X, y, groups)  # refuses what cannot be split, before the search
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         table = ranking_table(selector.fit(X, y, groups))
+    task = "regression" if selector.task_ == "regression" else f"{y.nunique()} classes"
+    summary = f"{args.file.name}: {len(X):,} rows, {X.shape[1]:,} features; target {y.name!r} ({task})."
+    print(escape_controls(summary), file=sys.stderr)
     for warning in caught:
-        print(f"Warning: {warning.message}")
+        print(f"Warning: {escape_controls(str(warning.message))}")
     print(f"Selected {table.selected.sum()} of {len(table):,} features, best first:")
-    for name in table.feature[table.selected]:
-        print(f"  {printable(name)}")
+    print(*(f"  {escape_controls(name)}" for name in table.feature[table.selected]), sep="\n", flush=True)
     if args.output:
-        write_atomically(args.output, page.csv_bytes(selector))
-    errors = None
+        write_atomically(args.output, markup.csv_bytes(table))
+    report = Report(selector, X, y, summary, _origin(args), source.notices, source.columns)
     try:
+        if not (args.no_explain or selector.interrupted_):
+            report.explanation = selector.explain(X, y, groups, progress=not args.quiet)
+            print()
+            for line in sentences.answer(report.explanation)[1:]:  # the first has been said above
+                print(textwrap.fill(line, _WIDTH, subsequent_indent="  "))
         if args.cv and not selector.interrupted_:
-            errors = cross_validate(selector, X, y, groups)
-            print("\nHeld-out error of a random forest, with the selection repeated inside each of 5 folds:")
-            print(errors.to_string(index=False))
+            report.errors = holdout.cross_validate(selector, X, y, groups)
+            print(f"\nHeld-out error of a random forest, with the selection repeated inside each of {holdout.FOLDS} folds:")
+            print(report.errors.to_string(index=False))
     finally:
         if args.report:
-            write_atomically(args.report, page.html_bytes(selector, summary, notices, errors))
+            write_atomically(args.report, report.html())

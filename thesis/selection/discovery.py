@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thesis.selection import screen
+from thesis.selection import evidence, screen
 from thesis.selection.bitcount import WORD
 from thesis.selection.judge import Judge
 from thesis.selection.ordering import joined, top
@@ -26,6 +26,7 @@ _CELL_OVERHEAD = 6  # words' worth of time to score a cell once it is counted
 _PAIRS_FACTOR = 40  # pairs are the commonest interactions, so they get this much more: 16,000 columns of 1,600 rows
 _MOST_PAIRED = 60_000  # columns whose pairs are all tried when nothing else is found: a few minutes
 _DEEP_WORK = 4_000_000_000  # for all triples when nothing else is found: 400 columns of 1,600 rows
+_SWAPS = 4  # look-alikes that are tried in the place of each column of a term
 _ROUNDS = 3  # of screening; one round admits several terms, so later ones find only what those had hidden
 
 _LONG_SEARCH = 20_000  # iterations when nothing is found: a tenth of the thesis's, and a few seconds
@@ -84,6 +85,25 @@ class Discovery:
         per_group = 3 ** (size - 1) * (len(self.sample.rows) / WORD + _CELL_OVERHEAD)
         return bisect_right(range(len(self.varied) + 1), work / per_group, key=lambda w: math.comb(w, size)) - 1
 
+    def _sharpened(self, terms: list[Term]) -> list[Term]:
+        """Swap each column for the look-alike with which its term explains the target itself best.
+
+        Where the trees have half learned a group, what they leave is explained better by noisy copies of it.
+        """
+        members = joined(*(term.columns for term in terms))
+        if not members:
+            return []
+        likeness = dict(zip(members, evidence.correlations(self.sample, members).T, strict=True))
+        target, sharpened = Residuals(self.sample, self.sample.outputs), []
+        for term in terms:
+            for f in term.columns:
+                others = [g for g in term.columns if g != f]
+                alike = [g for g in top(likeness[f], _SWAPS, [f, *others]) if likeness[f][g] > evidence.LOOK_ALIKE]
+                if alike and f not in self.judge.included:
+                    term = min((target.test([*others, g]) for g in sorted([f, *alike])), key=lambda t: round(t.log_p, 6))
+            sharpened.append(target.recut(term))
+        return sharpened
+
     def consider(self, proposals: list[list[screen.Group]]) -> bool:
         """Test groups, and keep the significant ones if they also improve the held-out score."""
         residuals, new = self._residuals(), list[Term]()
@@ -91,6 +111,8 @@ class Discovery:
             admitted, failed = screen.admit(residuals, groups, self.terms + new)
             new += admitted
             self.runner_up = min(filter(None, [self.runner_up, *failed]), key=lambda term: term.log_p, default=None)
+        known = [term.columns for term in self.terms]
+        new = [term for columns, term in {t.columns: t for t in self._sharpened(new)}.items() if columns not in known]
         if not new:
             return False
         model = self.judge.trial_of(self.everything, self.terms + new)

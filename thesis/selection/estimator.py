@@ -16,7 +16,7 @@ import pandas as pd
 from numba.core import event
 from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -32,6 +32,7 @@ from thesis.selection import inputs, notices
 from thesis.selection.clock import Clock, ParallelMap
 from thesis.selection.discovery import Stages, long_search
 from thesis.selection.encoding import Encoded, encode
+from thesis.selection.explanation import Explanation, explain
 from thesis.selection.guided import Options
 from thesis.selection.notices import ChanceWarning, SelectionWarning
 from thesis.selection.sample import make_sample
@@ -132,6 +133,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     """
 
     _options, _stages = Options(), Stages()  # the ablation turns these off, one at a time
+    _hints: Sequence[np.ndarray] = ()  # groups of columns to test at once, which a resample gets from the whole fit
 
     def __init__(
         self,
@@ -215,6 +217,40 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
 
         Ctrl-C ends the search early and leaves a fitted selector.
         """
+        self._fit(X, y, groups, sample_weight)
+        for notice in self.notices_:
+            warnings.warn(notice, SelectionWarning, stacklevel=2)
+        if self.interrupted_:
+            warnings.warn("Interrupted: the selection is the best found so far.", stacklevel=2)
+        if self.beats_chance_ is False:
+            beyond = ", beyond the included columns," if self._identity[-1] else ""
+            message = f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
+            warnings.warn(message + "Do not trust this selection.", ChanceWarning, stacklevel=2)
+        return self
+
+    def explain(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None, progress: bool = True
+    ) -> Explanation:
+        """Say how far each column can be trusted, what stands in for what, and what matters only together.
+
+        Pass the data of `fit`. The selection is repeated on ten half-samples, which costs less than ten fits. They
+        run through joblib: on `n_jobs` threads, or on a cluster under `joblib.parallel_config(backend="dask")`.
+        `progress` shows a bar on standard error.
+        """
+        check_is_fitted(self, "support_")
+        if self.beats_chance_ is None:
+            raise ValueError("explain is not part of the published algorithm; fit with published=False.")
+        data = self._checked(X, y, groups, sample_weight)
+        validate_data(self, X if hasattr(X, "columns") else data.table, reset=False, skip_check_array=True)
+        scored = self
+        if not self._held_out:  # fitted by the first release
+            scored = clone(self).set_params(n_features_to_select=int(self.support_.sum()), random_state=0)
+            scored._fit(X, y, groups, sample_weight)
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return explain(self, data, scored.size_scores_, progress)
+
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
+        """`fit` without its warnings, which other threads could not safely silence."""
         parameters, clock = self._parameters(), Clock(self.max_time)
         data = self._checked(X, y, groups, sample_weight)
         request = self._request(data)
@@ -242,15 +278,6 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             finally:
                 clock.interrupt()
             self.notices_ = [*notices.about_index(X, y), *running.result()]
-        for notice in self.notices_:
-            warnings.warn(notice, SelectionWarning, stacklevel=2)
-        if self.interrupted_:
-            warnings.warn("Interrupted: the selection is the best found so far.", stacklevel=2)
-        if self.beats_chance_ is False:
-            beyond = ", beyond the included columns," if len(request.included) else ""
-            message = f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
-            warnings.warn(message + "Do not trust this selection.", ChanceWarning, stacklevel=2)
-        return self
 
     def _checked(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Data:
         table = inputs.table(X)
@@ -267,7 +294,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         for name, value in {**given, "estimator": self.estimator, "scoring": self.scoring, "cv": self.cv}.items():
             if self.published and value is not None:
                 raise ValueError(f"{name} is not part of the published algorithm; set published=False.")
-        return Request(included, wanted, self.estimator, self.scoring, self.cv, self.max_iter, self._stages)
+        return Request(included, wanted, self.estimator, self.scoring, self.cv, self.max_iter, self._stages, self._hints)
 
     def _start(self, X: Any, data: Data, encoded: Encoded, request: Request, parameters: Parameters) -> np.ndarray:
         """Set up a new search, or check that the last one can go on. Returns the target as numbers."""

@@ -63,18 +63,21 @@ def _numeric(X: pd.DataFrame, train: np.ndarray) -> np.ndarray:
     return values
 
 
-def cross_validate(selector: FuseSelector, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> pd.DataFrame:
-    """A random forest's error with the selected features and with all, and its standard error over the folds.
-
-    Duplicate rows stay on one side of each split.
-    """
+def splits_for(selector: FuseSelector, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> tuple[np.ndarray, list[Split]]:
+    """The target as numbers, and folds that keep groups and duplicate rows whole, or else the selector's splitter's."""
     encoded = encode(X)
     truth = inputs.target(y, len(X), selector.task, encoded.coarse)
-    regression = truth.dtype.kind == "f"
-    check_folds(y, regression, groups)
+    check_folds(y, truth.dtype.kind == "f", groups)
+    if hasattr(selector.cv, "split"):
+        return truth, list(selector.cv.split(X, truth, groups))
     copies = None if groups is not None else dependence.copied_rows(encoded, truth, None)
-    del encoded
-    splits = folds(truth, copies[0] if copies and copies[0].max() >= FOLDS else groups)
+    return truth, folds(truth, copies[0] if copies and copies[0].max() >= FOLDS else groups)
+
+
+def cross_validate(selector: FuseSelector, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> pd.DataFrame:
+    """A random forest's error with the selected features and with all, and its standard error over the folds."""
+    truth, splits = splits_for(selector, X, y, groups)
+    regression = truth.dtype.kind == "f"
     inner = clone(selector).set_params(verbose=False, task="regression" if regression else "classification")
     rows = []
     for split in tqdm(splits, "cross-validation", disable=not selector.verbose):

@@ -5,13 +5,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from sklearn.utils.validation import check_is_fitted
 
+from thesis.common.spelling import escape_controls
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
 from thesis.selection.estimator import FuseSelector
 
-OPTIMISTIC = "The search chose its subsets on these rows, so this score is optimistic: it is not a held-out estimate."
+_OPTIMISTIC = "The search chose its subsets on these rows, so this score is optimistic: it is not a held-out estimate."
+_HELD_OUT = "Each fold ranks the features on its own training rows, and is scored on the rows that it left out."
 _PALE = "#b8b8b8"
 
 
@@ -25,13 +27,9 @@ def ranking_table(selector: FuseSelector) -> pd.DataFrame:
     return pd.DataFrame({**columns, "selected": selector.support_}).sort_values("rank", ignore_index=True)
 
 
-def printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in name)
-
-
-def _label(name: str, most: int = 30) -> str:
+def label(name: str, most: int = 30) -> str:
     """A column name as plain text: matplotlib would read what lies between dollars as a formula."""
-    return printable(name if len(name) <= most else name[: most - 1] + "…").replace("$", r"\$")
+    return escape_controls(name if len(name) <= most else name[: most - 1] + "…").replace("$", r"\$")
 
 
 def _canvas(ax: Axes | None, height: float = 4.0) -> tuple[Figure, Axes]:
@@ -45,7 +43,7 @@ def plot_ranking(selector: FuseSelector, top: int = 20, ax: Axes | None = None) 
     table = ranking_table(selector).head(top)
     figure, ax = _canvas(ax, 1.4 + 0.22 * len(table))
     ax.barh(table.index, table.score, color=np.where(table.selected, BLUE, _PALE))
-    ax.set_yticks(table.index, [_label(name) for name in table.feature])
+    ax.set_yticks(table.index, [label(name) for name in table.feature])
     ax.set(xlabel="g-RAVE" if selector.published else "evidence (z-score)", ylim=(len(table) - 0.4, -0.6))
     ax.set_title("Ranking", loc="left")
     ax.grid(axis="y", visible=False)
@@ -56,7 +54,7 @@ def plot_ranking(selector: FuseSelector, top: int = 20, ax: Axes | None = None) 
 
 @styled
 def plot_sizes(selector: FuseSelector, ax: Axes | None = None) -> Figure:
-    """The search's score of the first 1, 2, 3... features."""
+    """The held-out score of the first 1, 2, 3... features, beside that of all."""
     check_is_fitted(selector, "support_")
     sizes = selector.size_scores_
     if sizes.empty:
@@ -64,29 +62,38 @@ def plot_sizes(selector: FuseSelector, ax: Axes | None = None) -> Figure:
     figure, ax = _canvas(ax)
     ax.errorbar(sizes["size"], sizes.score, sizes.standard_error, marker="o", label="score ± standard error")
     ax.axvline(selector.support_.sum(), color=RED, linestyle="--", label="selected size")
-    ax.set(xlabel="number of top-ranked features", ylabel="share of the target explained", ylim=(0, None))
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if sizes["size"].iloc[-1] == selector.n_features_in_:
+        ax.axhline(sizes.score.iloc[-1], color=GREY, linestyle=":", label="all features")
+    own_metric = selector.estimator is not None or selector.scoring is not None
+    ax.set(xlabel="number of top-ranked features", ylabel="score" if own_metric else "share of the target explained")
+    ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes["size"].max() < 2000 else (1,)))
+    ax.xaxis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
     ax.set_title("Score against size", loc="left")
     ax.legend()
-    return caption(figure, OPTIMISTIC)
+    return caption(figure, _HELD_OUT if selector._held_out else _OPTIMISTIC)
 
 
 @styled
 def plot_convergence(selector: FuseSelector, ax: Axes | None = None) -> Figure:
-    """The best subset's score and the mean reward, as the search went on."""
+    """The score and the mean reward, as the tree search went on."""
     check_is_fitted(selector, "support_")
     figure, ax = _canvas(ax)
     history = selector.history_
     if "score" in history:
-        ax.plot(history.iteration, history.score, marker="o", label="score of the best subset")
-        tried, label = history.mean_reward**2, "typical score of those tried"  # a reward is the score's root
+        ax.plot(history.iteration, history.score, marker="o", label="score with what has been found")
+        tried, name = history.mean_reward**2, "typical score of the subsets tried"  # a reward is the score's root
     else:
-        tried, label = history.mean_reward, "mean reward"
-    ax.plot(history.iteration, tried, marker="s", color=GREY, label=label)
-    ax.set(xscale="log", xlabel="iterations", ylim=(0, 1.02))
+        tried, name = history.mean_reward, "mean reward"
+    ax.plot(history.iteration, tried, marker="s", color=GREY, label=name)
+    ax.set(xscale="log" if selector.published else "linear", xlabel="iterations", ylim=(-0.02, 1.02))
+    ax.xaxis.set_major_locator(LogLocator() if selector.published else MaxNLocator(integer=True, min_n_ticks=1))
     ax.set_title("Convergence", loc="left")
     ax.legend()
-    return caption(figure, "A best score that still rises at the end calls for a longer search. " + OPTIMISTIC)
+    if not history.iteration.max():
+        return caption(figure, "The exact screens settled the answer, so no tree search ran.")
+    advice = "A score that still rises at the end calls for a longer search. "
+    return caption(figure, advice + ("Iteration 0 is after the screens." if not history.iloc[0].iteration else _OPTIMISTIC))
 
 
 @styled
@@ -106,8 +113,11 @@ def plot_tree(selector: FuseSelector, nodes: int = 18, ax: Axes | None = None) -
                 [left, left, len(path)], [above, row, row], color=colour, linewidth=width, zorder=1 + (colour == BLUE)
             )
             ax.plot(len(path), row, "o", color=colour, markersize=7, zorder=3)
-            ax.text(len(path) + 0.15, row, f"{_label(names[path[-1]])}  ({visits:,}; {reward:.2f})", va="center")
+            ax.text(len(path) + 0.15, row, f"{label(names[path[-1]])}  ({visits:,}; {reward:.2f})", va="center")
     ax.set(xlim=(-0.4, 8), ylim=(len(table), -2))
-    ax.set_title("The most visited part of the tree (visits; mean reward)", loc="left")
+    if selector.history_.iteration.max():
+        ax.set_title("The most visited part of the tree (visits; mean reward)", loc="left")
+    else:
+        ax.set_title("The first features of each fold's ranking (folds; held-out score)", loc="left")
     ax.axis("off")
     return figure

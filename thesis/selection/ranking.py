@@ -10,18 +10,21 @@ from thesis.selection.ordering import in_turns, joined, top
 from thesis.selection.terms import Term
 
 _POOL = 400  # columns, by their own effect, among which forward selection chooses
-_POOL_ROWS = 2000
-_FORWARD_STEPS = 64
+_WIDE_POOL = 1000  # for the final order of a table of few rows, where that costs little
+_FEW_ROWS = 300
+_POOL_ROWS = 2000  # which give a correlation to about 0.02
+_FORWARD_STEPS = 64  # beyond these, the order hardly matters to any model
 _NEIGHBOUR_STEPS = 14  # in more columns, one more hardly changes who the neighbours are
 _CANDIDATES = 5  # from each source, at each of those steps
-_VOTERS, _VOTED_ON = 768, 384  # rows; the cost of a step is their product
+_VOTERS, _VOTED_ON = 640, 320  # rows; a step costs their product. The final order gets three times as many of each
 _FAR = 1e4  # a squared distance at which a row has no vote, and its weight does not yet underflow
 _COPY = 0.9995  # the correlation of one column with another in other units
 _NEAR_COPY = 0.98
-_RIDGE_ROWS = 40
-_LEAST_RIDGE = 0.03
+_NEAR_COPY_DELAY = 12  # places that a near copy goes back, beyond doubling its rank: out of the first ten
+_RIDGE_ROWS = 15  # the penalty, in rows. On the development tables, 10 was best for 10 columns, and 40 for 50
+_LEAST_RIDGE = 0.03  # of a column's variance, so that near copies cannot fit noise by their difference
+_ROWS_FOR_TREES = 300  # for each output. With more, the trees' gains order the later columns better than the ridge
 _FLOOR = 0.05  # added to the unexplained share, whose logarithm would otherwise magnify noise near 0
-_COST = 1.0
 
 
 class Orders(NamedTuple):
@@ -65,9 +68,9 @@ class _Ridge:
 class _Neighbours:
     """Forward selection by how well nearby rows predict each other's target. Columns go by place in the pool."""
 
-    def __init__(self, fold: Fold, rows: np.ndarray, codes: np.ndarray) -> None:
+    def __init__(self, fold: Fold, rows: np.ndarray, codes: np.ndarray, voted_on: int) -> None:
         """`rows` are places among the fold's training rows, with the classes in turns, and `codes` their columns."""
-        sample, count = fold.sample, min(len(rows), _VOTED_ON)
+        sample, count = fold.sample, min(len(rows), voted_on)
         values = codes - codes.mean(axis=1, keepdims=True)
         self.values = (values / np.maximum(values.std(axis=1, keepdims=True), 1.0)).clip(-5, 5).astype(np.float32)
         label, outputs = sample.label[fold.train], fold.outputs[rows]
@@ -109,7 +112,7 @@ def _copies_later(order: list[int], ridge: _Ridge, fixed: int) -> tuple[list[int
         if position >= fixed and likeness[place] >= _COPY:
             copies.append(place)
             continue
-        places[place] = 2 * position + 12 if position >= fixed and likeness[place] >= _NEAR_COPY else position
+        places[place] = 2 * position + _NEAR_COPY_DELAY if position >= fixed and likeness[place] >= _NEAR_COPY else position
         if position < _FORWARD_STEPS:
             likeness = np.maximum(likeness, np.abs(ridge.correlations[place]))
     return sorted(places, key=places.__getitem__), copies
@@ -119,13 +122,15 @@ def rank(
     fold: Fold, gains: np.ndarray, effects: np.ndarray, included: list[int], terms: list[Term], go_forward: bool
 ) -> Orders:
     """Order all columns, given the trees' `gains` and each column's own effect in the fold's training rows."""
+    final, n = not len(fold.test), len(fold.train)
+    width, effort = _WIDE_POOL if final and n < _FEW_ROWS else _POOL, 3 if final else 1
     gainful = joined(included, [f for f in top(gains, _POOL // 4) if gains[f] > 0])
-    pool = joined(gainful, [f for f in top(effects, _POOL) if effects[f] >= 0]) or [0]
-    rows = in_turns(fold.sample.label[fold.train])
+    pool = joined(gainful, [f for f in top(effects, width) if effects[f] >= 0]) or [0]
+    rows = in_turns(fold.sample.label[fold.train])[: effort * _VOTERS]
     codes = fold.codes(pool)
     some = slice(_POOL_ROWS)
     ridge = _Ridge(codes[:, some], fold.outputs[some], fold.weight[some].astype(float))
-    neighbours = _Neighbours(fold, rows[:_VOTERS], codes[:, rows[:_VOTERS]])
+    neighbours = _Neighbours(fold, rows, codes[:, rows], effort * _VOTED_ON)
     by_gain, copies = _copies_later(list(range(len(gainful))), ridge, len(included))
 
     together = [[pool.index(f) for f in term.columns] for term in terms if set(term.columns) <= set(pool)]
@@ -145,9 +150,10 @@ def rank(
         elif step < _NEIGHBOUR_STEPS:
             candidates = joined(from_trees, from_ridge)
             positions = [min(s.index(p) for s in (from_trees, from_ridge) if p in s) for p in candidates]
-            place = candidates[int(np.argmax(neighbours.nats(candidates) - _COST * np.log1p(positions)))]
+            # A candidate pays, in nats, for how far down its list it stands.
+            place = candidates[int(np.argmax(neighbours.nats(candidates) - np.log1p(positions)))]
         else:
-            place = from_trees[0] if from_trees and step % 2 else from_ridge[0]
+            place = from_trees[0] if from_trees and n >= _ROWS_FOR_TREES * fold.outputs.shape[1] else from_ridge[0]
         if step < _NEIGHBOUR_STEPS:
             neighbours.add(place)
         ridge.add(place)

@@ -17,7 +17,8 @@ from thesis.selection.ordering import canonical_order, in_turns
 MOST_ROWS = 50_000  # rare classes first. The screens count rows in 16 bits
 MEAN_WEIGHT = 64  # weights are whole numbers, so that their sums are exact
 _TINY_ROWS, _TINY_SHARE = 20, 0.1  # a tiny class has fewer rows than this, and than this share of the largest class
-_CLIP = 4.0  # standard deviations of a numeric target
+_CLIP = 5.0  # standard deviations of a numeric target
+_HEAVY_TAIL = 50.0  # the kurtosis from which ranks count as much as values. That of house prices is 8 to 25
 _BLOCK = 1 << 17  # cells converted at once
 
 
@@ -105,10 +106,11 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 
 
 def _outputs(target: np.ndarray) -> np.ndarray:
-    """A quantity is blended with its ranks: its large values count, and yet a heavy tail cannot drown the rest."""
+    """A quantity with a very heavy tail is blended with its ranks, so that a few rows cannot drown the rest."""
     if target.dtype.kind == "f":
-        blend = _standardised(target).clip(-_CLIP, _CLIP) + _standardised(rankdata(target))
-        return _standardised(blend)[:, None]
+        values = _standardised(target)
+        ranks = _standardised(rankdata(target)) * min((values**4).mean() / _HEAVY_TAIL, 1.0) ** 2
+        return _standardised(values.clip(-_CLIP, _CLIP) + ranks)[:, None]
     return (target[:, None] == (np.arange(target.max() + 1) if target.max() > 1 else [1])).astype(float)
 
 

@@ -26,9 +26,11 @@ class Size(NamedTuple):
 class Curve:
     """The held-out score of the first columns of each fold's order, computed at the sizes that are asked for."""
 
-    def __init__(self, referee: Referee, trial_at: Callable[[int], Any], smallest: int, columns: int) -> None:
+    def __init__(self, referee: Referee, trial_at: Callable[[int], Any], smallest: int, columns: int, largest: int) -> None:
+        """No size between `largest` and all `columns` is considered, nor all of them if they are twice as many."""
         self.referee, self.trial_at = referee, trial_at
         self.smallest, self.columns = smallest, columns
+        self.largest = largest if columns > 2 * largest else columns
         self.trials: dict[int, Any] = {}
 
     def at(self, size: int) -> Any:
@@ -51,7 +53,7 @@ class Curve:
 
     def _smallest(self, good: Callable[[int], bool], hurry: Callable[[], bool]) -> int:
         """By bisection, below the smallest good size that has been scored."""
-        high = next((size for size in sorted(self.trials) if good(size)), self.columns)
+        high = next((size for size in sorted(self.trials) if size <= self.largest and good(size)), self.largest)
         low = max((size for size in self.trials if size < high), default=high)
         while high - low > max(1, high // _PRECISION) and not hurry():
             middle = (low + high) // 2
@@ -62,7 +64,7 @@ class Curve:
         """Score growing sizes until one is safe and twice as many columns do no better. None if time runs out."""
         self.at(self.columns)
         size = self.smallest
-        while size < self.columns:
+        while size <= self.largest:
             if hurry():
                 return None
             self.at(size)

@@ -102,6 +102,29 @@ class Residuals:
         weight = np.maximum(np.bincount(term.cells, self.weight, size), 1e-9)
         self.values = self.values - (sums_by(term.cells, self.weighted, size) / weight[:, None])[term.cells]
 
+    def _explained(self, cells: np.ndarray) -> float:
+        weight = np.maximum(np.bincount(cells, self.weight), 1e-9)
+        return float((sums_by(cells, self.weighted, len(weight)) ** 2 / weight[:, None]).sum())
+
+    def recut(self, term: Term) -> Term:
+        """Cut each column in two at its best threshold, if that explains more than the term's equal parts do.
+
+        A sharp rule such as XOR is then fitted so closely that no copy of its columns has anything to add.
+        """
+        sample, shape = self.sample, (2,) * len(term.columns)
+        ranks = [sample.encoded.coarse[sample.columns[f], sample.rows].astype(np.int64) for f in term.columns]
+        halves = [self._parts(f, 2)[0] for f in term.columns]
+        for axis in [*range(len(shape))] * 2:
+            halves[axis] = np.zeros_like(halves[axis])
+            others, levels = np.ravel_multi_index(halves, shape), ranks[axis].max() + 1
+            table = sums_by(others * levels + ranks[axis], np.c_[self.weight, self.weighted], 2 ** len(shape) * levels)
+            below = table.reshape(-1, levels, table.shape[1]).cumsum(axis=1)
+            sides = np.concatenate([below, below[:, -1:] - below])
+            explained = ((sides[..., 1:] ** 2).sum(axis=2) / np.maximum(sides[..., 0], 1.0)).sum(axis=0)
+            halves[axis] = (ranks[axis] > explained.argmax()).astype(np.int64)
+        cells = np.ravel_multi_index(halves, shape)
+        return term._replace(cells=cells) if self._explained(cells) > self._explained(term.cells) else term
+
     def within(self, columns: Sequence[int]) -> Term | None:
         """The most significant term found by dropping one of these columns after another, down to a pair."""
         if len(columns) < 2:

@@ -1,6 +1,6 @@
 """One selection from start to end: the search proposes, and held-out rows decide."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ _COMPARED_AT = 8  # columns beyond the included ones, at which the two orders co
 _DOUBTFUL = 0.1  # the false discovery rate at which a column is kept when a smaller set cannot be shown as good
 _VALIDATION_COST = 3.0  # about how many times the first model's time it takes to rank and to size
 _ECHOED = 8  # columns that matter only beside others, whose look-alikes share their score
-_LOOK_ALIKE = 0.7  # a correlation; half of the variance is shared
+_LARGEST_SIZE = 256  # or a quarter of the rows: the trees cannot show that more columns than this are needed
 _MOST_UNCHECKED = 64  # columns kept on their scores alone, when time runs out before the sizes are compared
 _OUTLINE_DEPTH = 4
 
@@ -38,7 +38,7 @@ class Request:
     cv: Any = None
     iterations: int | None = None  # of the tree search
     stages: Stages = field(default_factory=Stages)
-    hints: list[np.ndarray] = field(default_factory=list)  # groups that are tested as if a screen had proposed them
+    hints: Sequence[np.ndarray] = ()  # groups that are tested as if a screen had proposed them
 
 
 class Data(NamedTuple):
@@ -72,7 +72,7 @@ def _scores(judge: Judge, discovery: Discovery, own: np.ndarray) -> np.ndarray:
     hidden = [f for f in top(in_model, _ECHOED) if in_model[f] > 2 * own[f] + 2]
     if hidden:
         likeness = evidence.correlations(judge.sample, hidden)
-        scores = np.maximum(scores, (np.where(likeness > _LOOK_ALIKE, likeness**2, 0) * scores[hidden]).max(axis=1))
+        scores = np.maximum(scores, (np.where(likeness > evidence.LOOK_ALIKE, likeness**2, 0) * scores[hidden]).max(axis=1))
     return scores
 
 
@@ -138,7 +138,7 @@ def select(
     referee, size = model or judge, min(len(included) + _COMPARED_AT, (len(included) + d + 1) // 2)
     rivals = trial(by_gain, size), trial(forward, size)
     orders = by_gain if rivals[0].score - rivals[1].score > referee.standard_error(*rivals) else forward
-    curve = Curve(referee, lambda size: trial(orders, size), max(1, len(included)), d)
+    curve = Curve(referee, lambda size: trial(orders, size), max(1, len(included)), d, len(included) + max(_LARGEST_SIZE, n // 4))
 
     own = evidence.own_z_scores(sample, effects[-1], outputs)
     order, scores = orders[-1], _scores(judge, discovery, own)

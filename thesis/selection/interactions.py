@@ -1,0 +1,102 @@
+"""Which of the chosen columns matter only together: what they explain beyond a sum of their separate effects.
+
+The sum may pass through any rising curve. So a logistic model, a threshold on a sum, or a product of positive
+effects has no interaction.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.isotonic import IsotonicRegression
+
+from thesis.selection import screen
+from thesis.selection.binning import merged
+from thesis.selection.clock import Clock
+from thesis.selection.folds import Split, sums_by
+from thesis.selection.sample import Sample
+from thesis.selection.terms import Residuals, Term
+
+_MOST_COLUMNS = 32  # of the chosen ones, best first
+_MOST_IN_FOURS = 16  # of those, among which quadruples are tried
+_KNOTS = 6  # of each column's broken line: enough for a U or a step
+_MOST_LEVELS = 32  # the commonest of a category, which get an effect each
+_RIDGE_ROWS = 3.0  # the weight by which each effect, and each cell's mean, is shrunk
+_LEAST_GAIN = 0.01  # of the target's variance. Less is significant in a large table, yet changes no prediction much
+
+
+class Interaction(NamedTuple):
+    columns: tuple[int, ...]
+    gain: float  # the share of the target's variance that the group's cells explain in held-out rows
+    p_value: float
+
+
+def _basis(sample: Sample, column: int) -> np.ndarray:
+    """(n, any) functions of one column: an indicator for each level, or a broken line through its quantiles."""
+    if column in sample.categories:
+        level = sample.categories[column]
+        return level[:, None] == np.argsort(-np.bincount(level), kind="stable")[:_MOST_LEVELS]
+    bins, levels = sample.binned.bins[column], sample.binned.levels[column]
+    if levels <= _KNOTS:
+        return bins[:, None] == np.arange(levels)
+    x = sample.codes([column])[0].astype(float)
+    knots = np.unique(np.quantile(x, np.linspace(0, 1, _KNOTS)))
+    half = merged(sample.binned.counts[column], 2)[bins]
+    return np.column_stack([*(np.interp(x, knots, peak) for peak in np.eye(len(knots))), bins == 0, half])
+
+
+def additive_residuals(sample: Sample, columns: list[int], splits: list[Split]) -> np.ndarray:
+    """(n, outputs) what the columns' separate effects leave unexplained in held-out rows."""
+    basis = np.column_stack([_basis(sample, f) for f in columns]).astype(float)
+    weight, predictions = sample.weight / sample.weight.mean(), np.zeros_like(sample.outputs)
+    for train, test in splits:
+        x = basis - np.average(basis[train], axis=0, weights=weight[train])
+        weighted = x[train].T * weight[train]
+        effects = np.linalg.solve(weighted @ x[train] + _RIDGE_ROWS * np.eye(x.shape[1]), weighted @ sample.outputs[train])
+        for c, (total, output) in enumerate(zip((x @ effects).round(6).T, sample.outputs.T, strict=True)):
+            curve = IsotonicRegression(out_of_bounds="clip").fit(total[train], output[train], weight[train])
+            predictions[test, c] = curve.predict(total[test])
+    mean = np.average(sample.outputs, axis=0, weights=weight)
+    change, truth = predictions - mean, sample.outputs - mean
+    slope = (weight[:, None] * change * truth).sum() / max((weight[:, None] * change**2).sum(), 1e-300)
+    return truth - min(max(slope, 0.0), 1.0) * change  # effects that do not hold on new rows are not subtracted
+
+
+def _held_out_means(term: Term, residuals: np.ndarray, weight: np.ndarray, splits: list[Split]) -> np.ndarray:
+    means, size = np.zeros_like(residuals), term.cells.max() + 1
+    for train, test in splits:
+        sums = sums_by(term.cells[train], np.c_[weight[train], weight[train, None] * residuals[train]], size)
+        means[test] = (sums[:, 1:] / (sums[:, :1] + _RIDGE_ROWS))[term.cells[test]]
+    return means
+
+
+def find_interactions(
+    sample: Sample, chosen: list[int], found: list[screen.Group], splits: list[Split]
+) -> list[Interaction]:
+    """Test the groups that the search `found`, and the best pairs, triples and quadruples of the `chosen` columns.
+
+    Smaller groups come first, and each is judged on what the earlier ones leave. `splits` must hold out every row once.
+    """
+    chosen = [f for f in chosen if sample.binned.levels[f] > 1][:_MOST_COLUMNS]
+    if len(chosen) < 2:
+        return []
+    left, weight = additive_residuals(sample, chosen, splits), sample.weight / sample.weight.mean()
+    variance = weight @ ((sample.outputs - np.average(sample.outputs, axis=0, weights=weight)) ** 2).sum(axis=1)
+    residuals = Residuals(sample, left)
+    reach = (_MOST_COLUMNS, _MOST_COLUMNS, _MOST_IN_FOURS)[: len(chosen) - 1]
+    groups = {group for group in found if set(group) <= set(chosen)}
+    for direction in range(residuals.values.shape[1]):
+        for proposals in screen.propose(residuals, direction, chosen, reach, [], Clock(), map):
+            groups.update(proposals[: screen.MOST_TERMS])
+    interactions = []
+    for first in sorted(map(residuals.test, sorted(groups)), key=lambda term: (len(term.columns), term.log_p)):
+        if not first.significant or not (term := residuals.test(first.columns)).significant:
+            continue
+        term = residuals.recut(term)
+        after = left - _held_out_means(term, left, weight, splits)
+        gain = weight @ (left**2 - after**2).sum(axis=1) / variance
+        if gain >= _LEAST_GAIN:
+            interactions.append(Interaction(term.columns, float(gain), math.exp(term.log_p)))
+            residuals.remove(term)
+            left = after
+    return sorted(interactions, key=lambda interaction: -interaction.gain)
