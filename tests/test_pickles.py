@@ -53,6 +53,7 @@ def test_a_released_selector_transforms_plots_and_takes_a_warm_start(name):
         assert selector.scores_.tolist() == expected["scores_after_warm_start"]
     else:
         assert selector.get_feature_names_out().tolist() == ["a", "b", "e"]
+        assert released(name).explain(X, Y, progress=False).interactions.features.tolist() == [("b", "e")]
 
 
 @pytest.mark.parametrize("kernel", ["averaging", "mean-embedding", "min-max", "max-similarity"])

@@ -42,12 +42,37 @@ def test_subset_table_report_and_error_with_names_that_stay_text(file, capsys):
     drawings = [
         ElementTree.fromstring(base64.b64decode(image.removeprefix("data:image/svg+xml;base64,"))) for image in images
     ]
-    assert len(drawings) == 4
-    assert "体重" in "".join(drawings[0].itertext())
+    assert len(drawings) == 5  # effects, the pair's map, sizes, ranking, tree
+    assert "体重" in "".join(drawings[3].itertext())
+    assert html.index("Keep 2 of 5") < html.index("together than apart") < html.index("<img")
+    assert "together than apart" in printed
+    assert "--cv --groups subject --seed 0" in html
+
+
+def test_a_report_on_columns_of_every_kind_and_control_characters(tmp_path, capsys):
+    random = np.random.default_rng(0)
+    kind, size = random.choice(list("xyz"), 200), np.where(random.random(200) < 0.1, np.nan, random.random(200))
+    table = pd.DataFrame({"ki\x1b[2Jnd": kind, "size": size, "day": pd.date_range("2020", periods=200)[::-1]})
+    outcome = np.where((kind == "x") ^ (size > 0.5), "a", random.choice(["b", "c"], 200))
+    table.assign(outcome=outcome).to_csv(tmp_path / "in.csv", index=False)
+    files = tmp_path / "out.csv", tmp_path / "out.html"
+    assert select(tmp_path / "in.csv", "--features", 3, "--output", files[0], "--report", files[1]) == 0
+    for text in (capsys.readouterr().out, *(file.read_text("utf-8") for file in files)):
+        assert "\x1b" not in text
+        assert "ki\\x1b[2Jnd" in text
+
+
+def test_a_class_too_small_for_cv_is_refused_before_the_search(file, capsys, monkeypatch):
+    table = pd.read_csv(file)
+    table.loc[0, "outcome"] = "odd"
+    table.to_csv(file, index=False)
+    monkeypatch.delattr(FuseSelector, "_fit")
+    assert select(file, "--cv") == 1
+    assert "'odd' has 1" in capsys.readouterr().err
 
 
 def test_sizes_and_forced_columns(file, capsys):
-    assert select(file, "--features", 3, "--include", "AGE", "--ignore", "subject") == 0
+    assert select(file, "--features", 3, "--include", "AGE", "--ignore", "subject", "--no-explain", "--time-order") == 0
     assert "Selected 3 of 5 features, best first:\n  age\n" in capsys.readouterr().out
 
 
@@ -70,10 +95,10 @@ def test_cross_validation_is_not_fooled_by_selecting_from_noise():
     assert errors["balanced error"][0] > 0.35
 
 
-def test_plots_keep_dollars_as_text_and_call_the_score_optimistic(file):
+def test_plots_keep_dollars_as_text_and_say_what_the_score_is(file):
     table = pd.read_csv(file).rename(columns={NAMES[1]: "$\\bad{$", NAMES[2]: "mass"})
     selector = FuseSelector(max_iter=300, random_state=0).fit(table.iloc[:, :5], table.outcome)
     for plot in (report.plot_ranking, report.plot_tree):
         assert plot(selector)._repr_png_().startswith(b"\x89PNG")
-    for plot in (report.plot_sizes, report.plot_convergence):
-        assert "optimistic" in plot(selector).get_supxlabel()
+    assert "rows that it left out" in report.plot_sizes(selector).get_supxlabel()
+    assert report.plot_convergence(selector).axes[0].has_data()

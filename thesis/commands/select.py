@@ -25,7 +25,11 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, metavar="FILE.csv", help="write feature, rank, score and selected")
     add("--report", type=Path, metavar="FILE.html", help="write a self-contained report with plots")
     add("--cv", action="store_true", help="also cross-validate the selection, against using all features")
-    add("--no-explain", action="store_true", help="skip the explanation, which takes several times as long as the search")
+    add(
+        "--no-explain",
+        action="store_true",
+        help="skip the explanation, which takes several times as long as the search",
+    )
     add = parser.add_argument_group("the search").add_argument
     add(
         "--features",
@@ -33,7 +37,13 @@ def declare(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="select exactly N (default: the fewest that do about as well)",
     )
-    add("--include", action="append", default=[], metavar="COLUMN", help="always keep this column, and adjust for it; repeatable")
+    add(
+        "--include",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="always keep this column, and adjust for it; repeatable",
+    )
     add("--groups", metavar="COLUMN", help="the subject of each row, if subjects have several rows")
     add("--time-order", action="store_true", help="the rows are in order of time: validate on later rows only")
     add("--task", choices=["auto", "classification", "regression"], default="auto")
@@ -117,7 +127,9 @@ def _select(args: argparse.Namespace, source: "Table") -> None:
                 print(textwrap.fill(line, _WIDTH, subsequent_indent="  "))
         if args.cv and not selector.interrupted_:
             report.errors = holdout.cross_validate(selector, X, y, groups)
-            print(f"\nHeld-out error of a random forest, with the selection repeated inside each of {holdout.FOLDS} folds:")
+            print(
+                f"\nHeld-out error of a random forest, with the selection repeated inside each of {holdout.FOLDS} folds:"
+            )
             print(report.errors.to_string(index=False))
     finally:
         if args.report:

@@ -15,7 +15,7 @@ from thesis.selection import evidence, screen
 from thesis.selection.bitcount import WORD
 from thesis.selection.judge import Judge
 from thesis.selection.ordering import joined, top
-from thesis.selection.terms import Residuals, Term
+from thesis.selection.terms import ALPHA, Residuals, Term
 from thesis.selection.tree_search import TreeSearch
 
 # The screens' work is counted in words of one cell, each of which takes about a nanosecond.
@@ -27,11 +27,14 @@ _PAIRS_FACTOR = 40  # pairs are the commonest interactions, so they get this muc
 _MOST_PAIRED = 60_000  # columns whose pairs are all tried when nothing else is found: a few minutes
 _DEEP_WORK = 4_000_000_000  # for all triples when nothing else is found: 400 columns of 1,600 rows
 _SWAPS = 4  # look-alikes that are tried in the place of each column of a term
+_MOSTLY_UNTRIED = 4  # with this many times more columns than all triples can cover, a few leading ones will do
+_LEADING = 16  # columns with the largest gains, which are screened before any others
 _ROUNDS = 3  # of screening; one round admits several terms, so later ones find only what those had hidden
 
 _LONG_SEARCH = 20_000  # iterations when nothing is found: a tenth of the thesis's, and a few seconds
 _ITERATIONS_PER_COLUMN = 400  # narrow tables have few subsets, and need fewer
 _SHORT_SEARCH = 2048  # iterations when something is found, and the screens could not try every triple
+_SHORT_REACH = 800  # columns, among more of which so short a search stumbles on nothing
 _LEAST_SEARCHED_ROWS = 16  # no term can be significant in fewer
 _SETTLED = 0.85  # a score that leaves too little to search; binning alone costs an exact rule about 0.1
 
@@ -76,7 +79,7 @@ class Discovery:
     def _promising(self) -> list[int]:
         """The columns that vary: those that the model uses most, then the rest by their own effect."""
         gains = np.sum(self.model.gains, axis=0)
-        used = [f for f in top(gains, 16) if gains[f] > 0]
+        used = [f for f in top(gains, _LEADING) if gains[f] > 0]
         order = joined(self.judge.included, used, np.argsort(-self.effects, kind="stable"))
         return [f for f in order if self.effects[f] >= 0]
 
@@ -94,19 +97,21 @@ class Discovery:
         if not members:
             return []
         likeness = dict(zip(members, evidence.correlations(self.sample, members).T, strict=True))
-        target, sharpened = Residuals(self.sample, self.sample.outputs), []
+        target, sharpened = Residuals(self.sample, evidence.adjusted_outputs(self.sample, [])), []
         for term in terms:
             for f in term.columns:
                 others = [g for g in term.columns if g != f]
                 alike = [g for g in top(likeness[f], _SWAPS, [f, *others]) if likeness[f][g] > evidence.LOOK_ALIKE]
                 if alike and f not in self.judge.included:
-                    term = min((target.test([*others, g]) for g in sorted([f, *alike])), key=lambda t: round(t.log_p, 6))
+                    term = min(
+                        (target.test([*others, g]) for g in sorted([f, *alike])), key=lambda t: round(t.log_p, 6)
+                    )
             sharpened.append(target.recut(term))
         return sharpened
 
-    def consider(self, proposals: list[list[screen.Group]]) -> bool:
+    def consider(self, proposals: list[list[screen.Group]], residuals: Residuals | None = None) -> bool:
         """Test groups, and keep the significant ones if they also improve the held-out score."""
-        residuals, new = self._residuals(), list[Term]()
+        residuals, new = residuals or self._residuals(), list[Term]()
         for groups in proposals:
             admitted, failed = screen.admit(residuals, groups, self.terms + new)
             new += admitted
@@ -133,6 +138,18 @@ class Discovery:
         self.cut_short |= self.clock.due() and self.rounds == 1
         return self.consider(proposals)
 
+    def screen_learned(self) -> None:
+        """Look for groups among the columns that the trees use, although they have no effect alone.
+
+        In a narrow table the trees learn such a group roughly, and leave too little of it to be significant.
+        """
+        gains, bar = np.sum(self.model.gains, axis=0), 2 * math.log(len(self.effects) / ALPHA)
+        columns = [f for f in top(gains, _LEADING) if gains[f] > 0 and self.effects[f] < bar]
+        if len(columns) > 1 and not self.clock.due():
+            target = Residuals(self.sample, evidence.adjusted_outputs(self.sample, self.judge.included))
+            reach = (len(columns),) * min(2, len(columns) - 1)
+            self.consider(screen.propose(target, 0, columns, reach, [], self.clock, map), target)
+
     def screen(self, signal: bool) -> None:
         """Screen pairs, triples and quadruples, again while that finds any. Without a `signal`, look further."""
         n, d = len(self.sample.rows), len(self.varied)
@@ -143,6 +160,8 @@ class Discovery:
             return
         work = min(_WORK_PER_CELL * n * math.sqrt(d), _MOST_WORK) * min(1, n / _FULL_ROWS) ** 2
         pairs, triples, quadruples = self._width(2, work), self._width(3, work), self._width(4, work / 4)
+        if d > _MOSTLY_UNTRIED * triples:
+            triples, quadruples = triples // 2, quadruples // 2
         first = self._width(2, _PAIRS_FACTOR * work) if signal else _MOST_PAIRED
         self._all_triples = triples >= d
         found = self._screen_once((pairs if self.rounds else first, triples, quadruples), not signal)
@@ -156,7 +175,8 @@ class Discovery:
     def _default_iterations(self, signal: bool) -> int:
         if not (signal or self.terms):
             return long_search(len(self.varied))
-        worthwhile = not self._all_triples and len(self.sample.rows) >= _FULL_ROWS and self.model.score < _SETTLED
+        in_reach = not self._all_triples and len(self.varied) <= _SHORT_REACH
+        worthwhile = in_reach and len(self.sample.rows) >= _FULL_ROWS and self.model.score < _SETTLED
         return _SHORT_SEARCH if worthwhile else 0
 
     def _search_target(self) -> np.ndarray:

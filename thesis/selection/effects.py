@@ -50,7 +50,9 @@ def ranges(column: pd.Series, most: int) -> Ranges:
         present = present[np.argsort(numbers[present], kind="stable")]
         _, level, counts = np.unique(numbers[present], return_inverse=True, return_counts=True)
         if len(counts) > most:
-            level = np.unique((2 * np.cumsum(counts) - counts) * most // (2 * len(present)), return_inverse=True)[1][level]
+            level = np.unique((2 * np.cumsum(counts) - counts) * most // (2 * len(present)), return_inverse=True)[1][
+                level
+            ]
         index = np.full(len(column), -1)
         index[present] = level
         parts = np.split(present, np.flatnonzero(np.diff(level)) + 1) if len(present) else []
@@ -89,7 +91,9 @@ def plot_effects(X: pd.DataFrame, y: pd.Series, regression: bool) -> Figure:
     for ax in axes[X.shape[1] :]:
         ax.remove()
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper left", ncols=_ACROSS, fontsize=9)
-    return caption(figure, "Means ± one standard error, one column at a time. A range of numbers is named by its median.")
+    return caption(
+        figure, "Means ± one standard error, one column at a time. A range of numbers is named by its median."
+    )
 
 
 def _cell_means(values: np.ndarray, cuts: Sequence[Ranges]) -> np.ndarray:

@@ -125,6 +125,13 @@ def _levels(column: pd.Series, scale: float) -> tuple[np.ndarray, np.ndarray]:
     return np.rint(table * scale).astype(np.int16)[:, level], level
 
 
+def _sorting(values: np.ndarray) -> np.ndarray:
+    """Genotypes and counts fit in a byte, which is sorted several times faster."""
+    if values.min() >= 0 and values.max() < 256 and ((small := values.astype(np.uint8)) == values).all():
+        return np.argsort(small, kind="stable")
+    return np.argsort(values)
+
+
 def encode(X: Any, parallel_map: Callable[..., Iterator[Any]] = map, rows: np.ndarray | None = None) -> Encoded:
     """`X` is a DataFrame, a numeric array or a CSC matrix. `parallel_map` maps a function over blocks of columns.
 
@@ -167,7 +174,7 @@ def encode(X: Any, parallel_map: Callable[..., Iterator[Any]] = map, rows: np.nd
                 raise ValueError(f"Column {name!r} holds infinity. Replace it by a number or by NaN.")
             values[f, odd[f]] = np.inf
             extra[start + f] = (odd[f] * round(1.5 * scale)).astype(np.int16)[None]
-        _code_numbers(values, np.argsort(values), scale, codes[part], coarse[part], cap[part])
+        _code_numbers(values, _sorting(values), scale, codes[part], coarse[part], cap[part])
         for f, table in categories.items():
             extra[start + f], codes[start + f] = table, 0
             coarse[start + f], cap[start + f] = values[f] % _MISSING, values[f].any()

@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
@@ -20,7 +19,6 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from thesis.common.pickling import Versioned
@@ -36,14 +34,9 @@ from thesis.selection.explanation import Explanation, explain
 from thesis.selection.guided import Options
 from thesis.selection.notices import ChanceWarning, SelectionWarning
 from thesis.selection.sample import make_sample
+from thesis.selection.threads import one_thread
 from thesis.selection.tree_search import Outline, TreeSearch, outline
 from thesis.selection.validation import Data, Request, select
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the libraries takes longer than a small fit."""
-    return ThreadpoolController()
 
 
 def _history(search: PublishedSearch) -> list[dict[str, float]]:
@@ -229,7 +222,12 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         return self
 
     def explain(
-        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None, progress: bool = True
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        progress: bool = True,
     ) -> Explanation:
         """Say how far each column can be trusted, what stands in for what, and what matters only together.
 
@@ -246,7 +244,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         if not self._held_out:  # fitted by the first release
             scored = clone(self).set_params(n_features_to_select=int(self.support_.sum()), random_state=0)
             scored._fit(X, y, groups, sample_weight)
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_thread("blas"):
             return explain(self, data, scored.size_scores_, progress)
 
     def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
@@ -257,7 +255,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         jobs = min(joblib.effective_n_jobs(self.n_jobs), os.cpu_count() or 1)
         with (
             event.install_listener("numba:compile", clock),
-            _thread_pools().limit(limits=1, user_api="blas"),  # its threads only get in the way of ours
+            one_thread("blas"),
             ThreadPoolExecutor(jobs) as pool,
             ThreadPoolExecutor(1) as lead,
         ):
@@ -294,7 +292,9 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         for name, value in {**given, "estimator": self.estimator, "scoring": self.scoring, "cv": self.cv}.items():
             if self.published and value is not None:
                 raise ValueError(f"{name} is not part of the published algorithm; set published=False.")
-        return Request(included, wanted, self.estimator, self.scoring, self.cv, self.max_iter, self._stages, self._hints)
+        return Request(
+            included, wanted, self.estimator, self.scoring, self.cv, self.max_iter, self._stages, self._hints
+        )
 
     def _start(self, X: Any, data: Data, encoded: Encoded, request: Request, parameters: Parameters) -> np.ndarray:
         """Set up a new search, or check that the last one can go on. Returns the target as numbers."""

@@ -65,7 +65,11 @@ def _explained_by_levels(level: np.ndarray, values: np.ndarray) -> float:
     values = values - values.mean(axis=0)
     counts = np.bincount(level)
     between = (sums_by(level, values, len(counts)) ** 2 / np.maximum(counts, 1)[:, None]).sum()
-    left = (1 - between / max((values**2).sum(), 1e-300)) * (len(level) - 1) / max(len(level) - np.count_nonzero(counts), 1)
+    left = (
+        (1 - between / max((values**2).sum(), 1e-300))
+        * (len(level) - 1)
+        / max(len(level) - np.count_nonzero(counts), 1)
+    )
     return float(np.sqrt(max(1 - left, 0.0))) if np.count_nonzero(counts) < len(level) / 2 else 0.0
 
 

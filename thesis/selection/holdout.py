@@ -63,7 +63,9 @@ def _numeric(X: pd.DataFrame, train: np.ndarray) -> np.ndarray:
     return values
 
 
-def splits_for(selector: FuseSelector, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> tuple[np.ndarray, list[Split]]:
+def splits_for(
+    selector: FuseSelector, X: pd.DataFrame, y: pd.Series, groups: Any = None
+) -> tuple[np.ndarray, list[Split]]:
     """The target as numbers, and folds that keep groups and duplicate rows whole, or else the selector's splitter's."""
     encoded = encode(X)
     truth = inputs.target(y, len(X), selector.task, encoded.coarse)

@@ -52,7 +52,9 @@ def additive_residuals(sample: Sample, columns: list[int], splits: list[Split]) 
     for train, test in splits:
         x = basis - np.average(basis[train], axis=0, weights=weight[train])
         weighted = x[train].T * weight[train]
-        effects = np.linalg.solve(weighted @ x[train] + _RIDGE_ROWS * np.eye(x.shape[1]), weighted @ sample.outputs[train])
+        effects = np.linalg.solve(
+            weighted @ x[train] + _RIDGE_ROWS * np.eye(x.shape[1]), weighted @ sample.outputs[train]
+        )
         for c, (total, output) in enumerate(zip((x @ effects).round(6).T, sample.outputs.T, strict=True)):
             curve = IsotonicRegression(out_of_bounds="clip").fit(total[train], output[train], weight[train])
             predictions[test, c] = curve.predict(total[test])

@@ -13,6 +13,7 @@ from thesis.selection.sample import Sample
 from thesis.selection.terms import Term
 
 _STAGES = (4, 6, 10, 20, 30)  # trees; after each stage, the held-out rows say whether to go on
+_TERM_TREES = 8  # on the terms alone, which leave a tenth of their effect at this learning rate
 _LEAST_PROGRESS = 0.002  # of the score, in one stage
 _SHORTLIST = 64  # columns that the trees of one stage may use, besides the included ones
 _RIDGE_ROWS = 3  # the weight that each leaf's mean is shrunk by
@@ -47,6 +48,9 @@ class _Booster:
         self.settings = boosting.Settings(depth, ridge, *limits)
         self.scratch = boosting.new_scratch(len(columns) + len(self.terms), len(fold.rows), n, outputs, depth)
         self.wide = len(columns) > _SHORTLIST * 3 // 2  # in fewer, drawing up a shortlist saves nothing
+        if self.terms:  # they are known to matter, so they are fitted before any column can fit noise
+            self._use([])
+            self._add_trees(_TERM_TREES)
         if not self.wide:
             self._use(columns)
 
@@ -83,11 +87,8 @@ class _Booster:
         members = [f for term in self.terms for f in term.columns]
         return joined(self.always, joined(proven, members, columns[top(promise, _SHORTLIST)])[:_SHORTLIST])
 
-    def grow(self, trees: int) -> np.ndarray:
-        """Add a stage of trees, and return the predictions for the held-out rows."""
+    def _add_trees(self, trees: int) -> None:
         fold = self.fold
-        if self.wide:
-            self._use(self._shortlist())
         gains = np.zeros(len(self.bins))
         mixtures = self._mixtures(trees)
         arguments = self.bins, self.levels, fold.outputs, fold.weight, mixtures, self.settings
@@ -95,7 +96,13 @@ class _Booster:
         self.gains[self.used] += gains[: len(self.used)]
         for term, gain in zip(self.terms, gains[len(self.used) :], strict=True):
             self.gains[list(term.columns)] += gain  # without any one of them, all of it would be lost
-        return self.predictions[len(fold.train) :].clip(self.settings.low, self.settings.high)
+
+    def grow(self, trees: int) -> np.ndarray:
+        """Add a stage of trees, and return the predictions for the held-out rows."""
+        if self.wide:
+            self._use(self._shortlist())
+        self._add_trees(trees)
+        return self.predictions[len(self.fold.train) :].clip(self.settings.low, self.settings.high)
 
 
 class Judge:

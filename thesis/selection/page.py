@@ -88,7 +88,8 @@ class Report:
             "The kept columns": self._features(),
             "Each column's effect": self._effects(),
             "What the subset costs": self._held_out(),
-            "How the file was read": markup.items(self.reading or ["Nothing was skipped or assumed."]) + _folded("the file's columns", self.columns),
+            "How the file was read": markup.items(self.reading or ["Nothing was skipped or assumed."])
+            + _folded("the file's columns", self.columns),
             "The search": "".join(markup.image(plot(self.selector), title) for title, plot in search.items()),
         }
         body = "\n".join(f"<h2>{title}</h2>\n{content}" for title, content in sections.items())

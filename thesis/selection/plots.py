@@ -93,7 +93,9 @@ def plot_convergence(selector: FuseSelector, ax: Axes | None = None) -> Figure:
     if not history.iteration.max():
         return caption(figure, "The exact screens settled the answer, so no tree search ran.")
     advice = "A score that still rises at the end calls for a longer search. "
-    return caption(figure, advice + ("Iteration 0 is after the screens." if not history.iloc[0].iteration else _OPTIMISTIC))
+    return caption(
+        figure, advice + ("Iteration 0 is after the screens." if not history.iloc[0].iteration else _OPTIMISTIC)
+    )
 
 
 @styled

@@ -112,7 +112,9 @@ def _copies_later(order: list[int], ridge: _Ridge, fixed: int) -> tuple[list[int
         if position >= fixed and likeness[place] >= _COPY:
             copies.append(place)
             continue
-        places[place] = 2 * position + _NEAR_COPY_DELAY if position >= fixed and likeness[place] >= _NEAR_COPY else position
+        places[place] = (
+            2 * position + _NEAR_COPY_DELAY if position >= fixed and likeness[place] >= _NEAR_COPY else position
+        )
         if position < _FORWARD_STEPS:
             likeness = np.maximum(likeness, np.abs(ridge.correlations[place]))
     return sorted(places, key=places.__getitem__), copies

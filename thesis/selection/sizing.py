@@ -26,7 +26,9 @@ class Size(NamedTuple):
 class Curve:
     """The held-out score of the first columns of each fold's order, computed at the sizes that are asked for."""
 
-    def __init__(self, referee: Referee, trial_at: Callable[[int], Any], smallest: int, columns: int, largest: int) -> None:
+    def __init__(
+        self, referee: Referee, trial_at: Callable[[int], Any], smallest: int, columns: int, largest: int
+    ) -> None:
         """No size between `largest` and all `columns` is considered, nor all of them if they are twice as many."""
         self.referee, self.trial_at = referee, trial_at
         self.smallest, self.columns = smallest, columns

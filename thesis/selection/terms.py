@@ -13,7 +13,7 @@ from thesis.selection.sample import Sample
 
 ALPHA = 0.005  # the level of each test against chance. A fit makes about six, and must stay well under 5% in all
 LARGEST = 8  # columns in a term: their halves make 256 cells
-_PARTS = (2, 3, 4, 6)  # into which each column is cut; the test takes the best, and pays for the choice
+_PARTS = (2, 3, 4, 5, 6)  # into which each column is cut; the test takes the best, and pays for the choice
 _ROWS_PER_CELL = 4  # on average, at least
 _SWEEPS = 3  # of removing the smaller groups' effects in turn; one is exact if the columns are independent
 _DIRECTIONS = 3  # in which the residuals of many classes are tested
@@ -49,8 +49,9 @@ class Residuals:
     """What a model left unexplained, and the test of whether a group of columns explains some of it."""
 
     def __init__(self, sample: Sample, residuals: np.ndarray) -> None:
+        """A row of `residuals` (n, outputs) that is exactly 0 was never held out, or is certain, and does not count."""
         self.sample = sample
-        self.weight = sample.weight * residuals.any(axis=1).astype(float) + 1e-9  # rows never held out do not count
+        self.weight = sample.weight * residuals.any(axis=1).astype(float) + 1e-9
         residuals = residuals - np.average(residuals, axis=0, weights=self.weight)
         axes = principal_axes(residuals * np.sqrt(self.weight)[:, None], _DIRECTIONS)
         self.values = np.einsum("ia,ab->ib", residuals, axes)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from thesis.selection.folds import Fold
 from thesis.selection.judge import Judge
+from thesis.selection.threads import one_thread
 
 _TOLERANCE = 0.003  # of the score. Its scale is unknown; for an AUC, this is what the boosted trees allow
 
@@ -58,8 +59,9 @@ class UserModel:
         if self.sample_weight is not None:
             fitting = {_weight_parameter(self.estimator): self.sample_weight[rows[train]]}
             scoring = {"sample_weight": self.sample_weight[rows[test]]}
-        model = clone(self.estimator).fit(X[train], self.y[rows[train]], **fitting)
-        return float(self.scorer(model, X[test], self.y[rows[test]], **scoring))
+        with one_thread("openmp"):
+            model = clone(self.estimator).fit(X[train], self.y[rows[train]], **fitting)
+            return float(self.scorer(model, X[test], self.y[rows[test]], **scoring))
 
     def trial(self, subsets: Sequence[list[int]]) -> ModelTrial:
         """Fit each fold on its own subset. Folds in which the metric is undefined do not count."""

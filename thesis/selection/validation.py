@@ -19,7 +19,10 @@ from thesis.selection.tree_search import Outline, TreeSearch
 from thesis.selection.user_model import UserModel
 
 _COMPARED_AT = 8  # columns beyond the included ones, at which the two orders compete
-_DOUBTFUL = 0.1  # the false discovery rate at which a column is kept when a smaller set cannot be shown as good
+_CLEAR, _DOUBTFUL = (
+    0.01,
+    0.1,
+)  # false discovery rates at which a column is kept when a smaller set cannot be shown as good
 _VALIDATION_COST = 3.0  # about how many times the first model's time it takes to rank and to size
 _ECHOED = 8  # columns that matter only beside others, whose look-alikes share their score
 _LARGEST_SIZE = 256  # or a quarter of the rows: the trees cannot show that more columns than this are needed
@@ -72,14 +75,18 @@ def _scores(judge: Judge, discovery: Discovery, own: np.ndarray) -> np.ndarray:
     hidden = [f for f in top(in_model, _ECHOED) if in_model[f] > 2 * own[f] + 2]
     if hidden:
         likeness = evidence.correlations(judge.sample, hidden)
-        scores = np.maximum(scores, (np.where(likeness > evidence.LOOK_ALIKE, likeness**2, 0) * scores[hidden]).max(axis=1))
+        scores = np.maximum(
+            scores, (np.where(likeness > evidence.LOOK_ALIKE, likeness**2, 0) * scores[hidden]).max(axis=1)
+        )
     return scores
 
 
-def _last_plausible(z_in_order: np.ndarray, among: int) -> int:
-    """The rank of the last of the first `among` columns that does not look like noise, or 0."""
-    plausible = stats.false_discovery_control(2 * special.ndtr(-z_in_order)) < _DOUBTFUL
-    return int(np.flatnonzero(plausible[:among]).max(initial=-1)) + 1
+def _extended(least: int, most: int, z_in_order: np.ndarray) -> int:
+    """A size between these two that takes in the further columns which do not look like noise, if some clearly do not."""
+    rates = stats.false_discovery_control(2 * special.ndtr(-z_in_order[least:]))[: max(most - least, 0)]
+    if not (rates < _CLEAR).any():
+        return least
+    return least + int(np.flatnonzero(rates < _DOUBTFUL).max()) + 1
 
 
 def _outline(orders: list[np.ndarray], curve: Curve, chosen: np.ndarray) -> Outline:
@@ -120,6 +127,8 @@ def select(
     for group in request.hints:
         discovery.consider([[tuple(sorted(place[group].tolist()))]])
     if request.stages.screens:
+        if signal:
+            discovery.screen_learned()
         discovery.screen(signal)
     if request.stages.tree_search:
         discovery.search(state, signal, request.iterations, request.stages, tick)
@@ -138,7 +147,9 @@ def select(
     referee, size = model or judge, min(len(included) + _COMPARED_AT, (len(included) + d + 1) // 2)
     rivals = trial(by_gain, size), trial(forward, size)
     orders = by_gain if rivals[0].score - rivals[1].score > referee.standard_error(*rivals) else forward
-    curve = Curve(referee, lambda size: trial(orders, size), max(1, len(included)), d, len(included) + max(_LARGEST_SIZE, n // 4))
+    curve = Curve(
+        referee, lambda size: trial(orders, size), max(1, len(included)), d, len(included) + max(_LARGEST_SIZE, n // 4)
+    )
 
     own = evidence.own_z_scores(sample, effects[-1], outputs)
     order, scores = orders[-1], _scores(judge, discovery, own)
@@ -148,14 +159,16 @@ def select(
             if some >= curve.smallest and (some == size or not clock.late()):
                 curve.at(some)
     elif sizes := curve.choose(clock.late):  # more than the least where that is safer, but no noise
-        size = max(sizes.least, _last_plausible(own[order], sizes.safe))
+        size = _extended(sizes.least, sizes.safe, own[order])
     else:
-        size = max(curve.smallest, _last_plausible(scores[order], _MOST_UNCHECKED))
+        size = _extended(curve.smallest, _MOST_UNCHECKED, scores[order])
     curve.at(size)
     guess = discovery.runner_up
     if not beats_chance and guess and guess.log_p < np.log(2 * d) + special.log_ndtr(-scores.max()):
         order = np.array(joined(included, guess.columns, order))  # not significant, but the best guess that there is
         size = request.wanted or max(size, len(joined(included, guess.columns)))
+    elif terms and guess and guess.log_p < 0 and not request.wanted:  # noise gives less than one such group
+        order = np.array(joined(order[:size], guess.columns, order))
 
     user = sample.columns
     leading = [f for f in order[: min(size, len(included) + 2)].tolist() if f not in included]
