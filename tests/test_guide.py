@@ -83,11 +83,9 @@ def test_standardising(seed, power, levels):
     assert not encoded.codes[1].any()
 
 
-def test_guided_iterations_draw_on_the_leader():
-    X = np.random.default_rng(0).standard_normal((100, 200))
-    data = problem_of(X, np.arange(100) % 2, 0)
-    search = GuidedSearch(data.problem, data.guide, make_parameters(c_e=100), Options(scouts=0.0, bias=1.0), 48, 0)
-    search.guide = data.guide._replace(leader=np.array([9]))
-    subsets = [search.run(400).tree.subset(i).tolist() for i in range(400)]
-    assert all(len(set(subset)) == len(subset) for subset in subsets)
-    assert np.mean([9 in subset for subset in subsets]) > 0.2
+def test_scouts_try_small_subsets_and_leave_the_tree_alone():
+    data = problem_of(np.random.default_rng(0).standard_normal((100, 200)), np.arange(100) % 2, 0)
+    search = GuidedSearch(data.problem, data.guide, make_parameters(), Options(lookahead=0, scouts=1.0), 48, 0)
+    subsets = [search.run(200).tree.subset(i).tolist() for i in range(200)]
+    assert {len(set(subset)) for subset in subsets} == {len(subset) for subset in subsets} == set(range(2, 8))
+    assert search.path == []

@@ -47,7 +47,7 @@ def test_finds_parity_and_keeps_its_evidence(heuristic):
     assert set(selector.get_support(indices=True)) == set(data["relevant"])
     assert sorted(selector.ranking_) == list(range(1, 51))
     assert set(np.argsort(-selector.scores_)[:3]) == set(data["relevant"])
-    assert selector.size_scores_.set_index("size").score.idxmax() == 3
+    assert selector.size_scores_.query("score > 0.1")["size"].min() == 3
     assert selector.history_.iteration.iloc[-1] == selector.n_iter_ == 2000
     assert tuple(selector.path_[:2]) in set(selector.tree_.path)
 

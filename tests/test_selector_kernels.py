@@ -135,7 +135,7 @@ def test_neighbours_votes():
     distances, candidates = random.random((30, 20), np.float32), random.random((3, 30), np.float32)
     output, (value, weight) = random.integers(0, 2, 30), random.random((2, 30), np.float32)
     votes, totals = np.zeros((3, 2, 20), np.float32), np.zeros((3, 20), np.float32)
-    neighbour_votes.vote(distances, candidates, output, value, weight, votes, totals)
+    neighbour_votes.vote(distances, candidates, np.float32(1), output, value, weight, votes, totals)
     kernel = (
         1 + (distances + (candidates[:, :, None] - candidates[:, None, :20]) ** 2) / neighbour_votes.BANDWIDTH
     ) ** -8

@@ -73,8 +73,7 @@ def _upgrade_selector(state: dict[str, Any]) -> None:
 
 def _tree_search(team: Any, problem: Problem, parameters: Parameters, k: int | None, m: int) -> TreeSearch:
     """The same trees, which go on searching the target itself."""
-    coarse, cap, spread, _, leader, favourites = team.searches[0].guide
-    guide = Guide(coarse, cap, spread, leader, favourites)
+    guide = Guide(*team.data.guide[:3])
     ensemble = Ensemble(problem, guide, team.data.columns, parameters, Options(), m, 0)
     ensemble.searches = [_resumed(new, vars(old)) for new, old in zip(ensemble.searches, team.searches, strict=True)]
     ensemble.leader, ensemble.reviewed = team.leader, team.reviewed

@@ -127,9 +127,7 @@ def _select(args: argparse.Namespace, source: "Table") -> None:
                 print(textwrap.fill(line, _WIDTH, subsequent_indent="  "))
         if args.cv and not selector.interrupted_:
             report.errors = holdout.cross_validate(selector, X, y, groups)
-            print(
-                f"\nHeld-out error of a random forest, with the selection repeated inside each of {holdout.FOLDS} folds:"
-            )
+            print(f"\nHeld-out error of a random forest, with the selection repeated in each of {holdout.FOLDS} folds:")
             print(report.errors.to_string(index=False))
     finally:
         if args.report:

@@ -174,7 +174,8 @@ class Discovery:
 
     def _default_iterations(self, signal: bool) -> int:
         if not (signal or self.terms):
-            return long_search(len(self.varied))
+            d, power = len(self.varied), min(1, len(self.sample.rows) / _FULL_ROWS)
+            return math.ceil(power * min(long_search(d), 2 ** min(d, 20)))  # no more than there are subsets
         in_reach = not self._all_triples and len(self.varied) <= _SHORT_REACH
         worthwhile = in_reach and len(self.sample.rows) >= _FULL_ROWS and self.model.score < _SETTLED
         return _SHORT_SEARCH if worthwhile else 0

@@ -1,4 +1,4 @@
-"""The tree search: several trees that run in rounds, and share their best subset between rounds.
+"""The tree search: several trees that run in rounds, after each of which their best subset is polished.
 
 The number of trees and the ends of the rounds are fixed, so threads and interruptions change no result.
 """
@@ -61,7 +61,6 @@ class Ensemble:
 
         end = self.reviewed + min(max(self.reviewed, _FIRST_ROUND), _LONGEST_ROUND)
         for search in self.searches:
-            search.guide = self.guide._replace(leader=np.array(self.leader, np.int64))
             if self.iterations == self.reviewed and search.tree.used[tree.ITERATIONS] >= _OLDEST:
                 search.replant()
         list(parallel_map(work, self.searches, self._shares(min(end, until))))

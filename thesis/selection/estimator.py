@@ -72,7 +72,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         By default 4 to 6 stratified folds that keep groups whole. For a time series, pass `TimeSeriesSplit()`.
     max_iter : int, optional
         Iterations of the tree search in this call to `fit`. By default it runs only where the exact screens leave
-        the answer open, and for 20,000 iterations if nothing is found.
+        the answer open, and for up to 20,000 iterations if nothing is found.
     max_time : float, optional
         Seconds for this call to `fit`, compiling aside. The search uses them unless little is left to explain, so
         the result depends on the machine's speed.

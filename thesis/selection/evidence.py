@@ -10,6 +10,7 @@ from thesis.selection.sample import Sample
 from thesis.selection.terms import ALPHA
 
 LOOK_ALIKE = 0.7  # a correlation at which two columns share half of their variance
+NEAR_COPY = 0.9  # a correlation at which either column serves as well as the other
 _SWEEPS = 4  # of removing the included columns' effects in turn; one is exact if they are independent
 _TESTED = 5  # columns with the largest effects, whose test allows for rare values and dependent rows
 _OUTPUTS_AT_ONCE = 64  # that share one pass over the table

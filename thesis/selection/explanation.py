@@ -18,7 +18,6 @@ from thesis.selection.validation import Data
 _STABLE = 0.7  # of the resamples; stability selection uses 0.6 to 0.9 (Meinshausen and Bühlmann, 2010)
 _CONTENDER = 0.5  # of the resamples, for a column that the whole table left out
 _LEVEL = 0.05  # of the test of a column's score, after Bonferroni's correction
-_INTERCHANGEABLE = 0.9  # the association at which choosing a stand-in counts as choosing the column
 _RELATED = 0.5  # the association that accounts for leaving out a column that does bear on the target
 _MOST_COMPARED = 64  # chosen columns, best first, for which stand-ins are sought
 _FOLDS = 5
@@ -123,10 +122,10 @@ def explain(selector: Any, data: Data, by_size: pd.DataFrame, progress: bool) ->
     frequency = choices.mean(axis=0)
     with_copies = frequency.copy()
     for k, f in enumerate(compared):
-        copies = (association[:, k] >= _INTERCHANGEABLE) & ~selected
+        copies = (association[:, k] >= evidence.NEAR_COPY) & ~selected
         with_copies[f] = (choices[:, f] | choices[:, copies].any(axis=1)).mean()
     by_chance = np.sqrt(2 * np.log(association.size + 1) / len(sample.rows))
-    bar = np.maximum(np.where(significant, _RELATED, evidence.LOOK_ALIKE), min(by_chance, _INTERCHANGEABLE))
+    bar = np.maximum(np.where(significant, _RELATED, evidence.LOOK_ALIKE), min(by_chance, evidence.NEAR_COPY))
     redundant = ~selected & (association.max(axis=1) >= bar)
     trusted = np.full(d, bool(selector.beats_chance_))
     trusted[included] = True

@@ -22,12 +22,6 @@ class Guide(NamedTuple):
     coarse: np.ndarray  # uint8 (n, d) each value's rank or category
     cap: np.ndarray  # uint8 (d,) differences are clipped to this, so 1 means "equal or not"
     spread: np.ndarray  # (d,) the standard deviation of one pair's contrast for a useless feature
-    leader: np.ndarray  # the best subset so far
-    favourites: np.ndarray  # the features with the most evidence
-
-
-_NOTHING = np.zeros(0, np.int64)
-UNGUIDED = Guide(np.zeros((0, 0), np.uint8), np.zeros(0, np.uint8), np.zeros(0), _NOTHING, _NOTHING)
 
 
 class Assessment(NamedTuple):

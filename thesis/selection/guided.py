@@ -1,4 +1,4 @@
-"""The guided search: the published steps, with a biased random phase, a smooth reward and a look-ahead."""
+"""The guided search: the published steps, with a smooth reward, a look-ahead and scouts."""
 
 from typing import NamedTuple
 
@@ -15,8 +15,6 @@ from thesis.fuse.tree import NONE, has_room
 from thesis.selection.guide import WINDOW, Assessment, Guide, assess, correlation, new_assessment
 from thesis.selection.problem import Problem
 
-_FOLLOW_LEADER = 0.5  # the chance of starting from the leader, not the favourites: we have no reason to prefer either
-_KEEP_FROM_LEADER = 0.8  # for each of its features, so that a leader of five loses one on average
 _SCOUT_SIZES = 2, 8  # from a pair, the least that can interact, to 7, beyond which neighbours blur a parity
 _CACHE_BYTES = 1 << 22  # of l-RAVE rows: eight trees together take what one published search does
 
@@ -25,7 +23,6 @@ class Options(NamedTuple):
     """What the guided search adds to an iteration. The ablation turns these off, one at a time."""
 
     lookahead: int = 3  # features that an iteration may add on the evidence of its own neighbours
-    bias: float = 0.5  # the chance that the random phase draws on the leader and the favourites
     scouts: float = 0.5  # the share of iterations that skip the tree, to try unrelated small subsets
 
 
@@ -38,17 +35,6 @@ class SmoothReward(NamedTuple):
     assessment: Assessment
     queries: np.ndarray  # (m, padded to whole vectors)
     m: int
-
-
-@compiled
-def _add_promising(guide: Guide, episode: Episode, size: int, rng: np.ndarray) -> int:
-    """The biased random phase (slide 49): most of the leader, or else a few favourites."""
-    follow = len(guide.leader) > 0 and uniform(rng) < _FOLLOW_LEADER
-    for place, feature in enumerate(guide.leader if follow else guide.favourites):
-        chance = _KEEP_FROM_LEADER if follow else 2 / (place + 4)  # from 1/2 down: about 4 of 32 favourites
-        if uniform(rng) < chance and not episode.member[feature]:
-            size = add_feature(episode, size, feature)
-    return size
 
 
 @compiled
@@ -82,14 +68,11 @@ def _iterate(
         if not has_room(state.tree, len(episode.member)):
             return done
         size = length = np.int64(0)
-        biased = options.bias > 0 and uniform(rng) < options.bias
         if options.scouts > 0 and uniform(rng) < options.scouts:
             more = _SCOUT_SIZES[0] + below(rng, _SCOUT_SIZES[1] - _SCOUT_SIZES[0])
             size = add_at_random(episode, size, size + more, rng)
         else:
             size, length, stopped = descend(state, parameters, size)
-            if biased and not stopped:
-                size = _add_promising(guide, episode, size, rng)
             if not stopped:
                 size = finish_at_random(episode, parameters, size, rng)
         size, value = _score(reward, guide, options.lookahead, episode, size, rng)
@@ -98,7 +81,7 @@ def _iterate(
 
 
 class GuidedSearch(Search):
-    """One tree. Its `guide` may be replaced between two steps."""
+    """One tree."""
 
     def __init__(
         self, problem: Problem, guide: Guide, parameters: Parameters, options: Options, m: int, seed: int

@@ -11,13 +11,14 @@ BANDWIDTH = 3.0  # a squared distance, in variances: about ten rows share a vote
 def vote(
     distances: np.ndarray,
     candidates: np.ndarray,
+    sign: float,
     output: np.ndarray,
     value: np.ndarray,
     weight: np.ndarray,
     votes: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """For each candidate column, let every row vote on the first rows, as if that column were added.
+    """Let every row vote on the first rows, as if each candidate column were added (`sign` 1) or dropped (-1).
 
     `distances[voter, row]` is the squared distance so far. A vote weighs (1 + distance / BANDWIDTH)^-8, which is
     close to a Gaussian kernel and needs no exponential. It adds the voter's `value` to `votes[candidate, output]`,
@@ -31,7 +32,7 @@ def vote(
             own, tally = column[voter], votes[candidate, output[voter]]
             for row in range(len(so_far)):
                 gap = column[row] - own
-                kernel = bandwidth / (bandwidth + so_far[row] + gap * gap)
+                kernel = bandwidth / (bandwidth + so_far[row] + sign * gap * gap)
                 kernel *= kernel
                 kernel *= kernel
                 kernel *= kernel

@@ -63,8 +63,8 @@ def about_rows(sample: Sample, data: Data, request: Request) -> Iterator[str]:
     if sample.ordered and data.groups is None and (request.cv is None or isinstance(request.cv, int)):
         yield (
             "The rows look ordered, as in a time series: neighbouring rows resemble each other, so shuffled folds "
-            "flatter any column that drifts. Pass a time-aware cv, such as TimeSeriesSplit() (--time-order), or, if neighbouring rows "
-            "come from one subject, groups."
+            "flatter any column that drifts. Pass a time-aware cv, such as TimeSeriesSplit() or --time-order; "
+            "or groups, if neighbouring rows come from one subject or place."
         )
 
 

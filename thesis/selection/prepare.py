@@ -3,12 +3,12 @@
 import numpy as np
 
 from thesis.compute.neighbours import make_points
-from thesis.selection.guide import UNGUIDED, Guide
+from thesis.selection.guide import Guide
 from thesis.selection.ordering import in_turns
 from thesis.selection.problem import Problem, make_problem
 from thesis.selection.sample import Sample
 
-MOST_ROWS = 10_000  # searched for neighbours, rare classes first; an iteration's time grows with them
+MOST_ROWS = 3000  # searched for neighbours, rare classes first; an iteration's time grows with them
 _SPREAD_PAIRS = 256  # of rows, which estimate a column's spread to about 5%
 _SPREAD_FLOOR = 0.02  # of the largest squared difference, so that one rare value cannot look like evidence
 _LEAST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 15  # the thesis's value, and where picking them begins to dominate the time
@@ -41,4 +41,4 @@ def prepare(sample: Sample, columns: np.ndarray, target: np.ndarray, k: int | No
     groups = None if sample.groups is None else sample.groups[kept]
     points = make_points(codes, first, min(k or _neighbours(len(rows)), len(rows) - 1), groups)
     coarse, cap = np.ascontiguousarray(encoded.coarse[np.ix_(places, rows)].T), encoded.cap[places]
-    return make_problem(points, target), UNGUIDED._replace(coarse=coarse, cap=cap, spread=_spread(coarse, cap))
+    return make_problem(points, target), Guide(coarse, cap, _spread(coarse, cap))

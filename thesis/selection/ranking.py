@@ -19,8 +19,8 @@ _CANDIDATES = 5  # from each source, at each of those steps
 _VOTERS, _VOTED_ON = 640, 320  # rows; a step costs their product. The final order gets three times as many of each
 _FAR = 1e4  # a squared distance at which a row has no vote, and its weight does not yet underflow
 _COPY = 0.9995  # the correlation of one column with another in other units
-_NEAR_COPY = 0.98
-_NEAR_COPY_DELAY = 12  # places that a near copy goes back, beyond doubling its rank: out of the first ten
+_ALMOST_COPY = 0.98  # one at which a column is not proposed beside the other
+_ALMOST_COPY_DELAY = 12  # places that a near copy goes back, beyond doubling its rank: out of the first ten
 _RIDGE_ROWS = 15  # the penalty, in rows. On the development tables, 10 was best for 10 columns, and 40 for 50
 _LEAST_RIDGE = 0.03  # of a column's variance, so that near copies cannot fit noise by their difference
 _ROWS_FOR_TREES = 300  # for each output. With more, the trees' gains order the later columns better than the ridge
@@ -28,10 +28,11 @@ _FLOOR = 0.05  # added to the unexplained share, whose logarithm would otherwise
 
 
 class Orders(NamedTuple):
-    """Two orders of all the columns. Both begin with the included ones."""
+    """Orders of all the columns. Each begins with the included ones."""
 
     by_gain: np.ndarray
     forward: np.ndarray
+    backward: np.ndarray  # where there are terms, the head of `forward` as backward elimination orders it
 
 
 class _Ridge:
@@ -89,20 +90,28 @@ class _Neighbours:
         self.distances = np.where(unit[:, None] == unit[:count], _FAR, 0).astype(np.float32)
         self.effective_rows = 1 / (self.share**2).sum()
 
-    def nats(self, places: list[int]) -> np.ndarray:
-        """For each candidate, what the neighbours would save in describing the target, were it added."""
+    def nats(self, places: list[int], sign: int = 1) -> np.ndarray:
+        """What the neighbours would save in describing the target, were each candidate added or (-1) dropped."""
         votes = np.zeros((len(places), *self.truth.shape), np.float32)
         totals = np.zeros((len(places), len(self.share)), np.float32)
-        vote(self.distances, self.values[places], self.output, self.value, self.weight, votes, totals)
+        vote(self.distances, self.values[places], np.float32(sign), self.output, self.value, self.weight, votes, totals)
         change = votes / np.maximum(totals, 1e-37)[:, None] - self.mean
         product = np.maximum(np.einsum("kci,ci->k", change, self.truth * self.share), 0)
         spread = np.einsum("kci,kci,i->k", change, change, self.share) * (self.truth**2 * self.share).sum()
         return -self.effective_rows / 2 * np.log(1 + _FLOOR - product**2 / np.maximum(spread, 1e-12))
 
-    def add(self, place: int) -> None:
+    def add(self, place: int, sign: int = 1) -> None:
         values = self.values[place]
         gaps = values[:, None] - values[: len(self.share)]
-        self.distances += gaps * gaps
+        self.distances += np.float32(sign) * gaps * gaps
+
+    def eliminate(self, places: list[int]) -> list[int]:
+        """Order columns that have all been added, by dropping the least useful again and again."""
+        places, dropped = list(places), list[int]()
+        while len(places) > 1:
+            dropped.append(places.pop(-1 - int(self.nats(places[::-1], -1).argmax())))
+            self.add(dropped[-1], -1)
+        return places + dropped[::-1]
 
 
 def _copies_later(order: list[int], ridge: _Ridge, fixed: int) -> tuple[list[int], list[int]]:
@@ -113,7 +122,7 @@ def _copies_later(order: list[int], ridge: _Ridge, fixed: int) -> tuple[list[int
             copies.append(place)
             continue
         places[place] = (
-            2 * position + _NEAR_COPY_DELAY if position >= fixed and likeness[place] >= _NEAR_COPY else position
+            2 * position + _ALMOST_COPY_DELAY if position >= fixed and likeness[place] >= _ALMOST_COPY else position
         )
         if position < _FORWARD_STEPS:
             likeness = np.maximum(likeness, np.abs(ridge.correlations[place]))
@@ -140,7 +149,7 @@ def rank(
     waiting = list(range(len(included)))  # places that come next, whatever they gain
     for step in range(min(len(pool), len(included) + _FORWARD_STEPS) if go_forward else 0):
         linear = ridge.gains()
-        from_trees = [place for place in by_gain if ridge.likeness[place] < _NEAR_COPY][:_CANDIDATES]
+        from_trees = [place for place in by_gain if ridge.likeness[place] < _ALMOST_COPY][:_CANDIDATES]
         from_ridge = [place for place in top(linear, _CANDIDATES) if linear[place] >= 0]
         if not waiting:  # one column of a term gains nothing, so the trees' word is taken for all of them
             group = next((group for group in together if from_trees and from_trees[0] in group), [])
@@ -166,7 +175,9 @@ def rank(
     late = np.where(effects < 0, 2, 0)
     late[in_pool[copies]] = 1
     rest = np.lexsort((-effects, late))
-    return Orders(_followed_by(in_pool[joined(by_gain)], rest), _followed_by(in_pool[joined(forward, by_gain)], rest))
+    head = neighbours.eliminate(forward[len(included) : _NEIGHBOUR_STEPS]) if terms else []
+    orders = by_gain, joined(forward, by_gain), joined(forward[: len(included)], head, forward, by_gain)
+    return Orders(*(_followed_by(in_pool[order], rest) for order in orders))
 
 
 def _followed_by(first: np.ndarray, everything: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-_CAUTION = 1.0  # standard errors by which a subset must be shown to lose little against all columns
+_CAUTION = 1.0  # standard errors by which a subset must be shown to lose little against any larger one
+_SAFE_LOSS = 2.0  # tolerances: what "little" means there, the standard error included
 _SLACK = 1.0  # standard errors by which the best of many sizes is taken to be lucky
 _PRECISION = 4  # the size is sought to one part in this many
 _EVERY_SIZE = 4  # up to here, all sizes are scored
@@ -20,7 +21,7 @@ class Referee(Protocol):
 
 class Size(NamedTuple):
     least: int  # the fewest columns that score about as well as the best size
-    safe: int  # the fewest that are also shown to lose little against all columns
+    safe: int  # the fewest that are also shown to lose little against more columns, or all
 
 
 class Curve:
@@ -49,9 +50,10 @@ class Curve:
         return best.score - trial.score <= allowed
 
     def _safe(self, size: int) -> bool:
-        trial, everything = self.at(size), self.at(self.columns)
-        loss = everything.score - trial.score + _CAUTION * self.referee.standard_error(trial, everything)
-        return self._near_best(size) and loss <= 2 * self.referee.tolerance(everything.score)
+        trial = self.at(size)
+        rival = max((other for more, other in self.trials.items() if more > size), key=lambda t: t.score, default=trial)
+        loss = rival.score - trial.score + _CAUTION * self.referee.standard_error(trial, rival)
+        return self._near_best(size) and loss <= _SAFE_LOSS * self.referee.tolerance(rival.score)
 
     def _smallest(self, good: Callable[[int], bool], hurry: Callable[[], bool]) -> int:
         """By bisection, below the smallest good size that has been scored."""

@@ -14,7 +14,6 @@ from thesis.selection.prepare import prepare
 from thesis.selection.sample import Sample
 
 _MOST_COLUMNS = 4096  # the most promising. Among more, a group whose parts say nothing is not stumbled on
-_FAVOURITES = 32  # of those, on which the random phase draws
 
 Branch = tuple[tuple[int, ...], int, float]  # a path, in which -1 means "stop", its visits and its mean reward
 
@@ -56,7 +55,6 @@ class TreeSearch:
         if self.ensemble is None:
             columns = np.sort(promising[:_MOST_COLUMNS])
             problem, guide = prepare(sample, columns, target(), self.k)
-            guide = guide._replace(favourites=np.searchsorted(columns, promising[:_FAVOURITES]))
             settings = self.parameters, self.options, self.m, self.seed + len(self.found)
             self.ensemble = Ensemble(problem, guide, sample.columns[columns], *settings)
         return self.ensemble

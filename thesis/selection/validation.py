@@ -14,11 +14,11 @@ from thesis.selection.folds import Fold, make_splits
 from thesis.selection.judge import Judge
 from thesis.selection.ordering import joined, top
 from thesis.selection.sample import Sample
-from thesis.selection.sizing import Curve
+from thesis.selection.sizing import Curve, Referee
 from thesis.selection.tree_search import Outline, TreeSearch
 from thesis.selection.user_model import UserModel
 
-_COMPARED_AT = 8  # columns beyond the included ones, at which the two orders compete
+_COMPARED_AT = (2, 4, 6, 8)  # columns beyond the included ones, at which the orders compete
 _CLEAR, _DOUBTFUL = (
     0.01,
     0.1,
@@ -82,11 +82,26 @@ def _scores(judge: Judge, discovery: Discovery, own: np.ndarray) -> np.ndarray:
 
 
 def _extended(least: int, most: int, z_in_order: np.ndarray) -> int:
-    """A size between these two that takes in the further columns which do not look like noise, if some clearly do not."""
+    """A size between these two that takes in the columns which do not look like noise, if some clearly do not."""
     rates = stats.false_discovery_control(2 * special.ndtr(-z_in_order[least:]))[: max(most - least, 0)]
     if not (rates < _CLEAR).any():
         return least
     return least + int(np.flatnonzero(rates < _DOUBTFUL).max()) + 1
+
+
+def _best_orders(
+    ranked: list[ranking.Orders], referee: Referee, trial: Callable[..., Any], included: int, hurry: bool
+) -> list[np.ndarray]:
+    """Each fold's order of the kind that scores best. The trees' own order must win clearly: they favour it."""
+    by_gain, forward, backward = map(list, zip(*ranked, strict=True))
+    if hurry:
+        return forward
+    sizes = [min(included + size, (included + len(forward[0]) + 1) // 2) for size in _COMPARED_AT]
+    rivals = trial(by_gain, sizes[-1]), trial(forward, sizes[-1])
+    best = by_gain if rivals[0].score - rivals[1].score > referee.standard_error(*rivals) else forward
+    if all(map(np.array_equal, forward, backward)):
+        return best
+    return max(best, backward, key=lambda orders: sum(trial(orders, size).score for size in sizes))
 
 
 def _outline(orders: list[np.ndarray], curve: Curve, chosen: np.ndarray) -> Outline:
@@ -143,10 +158,9 @@ def select(
         return model.trial(subsets) if model else judge.trial(subsets, terms)
 
     gains = discovery.model.gains
-    by_gain, forward = map(list, zip(*parallel_map(rank, folds, [*gains, np.sum(gains, axis=0)], effects), strict=True))
-    referee, size = model or judge, min(len(included) + _COMPARED_AT, (len(included) + d + 1) // 2)
-    rivals = trial(by_gain, size), trial(forward, size)
-    orders = by_gain if rivals[0].score - rivals[1].score > referee.standard_error(*rivals) else forward
+    ranked = list(parallel_map(rank, folds, [*gains, np.sum(gains, axis=0)], effects))
+    referee: Referee = model or judge
+    orders = _best_orders(ranked, referee, trial, len(included), clock.late())
     curve = Curve(
         referee, lambda size: trial(orders, size), max(1, len(included)), d, len(included) + max(_LARGEST_SIZE, n // 4)
     )
@@ -158,7 +172,10 @@ def select(
         for some in {*(2**power for power in range(size.bit_length())), size, d}:
             if some >= curve.smallest and (some == size or not clock.late()):
                 curve.at(some)
-    elif sizes := curve.choose(clock.late):  # more than the least where that is safer, but no noise
+    elif sizes := curve.choose(clock.late):  # more than the least where that is safer, but no noise or copy
+        if sizes.safe > sizes.least:
+            copies = evidence.correlations(sample, order[: sizes.least].tolist()).max(axis=1) >= evidence.NEAR_COPY
+            own = np.where(copies, 0.0, own)
         size = _extended(sizes.least, sizes.safe, own[order])
     else:
         size = _extended(curve.smallest, _MOST_UNCHECKED, scores[order])

@@ -48,7 +48,6 @@ STAGES = {
 OPTIONS = {
     "its look-ahead": Options(lookahead=0),
     "its scouts": Options(scouts=0.0),
-    "its biased random phase": Options(bias=0.0),
     "its tree": Options(scouts=1.0),
 }
 _FOR_OPTIONS = ("parity of 3 among 600", "parity of 5 among 20", "parity behind an effect")
