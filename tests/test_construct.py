@@ -63,6 +63,12 @@ def test_keys_match_across_formats_and_strays_are_reported(shop, capsys):
     assert f'(sales where kind = "{ODD}")' in printed
 
 
+def test_the_records_own_identifier_is_not_taken_for_the_key(shop, capsys):
+    shop[1].to_csv("orders.csv", index_label="id")
+    assert main([*COMMAND, "--related", "orders.csv"]) == 1
+    assert "--foreign-key orders.COLUMN" in capsys.readouterr().err
+
+
 def test_one_file_of_instances_is_read_as_bags(shop, capsys):
     orders = shop[1].drop(columns="day")
     orders["odd"] = (orders.kind == ODD).groupby(orders.customer).transform("any")
@@ -74,20 +80,10 @@ def test_one_file_of_instances_is_read_as_bags(shop, capsys):
 
 
 def test_the_columns_of_every_file_are_shown(shop, capsys):
-    assert main([*COMMAND, *ORDERS, "--show-columns"]) == 0
-    firsts = [line.split()[0] for line in capsys.readouterr().out.splitlines() if line]
-    assert firsts == [
-        "customers.csv",
-        "column",
-        "id",
-        "until",
-        "left",
-        "orders.csv",
-        "column",
-        "customer",
-        "kind",
-        "day",
-    ]
+    assert main([*COMMAND, *ORDERS, *DATED, "--show-columns"]) == 0
+    roles = dict(line.split()[:2] for line in capsys.readouterr().out.splitlines() if " " in line)
+    assert [roles[name] for name in ("id", "until", "left")] == ["key", "cut-off", "target"]
+    assert [roles[name] for name in ("customer", "kind", "day")] == ["key", "feature", "time"]
 
 
 @pytest.mark.parametrize(
@@ -95,8 +91,10 @@ def test_the_columns_of_every_file_are_shown(shop, capsys):
     [
         ([], "Give their records with --related"),
         (["--related", "orders.csv"], "In orders.csv: There is no column 'id'"),
-        (["--related", "orders.csv", "--foreign-key", "kind"], "no key matches"),
+        (["--related", "orders.csv", "--foreign-key", "kind"], "No key matches. The column 'kind' of 'orders' holds"),
         ([*ORDERS, "--related", "orders.csv"], "Two tables would be named 'orders'"),
+        ([*ORDERS, "--key", "left"], "cannot also be the key"),
+        ([*ORDERS, "--ignore", "day"], "as orders.COLUMN"),
         ([*ORDERS, "--time", "day"], "Give both --time"),
         ([*ORDERS, "--time", "kind", "--cutoff", "until"], "'kind' of 'orders' must hold dates"),
         ([*ORDERS, "--key", "until"], "repeats a key in 119 of its rows"),

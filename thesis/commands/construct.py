@@ -71,9 +71,9 @@ def run(args: argparse.Namespace) -> None:
     main, related = joining.read_files(args)
     sources = [(args.file, main), *zip(files.values(), related.values(), strict=True)]
     if args.show_columns:
-        for path, table in sources:
+        for name, (path, table) in zip([None, *related], sources, strict=True):
             print(f"\n{escape_controls(path.name)}", flush=True)
-            reading.show_columns(table)
+            reading.show_columns(joining.with_roles(args, table, name))
         return
     notices = [f"{path.name}: {notice}" for path, table in sources for notice in table.notices]
     for notice in notices:

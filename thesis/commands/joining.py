@@ -63,7 +63,15 @@ def read_files(args: argparse.Namespace) -> tuple[Table, dict[str, Table]]:
         found = {option: _own(getattr(args, option), table, names) for option in _COLUMN_OPTIONS}
         return found | {"categorical": [*found["categorical"], *filter(None, labels)], "keep": [kept] if kept else []}
 
-    main = reading.read(args, **options(None, [args.key, args.groups], args.cutoff))
+    if args.key.casefold() == args.target.casefold():
+        raise ValueError(f"{args.target!r} is the target, so it cannot also be the key.")
+    try:
+        main = reading.read(args, **options(None, [args.key, args.groups], args.cutoff))
+    except TableError as error:
+        if names and any(options(None, [], None).values()):
+            advice = f"An option names a column of a related table as {names[0]}.COLUMN."
+            raise TableError(f"In {args.file.name}: {error}\n{advice}") from error
+        raise
     related = {}
     for name, path in files.items():
         own = options(name, [_column(args.foreign_key, name, names) or args.key], _column(args.time, name, names))
@@ -73,6 +81,18 @@ def read_files(args: argparse.Namespace) -> tuple[Table, dict[str, Table]]:
             advice = f"An option names a column of this file as {name}.COLUMN; its key is given by --foreign-key."
             raise TableError(f"In {path.name}: {error}\n{advice}") from error
     return main, related
+
+
+def with_roles(args: argparse.Namespace, table: Table, name: str | None) -> Table:
+    """The main table, or the related one of this name, with its key and its time marked in `columns`."""
+    roles = {"key": args.key, "cut-off": args.cutoff, "groups": args.groups}
+    if name is not None:
+        names = list(related_files(args))
+        roles = {"key": _column(args.foreign_key, name, names) or args.key, "time": _column(args.time, name, names)}
+    marked = {column_named(column, table.X.columns): role for role, column in roles.items() if column}
+    return table._replace(
+        columns=table.columns.assign(role=table.columns.column.map(marked).fillna(table.columns.role))
+    )
 
 
 def _as_keys(column: pd.Series) -> pd.Series:
@@ -98,6 +118,12 @@ def join(args: argparse.Namespace, main: Table, related: dict[str, Table]) -> Jo
         tables[name] = table.X.copy(deep=False)
         foreign_keys[name] = column_named(_column(args.foreign_key, name, names) or key, table.X.columns)
         tables[name][foreign_keys[name]] = _as_keys(table.X[foreign_keys[name]])
+        keys = tables[name][foreign_keys[name]]
+        if not _column(args.foreign_key, name, names) and keys.is_unique and not keys.isin(frame[key]).all():
+            raise ValueError(
+                f"The column {keys.name!r} of {name!r} never repeats and has keys that the main file lacks, so it may "
+                f"be the records' own identifier. Name the key with --foreign-key {name}.COLUMN, even if it is this."
+            )
         if time := _column(args.time, name, names):
             times[name] = column_named(time, table.X.columns)
     cutoff = column_named(args.cutoff, frame.columns) if args.cutoff else None

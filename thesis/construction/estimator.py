@@ -81,7 +81,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         The instances that the names refer to, by number.
     sizes_ : DataFrame
         For each number of `sets` tried: the mean number of `features`, and the share of the variance of held-out
-        rows that their cuts alone have `explained`.
+        rows that the search's own simple model has `explained`.
     beats_chance_, p_value_ : bool, float
         Whether the search predicted held-out rows better than chance. If not, `fit` gives a `ChanceWarning`.
     task_ : "classification" or "regression"
@@ -224,8 +224,10 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         if subjects.max() + 1 < _LEAST_ROWS:
             raise ValueError(f"At least {_LEAST_ROWS} bags, keys or groups are needed; there are {subjects.max() + 1}.")
         for name in tables.related:
+            if len(tables.related[name]) == 0:
+                raise ValueError(f"The table {name!r} has no records: all the bags are empty.")
             if tables.count_records(name) == 0:
-                raise ValueError(f"No record of {name!r} belongs to a row: the bags are empty, or no key matches.")
+                raise ValueError(f"No key matches. {tables.compare_keys(name)}")
         return target, subjects
 
     def _grammar(

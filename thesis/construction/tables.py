@@ -114,6 +114,13 @@ class RelatedTables:
         """How many records of a related table have the rows' keys, before or after their cut-offs."""
         return int(np.diff(self._joins[table][1])[self._key_codes].sum())
 
+    def compare_keys(self, table: str) -> str:
+        """A sentence that shows some keys of each side, for when they do not match."""
+        theirs, ours = self._column(table, self.layout.foreign_keys[table]), self.main[self.layout.key]
+        return (
+            f"{describe(table, theirs.name)} holds {_examples(theirs)}; the main table's key holds {_examples(ours)}."
+        )
+
     def kinds(self) -> dict[str, dict[str, str]]:
         """For each table, the kind of each column that queries may read."""
         layout, found = self.layout, {}
@@ -202,20 +209,22 @@ class RelatedTables:
     def _join(self, table: str, keys: pd.Index) -> tuple[np.ndarray, np.ndarray]:
         """The records of key k are at the positions order[start[k] : start[k + 1]]."""
         column = self._column(table, self.layout.foreign_keys[table])
-        label = describe(table, column.name)
         codes = keys.get_indexer(column)
-        if len(keys) and column.notna().any() and (codes < 0).all():
-            ours, theirs = keys[0], column.dropna().iloc[0]
-            if isinstance(ours, str) != isinstance(theirs, str):
-                raise ValueError(
-                    f"No key matches: {label} holds {_examples(column)}, and the main table's key {_examples(keys)}. "
-                    "Give both the same type."
-                )
+        known = column.dropna()
+        if (
+            len(keys)
+            and len(known)
+            and (codes < 0).all()
+            and isinstance(keys[0], str) != isinstance(known.iloc[0], str)
+        ):
+            raise ValueError(f"No key matches. {self.compare_keys(table)} Give both the same type.")
         if unmatched := np.sum(codes < 0):
             message = (
                 f"{unmatched:,} of the {len(column):,} records of {table!r} have a key that is missing or not in the "
                 f"main table, and are left out: {_examples(column[codes < 0])}."
             )
+            if len(column) > 1 and column.is_unique:
+                message += f" If {column.name!r} is the records' own identifier, name the key with foreign_key."
             warnings.warn(message, UnmatchedKeysWarning, stacklevel=3)
         if table in self._record_times and (undated := np.isnan(self._record_times[table]).sum()):
             message = f"{undated:,} of the records of {table!r} have no time, and are left out."
@@ -229,7 +238,7 @@ def describe(table: str, column: Any) -> str:
 
 def _examples(keys: pd.Series | pd.Index) -> str:
     distinct = keys.drop_duplicates()
-    return ", ".join(map(repr, distinct.to_numpy(object)[:3].tolist())) + ", ..." * (len(distinct) > 3)
+    return ", ".join(map(repr, distinct.to_numpy(object)[:3].tolist())) + " and more" * (len(distinct) > 3)
 
 
 def as_frame(table: Any, label: str) -> pd.DataFrame:
