@@ -15,11 +15,11 @@ BLOCK = 256  # columns whose bits stay in the processor's cache together
 PRIOR_ROWS = 2.0  # added to each cell's count, so that a cell of one or two extreme rows does not stand out
 
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-    _popcount: Any = np.bitwise_count
+    popcount: Any = np.bitwise_count
 else:
 
     @extending.intrinsic
-    def _popcount(typing: Any, word: Any) -> Any:
+    def popcount(typing: Any, word: Any) -> Any:
         return types.uint64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
@@ -90,12 +90,12 @@ def best_partners(
                     middle[j] = middle_left[j] * last
                 for word in range(len(factors)):
                     rows, factor = cells[group, cell, word], np.uint64(factors[word])
-                    whole += np.int64(factor * _popcount(rows))
+                    whole += np.int64(factor * popcount(rows))
                     if rows and not last:
                         a, b = bits[0, word, start:end], bits[1, word, start:end]
                         for j in range(size):
-                            low[j] += np.int64(factor * _popcount(rows & a[j]))
-                            middle[j] += np.int64(factor * _popcount(rows & b[j]))
+                            low[j] += np.int64(factor * popcount(rows & a[j]))
+                            middle[j] += np.int64(factor * popcount(rows & b[j]))
                 alone = _explained(whole)
                 for j in range(size):
                     gains[j] += (

@@ -14,7 +14,7 @@ NEAR_COPY = 0.9  # a correlation at which either column serves as well as the ot
 _SWEEPS = 4  # of removing the included columns' effects in turn; one is exact if they are independent
 _TESTED = 5  # columns with the largest effects, whose test allows for rare values and dependent rows
 _OUTPUTS_AT_ONCE = 64  # that share one pass over the table
-_FOLD_OVERLAP = 2.0  # two rows predict each other across folds, which doubles the variance of a held-out sum
+_FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
 
 
 def adjusted_outputs(sample: Sample, included: list[int]) -> np.ndarray:
@@ -83,7 +83,7 @@ def shows_signal(judge: Judge, model: Trial, effects: np.ndarray, outputs: np.nd
         truth = (judge.outputs - judge.means) * judge.weight[:, None]
         if _z_score(sample, model.predictions - judge.means, truth, judge.rows) > bar * np.sqrt(_FOLD_OVERLAP):
             return True
-    bar = -special.ndtri(ALPHA / (len(effects) * outputs.shape[1]))
+    bar = -special.ndtri(ALPHA / (2 * len(effects) * outputs.shape[1]))
     truth, rows = outputs * sample.weight[:, None], np.arange(len(outputs))
     for x in sample.codes(top(effects, _TESTED)).astype(float):
         x = (x - x.mean())[:, None]

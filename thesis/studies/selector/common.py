@@ -8,7 +8,7 @@ import numpy as np
 from thesis.evaluation import measure
 from thesis.selection.estimator import FuseSelector
 
-VERSION = 2  # of all these studies. Raise it with any change to what FuseSelector computes
+VERSION = 3  # of all these studies. Raise it with any change to what FuseSelector computes
 
 
 @cache
