@@ -104,6 +104,12 @@ def test_what_cannot_be_read_is_named(tmp_path, content, cause):
         read(tmp_path, content)
 
 
+@pytest.mark.parametrize("names", ["PAR1 PAR2", "FEA1 FEA2", "FID IID PAT MAT SEX PHENOTYPE age"])
+def test_a_header_is_not_taken_for_the_signature_of_a_format(tmp_path, names):
+    rows = [" ".join([str(value)] * len(names.split())) + f" {value % 2}" for value in (40, 51, 40)]
+    assert read(tmp_path, "\n".join([f"{names} y", *rows]))[0].y.tolist() == [0, 1, 0]
+
+
 def test_arff_with_quotes_gaps_and_sparse_rows(tmp_path):
     head = "@relation r\n@attribute 'a b' real\n@attribute größe {1,2}\n@attribute s string\n@attribute y {'<0',no}\n"
     table = read(tmp_path, head + "@data\n1.234, 2, 'it\\'s, so', no % note\n?,1,?,'<0'\n{2 x, 3 no}\n")[0]

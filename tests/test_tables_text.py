@@ -95,7 +95,7 @@ DIRTY = "x,z,y\n" + "".join(f"{i}.5,1,a\n" for i in range(20)) + "low,1,b\n"
         ("x,y\n", "no rows"),
         ("", "no rows"),
         (b"PK\x03\x04junk", "not a readable workbook"),
-        (b"PAR1junk", "not a readable Parquet"),
+        (b"PAR1\x15junk", "not a readable Parquet"),
     ],
     ids=range(13),
 )
@@ -147,6 +147,10 @@ def test_headers_that_resemble_data(tmp_path, header, target):
 
 def test_the_header_can_be_given_by_its_line(tmp_path):
     assert_same(read(tmp_path, f"a,b,y\n1,2,3\n\n{CSV}", header_line=4)[0])
+
+
+def test_a_long_run_of_comments_is_skipped(tmp_path):
+    assert_same(read(tmp_path, "## made by a program, version 2\n" * 400 + CSV)[0])
 
 
 def test_a_value_is_not_taken_for_the_name_of_the_target(tmp_path):

@@ -14,7 +14,7 @@ from thesis.tables.frames import as_grid, read_frame
 from thesis.tables.grid import Grid, is_one_of
 from thesis.tables.header import grid_under_header
 from thesis.tables.numerals import Kind, Numerals, classify
-from thesis.tables.plink import read_plink
+from thesis.tables.plink import holds_genotypes, read_plink
 from thesis.tables.records import read_records
 from thesis.tables.request import Contents, Request, assign_roles
 from thesis.tables.text import text_rows
@@ -86,6 +86,8 @@ def _from_frame(frame: pd.DataFrame, request: Request) -> Contents:
 def read_contents(named: Path, request: Request) -> Contents:
     with unpacked(named) as path:
         kind, nominal = identify(path), None
+        if kind == "raw" and not holds_genotypes(path):
+            kind = "text"
         if kind not in ("text", "workbook") and (request.no_header or request.header_line):
             raise TableError("This format names its columns itself, so --no-header and --header-line do not apply.")
         if kind != "workbook" and request.sheet is not None:

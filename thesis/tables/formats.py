@@ -28,8 +28,8 @@ _CODECS = {
 }
 _READABLE = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "parquet": rb"PAR1",
-    "feather": rb"ARROW1|FEA1",
+    "parquet": rb"PAR1\x15",
+    "feather": rb"ARROW1\0|FEA1\0",
     "stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01[\0\x01]",
     "bed": rb"\x6c\x1b[\0\x01]",
     "raw": rb"#?FID[ \t]IID[ \t]PAT[ \t]MAT[ \t]SEX[ \t]PHENOTYPE[ \t]",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,15 @@ def _raw_row(text: str) -> np.ndarray:
     if (np.abs(dosages - 1) > 1).any():
         raise ValueError("a genotype is not between 0 and 2")
     return dosages
+
+
+def holds_genotypes(path: Path) -> bool:
+    """Whether a file that starts like a .raw is one, and not a table of covariates."""
+    try:
+        _, first = islice(read_lines(path, "utf-8"), 2)
+        return len(_raw_row(first.strip().split(None, len(PEDIGREE))[len(PEDIGREE)])) > 0
+    except (ValueError, IndexError):
+        return False
 
 
 def _raw(path: Path) -> tuple[list[list[str]], list[str], np.ndarray]:

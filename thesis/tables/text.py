@@ -5,6 +5,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import charset_normalizer
@@ -86,10 +87,10 @@ def count_lines(path: Path, encoding: str) -> int:
 
 
 def _sample(lines: Iterable[str], first_line: int) -> list[str]:
-    """The first lines that are not empty or comments: fewer of them if they are long."""
+    """The first lines that are not empty: fewer of them if they are long."""
     sample, size = [], 0
     for number, line in enumerate(lines, 1):
-        if number >= first_line and line.strip() and not line.startswith("##"):
+        if number >= first_line and line.strip():
             sample.append(line)
             size += len(line)
         if len(sample) == HEAD_ROWS or (len(sample) > 2 and size > _BLOCK):
@@ -163,6 +164,9 @@ def text_rows(path: Path, request: Request) -> tuple[Iterator[Line], int]:
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', next(read_lines(path, encoding), ""))
     if declared and declared[1] != '"':
         request.separator, first_line = request.separator or declared[1], max(2, first_line)
+    if request.header_line is None:  # of a long run of comments, only the last may be the header
+        comments = takewhile(lambda line: line.startswith(("# ", "##", "#\n")), read_lines(path, encoding))
+        first_line = max(first_line, sum(1 for _ in comments) - 1)
     sample = _sample(read_lines(path, encoding), first_line)
     for line in sample:
         check_size(1, max(map(line.count, _SEPARATORS.strip(" "))))

@@ -9,6 +9,7 @@ from thesis.tables.names import exact_matches, pattern_matches
 from thesis.tables.numerals import Kind, Numerals
 from thesis.tables.request import Request
 
+_NUMERIC = 0.2  # with this share of numeric columns, the samples are numeric; exports add up to three of text to each
 _ANNOTATION = 0.05  # beside columns of numbers, a column with a smaller share of them is no sample
 
 
@@ -25,7 +26,7 @@ def transposed(grid: Grid, numerals: Numerals, request: Request) -> tuple[Grid, 
     """The grid with a row for each sample, and the name of the column that the header has become."""
     kinds = numerals.kind[grid.cells]
     numbers, words = (kinds & Kind.NUMBER > 0).sum(axis=0), (kinds & (Kind.WORD | Kind.TRUTH) > 0).sum(axis=0)
-    annotations = (numbers < _ANNOTATION * words) & ((numbers > words).sum() > 1)
+    annotations = (numbers < _ANNOTATION * words) & ((numbers > words).sum() > max(1, _NUMERIC * len(numbers)))
     unwanted = set()
     for name in request.ignore:
         unwanted.update(exact_matches(name, grid.names) or pattern_matches(name, grid.names))
