@@ -46,15 +46,13 @@ def caption(figure: Figure, text: str) -> Figure:
     return figure
 
 
-COLOURS = {  # one colour for each method, in every figure
-    **dict.fromkeys(["D-FUSE^R", "D-FUSE", "FUSE", "FUSE, fast", "averaging"], BLUE),
-    **dict.fromkeys(["C-FUSE^R", "C-FUSE", "D-FUSE^R, published"], SKY),
-    **dict.fromkeys(["RAND^R", "ANOVA"], GREY),
-    **dict.fromkeys(["CFS", "mRMR"], ORANGE),
-    **dict.fromkeys(["Random Forest", "Boruta"], GREEN),
-    **dict.fromkeys(["ReliefF", "MultiSURF"], RED),
-    "Lasso": PINK,
-    "Forward k-NN": "#000000",
+_LOOKS = {  # one colour for each of the thesis's methods, in every figure; and a marker, for print in grey
+    **dict.fromkeys(["D-FUSE^R", "D-FUSE"], (BLUE, "o")),
+    **dict.fromkeys(["C-FUSE^R", "C-FUSE"], (SKY, "s")),
+    "RAND^R": (GREY, "v"),
+    "CFS": (ORANGE, "^"),
+    "Random Forest": (GREEN, "P"),
+    "Lasso": (PINK, "d"),
 }
-# Methods of one family share a colour, so each also has its own marker.
-MARKERS = dict(zip(COLOURS, "oooDosssvv^^PX<>dp", strict=True))
+COLOURS = {method: colour for method, (colour, _) in _LOOKS.items()}
+MARKERS = {method: marker for method, (_, marker) in _LOOKS.items()}
