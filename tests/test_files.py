@@ -7,6 +7,7 @@ import sys
 import pytest
 from tables import BODY, CSV, saved
 
+import thesis
 from thesis.cli import main
 from thesis.commands.outputs import check_output
 from thesis.common.files import write_atomically
@@ -81,3 +82,12 @@ def test_show_columns_escapes_names_and_loads_no_search(tmp_path):
     lines = [line.split()[:3] for line in done.stdout.splitlines()]
     assert lines[1:] == [["a\\x1b[2J", "feature", "number"], ["b", "set", "aside"], ["y", "target", "category"]]
     assert done.returncode == 0
+
+
+def test_what_would_fail_after_the_search_is_refused_before_it(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(thesis.FuseSelector, "fit", lambda *_: pytest.fail("the search began"))
+    command = ["select", str(saved(tmp_path, CSV + "50.0,1.0,sik\n")), "--target", "y"]
+    (tmp_path / "out.csv").mkdir()
+    for options, cause in ((["--cv"], "'sik'"), (["--output", str(tmp_path / "out.csv")], "must be a file")):
+        assert main(command + options) == 1
+        assert cause in capsys.readouterr().err
