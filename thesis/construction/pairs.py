@@ -8,6 +8,7 @@ import numpy as np
 
 from thesis.compute.jit import compiled
 from thesis.construction.aggregates import COARSE_LEVELS
+from thesis.selection.bitcount import popcount
 
 _WORDS = 8  # in a block of rows: one cache line. Its first half has positive residuals, and its second negative
 _SIDE = 64 * _WORDS // 2
@@ -15,15 +16,6 @@ _MOST_BLOCKS = 8  # 4,096 rows show a correlation of 0.09 above the noise of 30 
 # A pair is dropped once its correlation falls below 0.05: three quarters of the noise after one block, but only
 # one in a hundred of the pairs whose correlation is 0.15. Each block must add this many to the count.
 _LEAST_PER_BLOCK = 13
-
-
-@compiled(inline="always")
-def _count_bits(word: np.uint64) -> np.int64:
-    """LLVM knows this idiom, and emits the CPU's own instruction."""
-    word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @compiled
@@ -60,8 +52,8 @@ def best_partners(bits: np.ndarray, scratch: np.ndarray, best: np.ndarray) -> No
             for place in range(size):
                 other, count = np.uint64(alive[place]), counts[place]
                 for word in range(_WORDS // 2):
-                    count += _count_bits(own[word] ^ words[other, word])
-                    count -= _count_bits(own[word + _WORDS // 2] ^ words[other, word + _WORDS // 2])
+                    count += np.int64(popcount(own[word] ^ words[other, word]))
+                    count -= np.int64(popcount(own[word + _WORDS // 2] ^ words[other, word + _WORDS // 2]))
                 alive[kept] = other  # written whether or not it is kept, which spares a branch
                 counts[kept] = count
                 kept += np.uint64(abs(count) >= _LEAST_PER_BLOCK * (block + 1))

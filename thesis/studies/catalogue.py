@@ -1,7 +1,7 @@
 """Every study, in the order in which `thesis figures` runs them."""
 
 from thesis.runner.study import Study
-from thesis.studies import benchmark, resources, selector
+from thesis.studies import benchmark, construction, resources, selector
 from thesis.studies.challenge.units import COST, LEARNING, NIPS
 from thesis.studies.choices.units import ARCENE_CHOICES, MADELON_CHOICES
 from thesis.studies.convergence.units import CONVERGENCE
@@ -16,7 +16,7 @@ REPRODUCTION = [
     *CURVES.values(),
     *(NIPS, LEARNING, COST, EFFORT, GRID, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
-STUDIES = [*REPRODUCTION, *selector.STUDIES, *resources.STUDIES, *benchmark.STUDIES]
+STUDIES = [*REPRODUCTION, *selector.STUDIES, *construction.STUDIES, *resources.STUDIES, *benchmark.STUDIES]
 
 
 def studies_named(names: list[str]) -> list[Study]:
