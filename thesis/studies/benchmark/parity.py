@@ -16,7 +16,7 @@ from thesis.studies.benchmark.methods import method_fields, warm_up
 PARITY_SEEDS = Knob("parity_seeds", 5, 2)
 PARITY_SECONDS = Knob("parity_seconds", 5.0, 0.5)
 MOST_COLUMNS = Knob("most_columns", 3200, 25, least=25)
-ORDERS: Knob[tuple[int, ...]] = Knob("orders", (3, 4), (3,))
+ORDERS: Knob[tuple[int, ...]] = Knob("orders", (3,), (3,))
 ROWS = 1000
 COLUMNS = (25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 12_800)
 GRACE = 1.5  # no method can aim at its budget exactly, so an answer counts up to this many times the budget
@@ -56,6 +56,8 @@ _SPENDERS: dict[str, Callable[[np.ndarray, np.ndarray, int, float, int], np.ndar
 
 
 def _plan(scale: Scale) -> list[Row]:
+    if not ORDERS(scale) or any(type(order) is not int or not 1 <= order < COLUMNS[0] for order in ORDERS(scale)):
+        raise ValueError(f"orders must list whole numbers from 1 to {COLUMNS[0] - 1}, not {list(ORDERS(scale))}.")
     common = {"seeds": PARITY_SEEDS(scale), "limit": PARITY_SECONDS(scale), "most": MOST_COLUMNS(scale)}
     return [{**method_fields(method), "order": order, **common} for order, method in product(ORDERS(scale), _SPENDERS)]
 

@@ -75,7 +75,8 @@ def plot_madelon(rows: pd.DataFrame) -> Figure:
 @styled
 def plot_parity(rows: pd.DataFrame) -> Figure:
     """For each order, the seeds in which each method found the parity, by the number of columns."""
-    figure, orders = Plot(figsize=(10, 3.2)), rows["order"].unique()
+    orders = rows["order"].unique()
+    figure = Plot(figsize=(2.5 + 5 * len(orders), 3.2))
     methods, widths = rows["method"].unique(), np.sort(rows["columns"].unique())
     for ax, order in zip(figure.subplots(1, len(orders), sharey=True, squeeze=False)[0], orders, strict=True):
         cells = rows[rows["order"] == order].groupby(["method", "columns"])["found"]

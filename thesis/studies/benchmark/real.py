@@ -18,6 +18,8 @@ from thesis.studies.benchmark.methods import PUBLISHED, TIMED, file_fields, meth
 
 SIX = ("FUSE", "ANOVA", "Random Forest", "Lasso", "mRMR", "LightGBM")  # those that take every kind of target
 PEERS: Knob[tuple[str, ...]] = Knob("peers", (*SIX[1:], "TuRF"), SIX[1:])
+# On Madelon, one pass of ReliefF takes as long as a forest, and TuRF ten times that.
+MADELON_PEERS: Knob[tuple[str, ...]] = Knob("peers", (*SIX[1:], "ReliefF"), SIX[1:])
 TABLES: Knob[tuple[str, ...]] = Knob("tables", public.TABLES, ("ionosphere", "505_tecator", "titanic"))
 PEER_SPLITS = Knob("peer_splits", 3, 2)
 TURF_SPLITS = Knob("turf_splits", 1, 1)  # on the real tables, where it takes as long as the other peers together
@@ -87,7 +89,7 @@ def _real_plan(scale: Scale) -> list[Row]:
 
 def _madelon_plan(scale: Scale) -> list[Row]:
     common = {"table": "madelon", "data": "madelon", "most_rows": MOST_ROWS(scale), "trees": JUDGE_TREES(scale)}
-    methods = _methods(PEERS(scale))
+    methods = _methods(MADELON_PEERS(scale))
     methods += [{"method": PUBLISHED, "iterations": iterations} for iterations in PUBLISHED_ITERATIONS(scale)]
     return [{"split": split, **method, **common} for split, method in product(range(MADELON_SPLITS(scale)), methods)]
 
