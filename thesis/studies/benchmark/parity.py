@@ -20,7 +20,8 @@ ORDERS: Knob[tuple[int, ...]] = Knob("orders", (3,), (3,))
 ROWS = 1000
 COLUMNS = (25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 12_800)
 GRACE = 1.5  # no method can aim at its budget exactly, so an answer counts up to this many times the budget
-_TRIAL_TREES = 20  # enough to time a tree, and a small part of the budget
+_TRIAL_TREES = 10
+_TRIAL_SHARE = 0.15  # of the budget: enough to time a tree, and little to lose
 
 
 def _fuse(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
@@ -34,9 +35,11 @@ def _default_fuse(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed
 def _ensemble(
     ranker: Callable[..., np.ndarray], X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int
 ) -> np.ndarray:
-    """As many trees as fit in the budget, going by a trial with a few."""
-    trial = measure.cpu_timed(ranker, X, y, [count], seed, _TRIAL_TREES)[1]
-    return ranker(X, y, [count], seed, max(1, int(_TRIAL_TREES * (seconds - trial) / trial)))
+    """As many trees as fit in the budget, going by two trials: the first is mostly the cost of starting."""
+    first = measure.cpu_timed(ranker, X, y, [count], seed, _TRIAL_TREES)[1]
+    trees = max(1, int(_TRIAL_TREES * _TRIAL_SHARE * seconds / first))
+    second = measure.cpu_timed(ranker, X, y, [count], seed, trees)[1]
+    return ranker(X, y, [count], seed, max(1, int(trees * (seconds - first - second) / second)))
 
 
 def _turf(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
