@@ -30,7 +30,7 @@ def test_a_new_selector_outdates_only_its_own_units(study, monkeypatch):
     before = study.plan(Scale())
     monkeypatch.setattr(methods, "SELECTOR_VERSION", methods.SELECTOR_VERSION + 1)
     changed = [study.key(old) != study.key(new) for old, new in zip(before, study.plan(Scale()), strict=True)]
-    assert changed == [unit["method"].startswith("FUSE") for unit in before]
+    assert changed == [unit["method"] == "FUSE" for unit in before]
 
 
 def test_unknown_tables_and_methods_are_named():

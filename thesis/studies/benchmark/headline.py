@@ -12,7 +12,7 @@ Line = tuple[str, str, str]
 
 def _line(what: str, cells: pd.Series, merit: pd.Series) -> Line:
     """`cells` and `merit` go by method. The best peer has the greatest merit."""
-    peers = merit[~merit.index.str.startswith("FUSE")]
+    peers = merit.drop("FUSE")
     return what, cells["FUSE"], f"{peers.idxmax()}: {cells[peers.idxmax()]}" if len(peers) else ""
 
 

@@ -34,7 +34,7 @@ RANKERS: dict[str, peers.Ranker] = {
 
 def method_fields(method: str) -> Row:
     """The fields by which a unit names a method."""
-    return {"method": method, "selector": SELECTOR_VERSION} if method.startswith("FUSE") else {"method": method}
+    return {"method": method, "selector": SELECTOR_VERSION} if method == "FUSE" else {"method": method}
 
 
 def file_fields(file: str) -> Row:

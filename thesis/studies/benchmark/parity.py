@@ -28,10 +28,6 @@ def _fuse(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -
     return peers.fuse(X, y, [count], seed, max_time=seconds)
 
 
-def _default_fuse(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -> np.ndarray:
-    return peers.fuse(X, y, [count], seed)
-
-
 def _ensemble(
     ranker: Callable[..., np.ndarray], X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int
 ) -> np.ndarray:
@@ -51,7 +47,6 @@ def _turf(X: np.ndarray, y: np.ndarray, count: int, seconds: float, seed: int) -
 
 _SPENDERS: dict[str, Callable[[np.ndarray, np.ndarray, int, float, int], np.ndarray]] = {
     "FUSE": _fuse,
-    "FUSE, no budget given": _default_fuse,
     "TuRF": _turf,
     "LightGBM": partial(_ensemble, peers.lightgbm),
     "Random Forest": partial(_ensemble, peers.forest),
@@ -72,7 +67,7 @@ def allowed_failures(seeds: int) -> int:
 
 def _ladder(unit: Row, seed: int) -> list[Row]:
     """Double the columns until the method fails too often. A success ranks exactly the true columns first, in time."""
-    warm_up(unit["method"].split(",")[0])
+    warm_up(unit["method"])
     spend, rows = _SPENDERS[unit["method"]], []
     for columns in (width for width in COLUMNS if width <= unit["most"]):
         failures = 0
