@@ -1,5 +1,6 @@
 """Peak memory of whole processes, with the interpreter and the data."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -48,13 +49,14 @@ def _measure(unit: Row, seed: int) -> list[Row]:
     if unit["what"] == "genotypes":
         data = genotypes(unit)
         return [_selector_row(data.X, data.y, data.relevant, seed)]
+    work: Callable[[], object]
     if unit["what"] == "search":
         data = dataset(unit["data"])
         search = PublishedSearch(training_set(data.X, data.y), make_parameters(**BEST[unit["search"]]["arcene"]), seed)
         X, work = data.X, partial(search.run, unit["iterations"])
     else:
         X = rng.random((unit["bags"], 50, 10))
-        work = partial(averaging_kernel, list(X), gamma=0.6)  # type: ignore[arg-type]
+        work = partial(averaging_kernel, list(X), gamma=0.6)
     (_, seconds), peak = measure.watched(measure.cpu_timed, work)
     return [{"megabytes": peak, "data_megabytes": X.nbytes / measure.MEGABYTE, "seconds": seconds}]
 
