@@ -124,13 +124,16 @@ def conclusion(recovery: pd.DataFrame, folds: pd.DataFrame, cells: pd.DataFrame,
     lead = errors.drop(columns=OURS).min(axis=1) - errors[OURS]
     clear, failed = p.reindex(lead.index) < _LEVEL, harder > FAILS
     by_all_kernels = failed.drop(columns=OURS).all(axis=1)
-    return "\n".join([
-        f"Two planted queries were recovered in {found.sum()['default']} of {found.size()['default']} draws, and by "
-        f"the greedy search in {found.sum()['greedy']}.",
+    against_peers = [
         f"Clearly ahead of the best peer (p < {_LEVEL}): {listed(lead.index[clear & (lead > 0)])}.",
         f"Ahead or level, within the noise: {listed(lead.index[~clear & (lead >= 0)])}.",
         f"Behind, within the noise: {listed(lead.index[~clear & (lead < 0)])}.",
         f"Clearly behind: {listed(lead.index[clear & (lead < 0)])}.",
+    ]
+    return "\n".join([
+        f"Two planted queries were recovered in {found.sum()['default']} of {found.size()['default']} draws, and by "
+        f"the greedy search in {found.sum()['greedy']}.",
+        *(against_peers if len(p) else ["No peer was run."]),
         f"On the default phase diagram it fails in {sum(cells[OURS] > FAILS)} of {len(cells)} cells; its worst "
         f"error is {cells[OURS].max():.2f}.",
         f"It fails where some kernel does not: {listed(failed.index[failed[OURS] & ~by_all_kernels])}.",
