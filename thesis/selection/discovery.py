@@ -36,7 +36,7 @@ _ITERATIONS_PER_COLUMN = 400  # narrow tables have few subsets, and need fewer
 _SHORT_SEARCH = 2048  # iterations when something is found, and the screens could not try every triple
 _SHORT_REACH = 800  # columns, among more of which so short a search stumbles on nothing
 _LEAST_SEARCHED_ROWS = 16  # no term can be significant in fewer
-_SETTLED = 0.85  # a score that leaves too little to search; binning alone costs an exact rule about 0.1
+_SETTLED = 0.85  # a score that leaves too little to search; binning alone can cost an exact rule 0.1
 
 
 class Stages(NamedTuple):
@@ -66,7 +66,7 @@ class Discovery:
         self.plain = self.model = judge.trial_of(self.everything)
         self.rounds = 0
         self.cut_short = False  # whether time ran out before the screens had ended
-        self.history = [self._entry(0, np.nan)]
+        self.history: list[dict[str, float]] = []
         self._all_triples = False
 
     def _entry(self, iteration: int, reward: float) -> dict[str, float]:
@@ -170,7 +170,6 @@ class Discovery:
         for _ in range(_ROUNDS - 1):
             if found and self.model.score < _SETTLED and not self.clock.due():
                 found = self._screen_once((pairs, triples // 2, quadruples // 2), False)
-        self.history = [self._entry(0, np.nan)]
 
     def _default_iterations(self, signal: bool) -> int:
         if not (signal or self.terms):
@@ -199,9 +198,7 @@ class Discovery:
         def accept(columns: np.ndarray) -> bool:
             accepted = self.consider_within(columns)
             if accepted and stages.screens and self.model.score < _SETTLED:
-                history = self.history
                 self.screen(True)
-                self.history = history
             return accepted
 
         def goal() -> int:
@@ -209,9 +206,12 @@ class Discovery:
                 return sys.maxsize if self.model.score < _SETTLED else 0
             return state.iterations + self._default_iterations(signal)
 
+        self.history = [self._entry(0, np.nan)]
         for columns in state.found:
             accept(columns)
-        if not self.varied or (iterations is None and len(self.sample.rows) < _LEAST_SEARCHED_ROWS):
+        if not (self.varied and stages.tree_search) or (
+            iterations is None and len(self.sample.rows) < _LEAST_SEARCHED_ROWS
+        ):
             return
         until = goal() if iterations is None else state.iterations + iterations
         unfinished = []

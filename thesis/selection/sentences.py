@@ -29,7 +29,7 @@ def p_value(p: float) -> str:
 
 
 def _cost(explanation: Any, kept: int) -> str:
-    sizes = explanation.sizes.set_index("size")
+    sizes = explanation.sizes.set_index("size").round(12).add(0.0)  # so that a score of 0 is not shown as 1e-16
     own, everything = sizes.iloc[abs(sizes.index - kept).argmin()], sizes.iloc[-1]
     start = f"On held-out rows, {explanation.measure} is {own.score:.3g} ± {own.standard_error:.2g}"
     if kept == len(explanation.features):

@@ -19,10 +19,8 @@ from thesis.selection.tree_search import Outline, TreeSearch
 from thesis.selection.user_model import UserModel
 
 _COMPARED_AT = (2, 4, 6, 8)  # columns beyond the included ones, at which the orders compete
-_CLEAR, _DOUBTFUL = (
-    0.01,
-    0.1,
-)  # false discovery rates at which a column is kept when a smaller set cannot be shown as good
+_CLEAR = 0.01  # the false discovery rate at which some column left out shows that more should be kept
+_DOUBTFUL = 0.1  # the rate at which the others are then kept too
 _VALIDATION_COST = 3.0  # about how many times the first model's time it takes to rank and to size
 _ECHOED = 8  # columns that matter only beside others, whose look-alikes share their score
 _LARGEST_SIZE = 256  # or a quarter of the rows: the trees cannot show that more columns than this are needed
@@ -70,14 +68,14 @@ class Selection(NamedTuple):
 
 
 def _scores(judge: Judge, discovery: Discovery, own: np.ndarray) -> np.ndarray:
+    """The larger of each column's `own` z-score and its share in the model."""
     in_model = evidence.model_z_scores(judge, discovery.model)
     scores = np.maximum(own, in_model)
-    hidden = [f for f in top(in_model, _ECHOED) if in_model[f] > 2 * own[f] + 2]
+    hidden = [f for f in top(in_model, _ECHOED) if in_model[f] > 2 * own[f] + 2]  # far above their own effect
     if hidden:
         likeness = evidence.correlations(judge.sample, hidden)
-        scores = np.maximum(
-            scores, (np.where(likeness > evidence.LOOK_ALIKE, likeness**2, 0) * scores[hidden]).max(axis=1)
-        )
+        echoes = np.where(likeness > evidence.LOOK_ALIKE, likeness**2, 0) * scores[hidden]
+        scores = np.maximum(scores, echoes.max(axis=1))
     return scores
 
 
@@ -104,6 +102,39 @@ def _best_orders(
     return max(best, backward, key=lambda orders: sum(trial(orders, size).score for size in sizes))
 
 
+def _automatic_size(
+    sample: Sample, curve: Curve, order: np.ndarray, own: np.ndarray, scores: np.ndarray, clock: Clock
+) -> int:
+    """More than the fewest that score well where that is safer, but no column that looks like noise or a copy."""
+    sizes = curve.choose(clock.late)
+    if sizes is None:
+        return _extended(curve.smallest, _MOST_UNCHECKED, scores[order])
+    if sizes.safe == sizes.least:
+        return sizes.least
+    copies = evidence.correlations(sample, order[: sizes.least].tolist()).max(axis=1) >= evidence.NEAR_COPY
+    return _extended(sizes.least, sizes.safe, np.where(copies, 0.0, own)[order])
+
+
+def _order_and_size(
+    discovery: Discovery, curve: Curve, order: np.ndarray, own: np.ndarray, scores: np.ndarray, wanted: int, sure: bool
+) -> tuple[np.ndarray, int]:
+    """Choose the size, and find a place for the best group that was not significant."""
+    guess, included, clock = discovery.runner_up, discovery.judge.included, discovery.clock
+    likely = guess is not None and bool(discovery.terms) and guess.log_p < 0  # noise gives less than one such group
+    size = wanted if wanted and not likely else _automatic_size(discovery.sample, curve, order, own, scores, clock)
+    curve.at(wanted or size)
+    for some in (2**power for power in range(wanted.bit_length())):
+        if some >= curve.smallest and not clock.late():
+            curve.at(some)
+    curve.at(len(order))
+    if guess and not sure and guess.log_p < np.log(2 * len(order)) + special.log_ndtr(-scores.max()):
+        first = joined(included, guess.columns)  # it is more surprising than any one column, so it is the best guess
+        order, size = np.array(joined(first, order)), max(size, len(first))
+    elif guess and likely:
+        order = np.array(joined(order[:size], guess.columns, order))
+    return order, wanted or size
+
+
 def _outline(orders: list[np.ndarray], curve: Curve, chosen: np.ndarray) -> Outline:
     """The folds' orders as a tree: a path's visits are the folds that took it."""
     sizes = [size for size in range(1, _OUTLINE_DEPTH + 1) if size <= len(orders[0])]
@@ -125,9 +156,8 @@ def select(
     n, d = len(sample.rows), len(sample.columns)
     place = np.argsort(sample.columns)
     included = sorted(place[request.included].tolist())
-    judge = Judge(
-        sample, make_splits(sample, request.cv, data.table, data.y, data.groups), included, clock, parallel_map
-    )
+    splits = make_splits(sample, request.cv, data.table, data.y, data.groups)
+    judge = Judge(sample, splits, included, clock, parallel_map)
     model = None
     if request.estimator is not None or request.scoring is not None:
         model = UserModel(judge, request.estimator, request.scoring, data.table, data.y, data.sample_weight)
@@ -145,8 +175,7 @@ def select(
         if signal:
             discovery.screen_learned()
         discovery.screen(signal)
-    if request.stages.tree_search:
-        discovery.search(state, signal, request.iterations, request.stages, tick)
+    discovery.search(state, signal, request.iterations, request.stages, tick)
     terms = discovery.terms
     beats_chance = signal or any(len(included) == d or not set(term.columns) <= set(included) for term in terms)
 
@@ -161,31 +190,12 @@ def select(
     ranked = list(parallel_map(rank, folds, [*gains, np.sum(gains, axis=0)], effects))
     referee: Referee = model or judge
     orders = _best_orders(ranked, referee, trial, len(included), clock.late())
-    curve = Curve(
-        referee, lambda size: trial(orders, size), max(1, len(included)), d, len(included) + max(_LARGEST_SIZE, n // 4)
-    )
+    largest = len(included) + max(_LARGEST_SIZE, n // 4)
+    curve = Curve(referee, lambda size: trial(orders, size), max(1, len(included)), d, largest)
 
     own = evidence.own_z_scores(sample, effects[-1], outputs)
-    order, scores = orders[-1], _scores(judge, discovery, own)
-    if request.wanted:
-        size = request.wanted
-        for some in {*(2**power for power in range(size.bit_length())), size, d}:
-            if some >= curve.smallest and (some == size or not clock.late()):
-                curve.at(some)
-    elif sizes := curve.choose(clock.late):  # more than the least where that is safer, but no noise or copy
-        if sizes.safe > sizes.least:
-            copies = evidence.correlations(sample, order[: sizes.least].tolist()).max(axis=1) >= evidence.NEAR_COPY
-            own = np.where(copies, 0.0, own)
-        size = _extended(sizes.least, sizes.safe, own[order])
-    else:
-        size = _extended(curve.smallest, _MOST_UNCHECKED, scores[order])
-    curve.at(size)
-    guess = discovery.runner_up
-    if not beats_chance and guess and guess.log_p < np.log(2 * d) + special.log_ndtr(-scores.max()):
-        order = np.array(joined(included, guess.columns, order))  # not significant, but the best guess that there is
-        size = request.wanted or max(size, len(joined(included, guess.columns)))
-    elif terms and guess and guess.log_p < 0 and not request.wanted:  # noise gives less than one such group
-        order = np.array(joined(order[:size], guess.columns, order))
+    scores = _scores(judge, discovery, own)
+    order, size = _order_and_size(discovery, curve, orders[-1], own, scores, request.wanted, beats_chance)
 
     user = sample.columns
     leading = [f for f in order[: min(size, len(included) + 2)].tolist() if f not in included]

@@ -17,7 +17,7 @@ from thesis.selection.guided import Options
 from thesis.studies.protocol import dataset
 from thesis.studies.selector.common import VERSION, fit_seconds
 
-RUNS = Knob("ablation_runs", 5, 1)
+RUNS = Knob("ablation_runs", 3, 1)
 _MADELON_TRAINING, _MADELON_SIZE = 2000, 5  # the challenge's training rows, and the true number of directions
 
 
