@@ -108,6 +108,12 @@ def test_subjects_with_one_label_each():
     assert (selector.beats_chance_, columns, said) == (True, [10], "")
 
 
+def test_an_effect_within_a_few_sites_beats_chance_and_one_between_them_does_not():
+    site = np.random.default_rng(5).permutation(500) % 4
+    assert fit(X, X[:, 2] + site + NOISE, site)[0].beats_chance_
+    assert not fit(X + site[:, None], site + NOISE, site, max_iter=8)[0].beats_chance_
+
+
 def test_included_columns_are_adjusted_for():
     random = np.random.default_rng(6)
     population = random.integers(0, 2, 1500)

@@ -35,7 +35,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
         "--features",
         type=int,
         metavar="N",
-        help="select exactly N (default: the fewest that do about as well)",
+        help="select exactly N (default: the fewest that the rows show to do about as well as all)",
     )
     add(
         "--include",
@@ -104,21 +104,23 @@ def _select(args: argparse.Namespace, source: "Table") -> None:
         random_state=args.seed,
         verbose=not args.quiet,
     )
+    size = f"{args.file.name}: {len(X):,} rows, {X.shape[1]:,} features"
+    print(escape_controls(f"{size}."), file=sys.stderr)
     if args.cv:
         holdout.splits_for(selector, X, y, groups)  # refuses what cannot be split, before the search
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         table = ranking_table(selector.fit(X, y, groups))
     task = "regression" if selector.task_ == "regression" else f"{y.nunique()} classes"
-    summary = f"{args.file.name}: {len(X):,} rows, {X.shape[1]:,} features; target {y.name!r} ({task})."
-    print(escape_controls(summary), file=sys.stderr)
+    target = f"target {y.name!r} ({task})."
+    print(escape_controls(target[0].upper() + target[1:]), file=sys.stderr)
     for warning in caught:
         print(f"Warning: {escape_controls(str(warning.message))}")
     print(f"Selected {table.selected.sum()} of {len(table):,} features, best first:")
     print(*(f"  {escape_controls(name)}" for name in table.feature[table.selected]), sep="\n", flush=True)
     if args.output:
         write_atomically(args.output, markup.csv_bytes(table))
-    report = Report(selector, X, y, summary, _origin(args), source.notices, source.columns)
+    report = Report(selector, X, y, f"{size}; {target}", _origin(args), source.notices, source.columns)
     try:
         if not (args.no_explain or selector.interrupted_):
             report.explanation = selector.explain(X, y, groups, progress=not args.quiet)

@@ -13,6 +13,7 @@ LOOK_ALIKE = 0.7  # a correlation at which two columns share half of their varia
 NEAR_COPY = 0.9  # a correlation at which either column serves as well as the other
 _SWEEPS = 4  # of removing the included columns' effects in turn; one is exact if they are independent
 _TESTED = 5  # columns with the largest effects, whose test allows for rare values and dependent rows
+_FEW_GROUPS = 25  # so few cannot outvote chance, however strong an effect is, so it is also tested within them
 _OUTPUTS_AT_ONCE = 64  # that share one pass over the table
 _FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
 
@@ -61,15 +62,20 @@ def own_effects(sample: Sample, folds: list[Fold], outputs: np.ndarray) -> list[
     return effects
 
 
-def _z_score(sample: Sample, guess: np.ndarray, truth: np.ndarray, rows: np.ndarray) -> float:
+def _z_score(sample: Sample, guess: np.ndarray, truth: np.ndarray, rows: np.ndarray, by_group: bool = True) -> float:
     """Of the sum of `guess` times `truth`, both centred.
 
     The variance is the larger of two estimates, since either is fooled when a rare value meets a rare class.
     """
     products = (guess * truth).sum(axis=1, keepdims=True)
     if_independent = (np.einsum("ia,ib->ab", guess, guess) * np.einsum("ia,ib->ab", truth, truth)).sum() / len(rows)
-    variance = max((products**2).sum() * sample.inflation(products, rows), if_independent, 1e-300)
+    variance = max((products**2).sum() * sample.inflation(products, rows, by_group), if_independent, 1e-300)
     return float(products.sum() / np.sqrt(variance))
+
+
+def _within(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each row less its group's mean, rounded so that a column which is constant in each group is exactly 0."""
+    return (values - (sums_by(groups, values, groups.max() + 1) / np.bincount(groups)[:, None])[groups]).round(9)
 
 
 def shows_signal(judge: Judge, model: Trial, effects: np.ndarray, outputs: np.ndarray) -> bool:
@@ -90,6 +96,10 @@ def shows_signal(judge: Judge, model: Trial, effects: np.ndarray, outputs: np.nd
         best = int(np.abs((x * truth).sum(axis=0)).argmax())
         if abs(_z_score(sample, x, truth[:, [best]], rows)) > bar:
             return True
+        if sample.groups is not None and sample.groups.max() < _FEW_GROUPS:
+            within = _within(np.c_[x, truth[:, best]], sample.groups)
+            if abs(_z_score(sample, within[:, :1], within[:, 1:], rows, by_group=False)) > bar:
+                return True
     return False
 
 

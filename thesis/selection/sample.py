@@ -61,12 +61,12 @@ class Sample:
         """The standardised values of some columns, as whole numbers of shape (columns, n)."""
         return self.encoded.codes[self.columns[columns]].take(self.rows, axis=1)
 
-    def inflation(self, values: np.ndarray, rows: np.ndarray) -> float:
+    def inflation(self, values: np.ndarray, rows: np.ndarray, by_group: bool = True) -> float:
         """How many times dependence between `rows` multiplies the variance of a sum of their `values`."""
-        by_group = dependence.group_inflation(values, rows if self.groups is None else self.groups[rows])
+        factor = dependence.group_inflation(values, self.groups[rows] if by_group and self.groups is not None else rows)
         if not self.ordered:
-            return by_group
-        return max(by_group, dependence.serial_inflation(values[np.argsort(self.source[rows], kind="stable")]))
+            return factor
+        return max(factor, dependence.serial_inflation(values[np.argsort(self.source[rows], kind="stable")]))
 
     def linear_effects(self, contrasts: np.ndarray) -> np.ndarray:
         """For each column and each column of `contrasts` (n, any), their product over the column's spread.

@@ -42,7 +42,7 @@ STAGES = {
     "any search": Stages(screens=False, tree_search=False),
     "the screens": Stages(screens=False),
     "the tree search": Stages(tree_search=False),
-    "forward selection": Stages(forward=False),
+    "forward selection": Stages(forward=False),  # it orders columns and finds none, so only Madelon tests it
 }
 # The parts of the tree search, on the problems that need it.
 OPTIONS = {
@@ -50,11 +50,11 @@ OPTIONS = {
     "its scouts": Options(scouts=0.0),
     "its tree": Options(scouts=1.0),
 }
-_FOR_OPTIONS = ("parity of 3 among 600", "parity of 5 among 20", "parity behind an effect")
+_FOR_OPTIONS = ("parity of 3 among 600", "parity of 5 among 20")
 
 
 def _plan(scale: Scale) -> list[Row]:
-    pairs = [*product(STAGES, PROBLEMS), *product(OPTIONS, _FOR_OPTIONS)]
+    pairs = [*product(list(STAGES)[:-1], PROBLEMS), *product(OPTIONS, _FOR_OPTIONS)]
     units = [{"without": part, "problem": name, "run": run} for (part, name), run in product(pairs, range(RUNS(scale)))]
     return units + [{"without": part, "problem": MADELON, "run": 0, "data": "madelon"} for part in STAGES]
 

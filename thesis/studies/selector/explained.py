@@ -31,6 +31,8 @@ CASES = ("additive", "two effects and a pair", *GAMETES)
 def _plan(scale: Scale) -> list[Row]:
     units = []
     for case, run in product(CASES, range(RUNS(scale))):
+        if case == "two effects and a pair" and 2 * run >= RUNS(scale):
+            continue
         file = file_fields(public.gametes_file(GAMETES[case], run % public.REPLICATES)) if case in GAMETES else {}
         units.append({"case": case, "run": run, **file})
     return units

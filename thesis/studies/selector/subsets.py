@@ -8,13 +8,14 @@ import pandas as pd
 from sklearn.metrics import r2_score, roc_auc_score
 
 from thesis.evaluation import measure
-from thesis.runner.profiles import Scale
+from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.selection.estimator import FuseSelector
 from thesis.studies.benchmark import real
 from thesis.studies.selector.common import VERSION, fit_seconds
 
+SPLITS = Knob("subset_splits", 2, 1)  # each tests a third of the rows
 _CHECKED = ("titanic", "505_tecator")  # the quickest
 # LightGBM's defaults take a minute on each wide table. This has half of the rounds at twice the rate, a quarter of
 # the bins, and gives each tree of a wide table a fifth of the columns.
@@ -26,7 +27,7 @@ def _plan(scale: Scale) -> list[Row]:
     methods: list[Row] = [{"columns": "all"}, {"columns": "selected", "selector": VERSION}]
     return [
         {**table, "split": split, "most_rows": real.MOST_ROWS(scale), **method}
-        for table, split, method in product(real.table_fields(scale), range(real.PEER_SPLITS(scale)), methods)
+        for table, split, method in product(real.table_fields(scale), range(SPLITS(scale)), methods)
     ]
 
 
