@@ -63,6 +63,10 @@ def test_a_triple_is_one_group():
     assert explained(X, X[:, 1] * X[:, 4] * X[:, 6] > 0).interactions.features.tolist() == [(1, 4, 6)]
 
 
+def test_a_pair_beside_an_effect_under_a_threshold_is_still_a_pair():
+    assert explained(X, X[:, 0] + np.sign(X[:, 2] * X[:, 3]) > 0).interactions.features.tolist() == [(2, 3)]
+
+
 def test_nothing_is_confirmed_in_noise():
     with pytest.warns(ChanceWarning):
         found = explained(X, NOISE[:, 1], max_iter=8)

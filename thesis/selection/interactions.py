@@ -5,6 +5,7 @@ effects has no interaction.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,9 +46,12 @@ def _basis(sample: Sample, column: int) -> np.ndarray:
     return np.column_stack([*(np.interp(x, knots, peak) for peak in np.eye(len(knots))), bins == 0, half])
 
 
-def additive_residuals(sample: Sample, columns: list[int], splits: list[Split]) -> np.ndarray:
-    """(n, outputs) what the columns' separate effects leave unexplained in held-out rows."""
-    basis = np.column_stack([_basis(sample, f) for f in columns]).astype(float)
+def additive_residuals(
+    sample: Sample, columns: list[int], splits: list[Split], terms: Sequence[Term] = ()
+) -> np.ndarray:
+    """(n, outputs) what the columns' separate effects, and those of `terms`, leave unexplained in held-out rows."""
+    cells = [term.cells[:, None] == np.unique(term.cells) for term in terms]
+    basis = np.column_stack([*(_basis(sample, f) for f in columns), *cells]).astype(float)
     weight, predictions = sample.weight / sample.weight.mean(), np.zeros_like(sample.outputs)
     for train, test in splits:
         x = basis - np.average(basis[train], axis=0, weights=weight[train])
@@ -90,15 +94,21 @@ def find_interactions(
     for direction in range(residuals.values.shape[1]):
         for proposals in screen.propose(residuals, direction, chosen, reach, [], Clock(), map):
             groups.update(proposals[: screen.MOST_TERMS])
-    interactions = []
+    interactions, admitted = [], list[Term]()
     for first in sorted(map(residuals.test, sorted(groups)), key=lambda term: (len(term.columns), term.log_p)):
         if not first.significant or not (term := residuals.test(first.columns)).significant:
             continue
+        if any(set(known.columns) & set(term.columns) for known in admitted):
+            # Through the curve, a known group's effect depends on every other effect. That is no new interaction.
+            refitted = Residuals(sample, additive_residuals(sample, chosen, splits, admitted))
+            if not refitted.test(term.columns).significant:
+                continue
         term = residuals.recut(term)
         after = left - _held_out_means(term, left, weight, splits)
         gain = weight @ (left**2 - after**2).sum(axis=1) / variance
         if gain >= _LEAST_GAIN:
             interactions.append(Interaction(term.columns, float(gain), math.exp(term.log_p)))
+            admitted.append(term)
             residuals.remove(term)
             left = after
     return sorted(interactions, key=lambda interaction: -interaction.gain)
