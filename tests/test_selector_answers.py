@@ -186,8 +186,10 @@ def test_compiling_is_announced_once_and_kept_off_the_clock(capsys, monkeypatch)
 
 def test_weights_decide_which_rows_count():
     y, first = np.where(np.arange(500) < 250, X[:, 2], X[:, 5]) + 0.5 * NOISE, np.arange(500) < 250
-    assert fit(X, y, sample_weight=first * 1.0)[1] == [2]
-    assert fit(X, y, sample_weight=np.where(first, 0.01, 1))[1] == [5]
+    assert fit(X, y, sample_weight=first * 1.0)[1] == fit(X[first], y[first])[1]
+    for weight, strong, weak in ((first * 1.0, 2, 5), (np.where(first, 0.01, 1), 5, 2)):
+        selector = fit(X, y, sample_weight=weight)[0]
+        assert (selector.ranking_[strong], selector.support_[weak]) == (1, False)
 
 
 def test_the_users_model_and_metric_decide():
