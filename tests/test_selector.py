@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 import warnings
 
@@ -173,7 +174,9 @@ def test_max_time_ends_an_endless_search():
     assert 0 < fitted(X, XOR, max_iter=10**12, max_time=0.3).n_iter_ < 10**12
 
 
-def test_ctrl_c_leaves_a_result_and_a_search_that_can_go_on(monkeypatch):
+def test_ctrl_c_leaves_a_result_and_a_search_that_can_go_on(monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores Ctrl-C
+    request.addfinalizer(lambda handler=before: signal.signal(signal.SIGINT, handler))
     review, once = ensemble.Ensemble._review, threading.Lock()
 
     def interrupting(self, refiner):

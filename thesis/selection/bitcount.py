@@ -43,7 +43,7 @@ def pack_bits(
 
 
 @compiled(inline="always")
-def _explained(both: int) -> float:
+def _explained(both: Any) -> Any:
     """The sum of squares that a cell's mean explains, from its packed sum and count."""
     count = both & ((1 << COUNT_BITS) - 1)
     total = np.float32(np.int32((both >> COUNT_BITS) - OFFSET * count))
@@ -84,7 +84,7 @@ def best_partners(
                 gains[j] = -own[np.uint64(start + j)]
             for cell in range(count):
                 last = cell == count - 1
-                whole = 0
+                whole = np.int64(0)
                 for j in range(size):
                     low[j] = low_left[j] * last
                     middle[j] = middle_left[j] * last

@@ -133,21 +133,21 @@ def grow_trees(
                 gain = splits[at, 0]
                 gains[int(splits[at, 1])] += max(gain - NOISE_GAIN * noise, _WEAK_SHARE * gain)
             for i in range(len(node)):
-                at = np.uint64(node[i] // MOST_BINS)
-                node[i] = 2 * node[i] + MOST_BINS * (bins[np.uint64(splits[at, 1]), i] > splits[at, 2])
+                own = np.uint64(node[i] // MOST_BINS)
+                node[i] = 2 * node[i] + MOST_BINS * (bins[np.uint64(splits[own, 1]), i] > splits[own, 2])
         for at in range(len(leaves)):
             for c in range(outputs + 1):
                 leaves[at, c] = 0.0
         for i in range(len(targets)):
-            at = np.uint64(node[i] // MOST_BINS)
-            leaves[at, outputs] += weight[i]
+            own = np.uint64(node[i] // MOST_BINS)
+            leaves[own, outputs] += weight[i]
             for c in range(outputs):
-                leaves[at, c] += weight[i] * (targets[i, c] - min(max(predictions[i, c], settings.low), settings.high))
+                leaves[own, c] += weight[i] * (targets[i, c] - min(max(predictions[i, c], settings.low), settings.high))
         for i in range(len(node)):
-            at = np.uint64(node[i] // MOST_BINS)
-            step = LEARNING_RATE / (leaves[at, outputs] + settings.ridge)
+            own = np.uint64(node[i] // MOST_BINS)
+            step = LEARNING_RATE / (leaves[own, outputs] + settings.ridge)
             for c in range(outputs):
-                predictions[i, c] += step * leaves[at, c]
+                predictions[i, c] += step * leaves[own, c]
 
 
 def new_scratch(columns: int, rows: int, training_rows: int, outputs: int, depth: int) -> tuple[np.ndarray, ...]:

@@ -22,7 +22,7 @@ _LEAST_CELL = 3  # rows, below which a cell is left blank
 
 
 class Ranges(NamedTuple):
-    index: np.ndarray  # (n,) each row's range or level
+    place: np.ndarray  # (n,) each row's range or level
     names: list[str]
     ordered: int  # how many of them, from the first, have an order
 
@@ -31,7 +31,7 @@ def _short(value: object) -> str:
     if isinstance(value, pd.Timestamp):
         return f"{value:%Y-%m-%d}"
     if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+        return f"{value:,.0f}" if 100 <= abs(float(value)) < 1e7 else f"{value:.3g}"
     return str(value)
 
 
@@ -82,7 +82,7 @@ def plot_effects(X: pd.DataFrame, y: pd.Series, regression: bool) -> Figure:
     for ax, (name, column) in zip(axes, X.items(), strict=False):
         cut = ranges(column, int(np.clip(len(X) // _ROWS_PER_BAR, 3, _MOST_BARS)))
         for colour, (outcome, values) in zip(_COLOURS, outcomes.items(), strict=False):
-            means = pd.Series(values).groupby(cut.index).agg(["mean", "sem"]).fillna(0)
+            means = pd.Series(values).groupby(cut.place).agg(["mean", "sem"]).fillna(0)
             ax.errorbar(means.index, means["mean"], means["sem"], fmt="o", markersize=4, color=colour, label=outcome)
             ax.plot(means["mean"].iloc[: cut.ordered], color=colour)
         ax.set_xticks(range(len(cut.names)), cut.names, rotation=40, ha="right", rotation_mode="anchor", fontsize=8)
@@ -98,7 +98,7 @@ def plot_effects(X: pd.DataFrame, y: pd.Series, regression: bool) -> Figure:
 
 def _cell_means(values: np.ndarray, cuts: Sequence[Ranges]) -> np.ndarray:
     shape = [len(cut.names) for cut in cuts]
-    cells = np.ravel_multi_index([cut.index for cut in cuts], shape)
+    cells = np.ravel_multi_index([cut.place for cut in cuts], shape)
     counts = np.bincount(cells, minlength=np.prod(shape))
     return (np.bincount(cells, values, len(counts)) / np.where(counts >= _LEAST_CELL, counts, np.nan)).reshape(shape)
 

@@ -55,7 +55,7 @@ def own_effects(sample: Sample, folds: list[Fold], outputs: np.ndarray) -> list[
                 counts = np.bincount(level[fold.train])
                 sums = sums_by(level[fold.train], contrasts[fold.train, k], len(counts))
                 explained = ((sums**2).sum(axis=1) / np.maximum(counts, 1)).sum() * len(fold.train)
-                degrees = max(np.count_nonzero(counts) - 1, 1)
+                degrees = max(int(np.count_nonzero(counts)) - 1, 1)
                 effect[f] = max(0.0, np.sqrt(explained) - np.sqrt(degrees) + 1) ** 2
             effect[sample.binned.levels < 2] = -1.0
             effects.append(effect)

@@ -1,8 +1,10 @@
 """The report of a selection: the answer first, then the data, and last the search."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from thesis.selection import effects, markup, plots, sentences
 from thesis.selection.estimator import FuseSelector
@@ -80,6 +82,7 @@ class Report:
         return sizes + forest + markup.table(self.errors)
 
     def html(self) -> bytes:
+        search: dict[str, Callable[..., Figure]]
         search = {"Ranking": plots.plot_ranking, "Convergence": plots.plot_convergence, "Search tree": plots.plot_tree}
         if not self.selector.history_.iteration.max():
             del search["Convergence"]

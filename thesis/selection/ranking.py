@@ -171,7 +171,7 @@ def rank(
         forward.append(place)
 
     in_pool = np.array(pool)
-    copies = [place for place in np.flatnonzero(ridge.likeness >= _COPY) if place not in forward]
+    copies = [place for place in np.flatnonzero(ridge.likeness >= _COPY).tolist() if place not in forward]
     late = np.where(effects < 0, 2, 0)
     late[in_pool[copies]] = 1
     rest = np.lexsort((-effects, late))

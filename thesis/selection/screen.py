@@ -29,7 +29,7 @@ class Screen:
     def __init__(self, residuals: Residuals, direction: int, columns: list[int]) -> None:
         values, sample = residuals.weighted[:, direction], residuals.sample
         rows = np.argsort(values, kind="stable")
-        negative = np.count_nonzero(values < 0)  # no word holds both signs, so two classes are counted exactly
+        negative = int((values < 0).sum())  # no word holds both signs, so two classes are counted exactly
         sides = [np.linspace(a, b, -(-(b - a) // bitcount.WORD) + 1) for a, b in pairwise([0, negative, len(rows)])]
         starts = np.unique(np.concatenate(sides).astype(np.int64))
         means = np.add.reduceat(values[rows], starts[:-1]) / np.diff(starts)

@@ -74,7 +74,7 @@ class Residuals:
         for parts in _PARTS:
             cuts, shape = zip(*(self._parts(f, parts) for f in columns), strict=True)
             if shape not in tables and (not tables or math.prod(shape) <= min(2**LARGEST, n / _ROWS_PER_CELL)):
-                cells = np.ravel_multi_index(cuts, shape)
+                cells = np.asarray(np.ravel_multi_index(cuts, shape))
                 statistic, degrees = self._chi_square(cells, shape)
                 tables[shape] = Term(columns, cells, statistic, degrees, log_tail(statistic, degrees))
         best = min(tables.values(), key=lambda term: term.log_p)
@@ -94,7 +94,7 @@ class Residuals:
         squares, counts = sums_by(cells, left**2, size), np.bincount(cells, minlength=size)
         variance = np.maximum(squares, counts[:, None] * (squares.sum(axis=0) / len(cells)))
         statistic = ((sums - weight * smaller).reshape(size, outputs) ** 2 / (variance + 1e-9)).sum()
-        degrees = min(math.prod(levels - 1 for levels in shape), np.count_nonzero(counts) - 1)
+        degrees = min(math.prod(levels - 1 for levels in shape), int(np.count_nonzero(counts)) - 1)
         return (float(statistic / self.inflation) if degrees else 0.0), max(1, int(degrees)) * outputs
 
     def remove(self, term: Term) -> None:

@@ -37,14 +37,13 @@ def _boosted_score(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.n
 
     text = X.select_dtypes(exclude="number").columns
     X = (X.astype(dict.fromkeys(text, "category")) if len(text) else X).set_axis(range(X.shape[1]), axis=1)
-    settings = {**_BOOSTING, "colsample_bytree": _WIDE_SHARE if X.shape[1] > _WIDE else 1.0}
+    settings: Row = {**_BOOSTING, "colsample_bytree": _WIDE_SHARE if X.shape[1] > _WIDE else 1.0}
     if y.dtype.kind == "f":
         return r2_score(y[test], LGBMRegressor(**settings).fit(X.iloc[train], y[train]).predict(X.iloc[test]))
     model = LGBMClassifier(min_child_samples=int(np.clip(len(train) // 10, 5, 20)), **settings)
-    chances = model.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])
-    return np.mean(
-        [roc_auc_score(y[test] == c, p) for c, p in zip(model.classes_, chances.T, strict=True) if c in y[test]]
-    )
+    chances = np.asarray(model.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test]))
+    classes = zip(model.classes_, chances.T, strict=True)
+    return float(np.mean([roc_auc_score(y[test] == c, p) for c, p in classes if c in y[test]]))
 
 
 def _judged(unit: Row, seed: int) -> list[Row]:
