@@ -68,7 +68,7 @@ def _packed(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """The arguments `bits`, `totals` and `rows` of `_count_cells`, for the rows of one class."""
     marks = np.zeros((2, X.shape[1], -(-len(X) // 64) * 64), bool)
     for genotype in range(2):
-        marks[genotype, :, : len(X)] = (genotype == X).T
+        marks[genotype, :, : len(X)] = np.equal(X, genotype).T
     bits = np.packbits(marks, axis=2).view(np.uint64)
     return np.ascontiguousarray(bits.transpose(2, 0, 1)), marks.sum(axis=2), len(X)
 
