@@ -84,11 +84,13 @@ class Run:
         count = min(study.checks, len(units))
         return [units[int((i + i * golden % 1) * len(units) / count)] for i in range(count)]
 
-    def check(self, study: Study) -> None:
-        """Compute a sample of the stored units again, and fail if one differs."""
-        stored = self._stored(study)
-        for unit, rows in workers.compute(study.for_checking(), self.sample(study), self.jobs, self.scheduler):
-            old, new = stored[study.key(unit)], json.loads(to_text(rows))
+    def check(self, *studies: Study) -> None:
+        """Compute a sample of each study's stored units again, and fail if one differs."""
+        sample = [(study, unit) for study in studies for unit in self.sample(study)]
+        results = workers.compute_mixed([(study.for_checking(), unit) for study, unit in sample], self.jobs)
+        bar = tqdm(results, "checking stored rows", len(sample), unit="unit", mininterval=5, disable=not sample)
+        for (study, _), (unit, rows) in zip(sample, bar, strict=True):
+            old, new = self._stored(study)[study.key(unit)], json.loads(to_text(rows))
             among = bool(new) and all(any(same_rows(kept, row, study) for kept in old) for row in new)
             if not (among if study.shortened else same_rows(old, new, study)):
                 raise RowsDifferError(

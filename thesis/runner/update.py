@@ -25,10 +25,11 @@ def update(run: Run, studies: list[Study], fresh: bool) -> None:
     final = run.store
     if fresh:
         run.store, run.reuse_committed = Store(final.folder / ".fresh"), False
+    else:
+        run.check(*studies)
     for number, study in enumerate(studies, 1):
-        print(f"[{number}/{len(studies)}] {study.name}", file=sys.stderr)
-        if not fresh:
-            run.check(study)
+        if fresh:
+            print(f"[{number}/{len(studies)}] {study.name}", file=sys.stderr)
         run.rows(study)
     if fresh:
         for study in studies:

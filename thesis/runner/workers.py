@@ -24,6 +24,12 @@ def compute(study: Study, units: list[Row], jobs: int, scheduler: str | None) ->
             yield from parallel(delayed(study.run)(unit) for unit in units)
 
 
+def compute_mixed(tasks: list[tuple[Study, Row]], jobs: int) -> Iterator[Result]:
+    """A few units of many studies, in order. They share this machine's cores, which one study's few would not fill."""
+    with threadpool_limits(1):
+        yield from Parallel(jobs, return_as="generator", batch_size=1)(delayed(s.run)(unit) for s, unit in tasks)
+
+
 def _on_cluster(study: Study, units: list[Row], scheduler: str) -> Iterator[Result]:
     try:
         from distributed import Client, as_completed

@@ -90,7 +90,7 @@ def _scatter(unit: Row, seed: int) -> list[Row]:
 
 _ONE_BAG = 1 / TEST_BAGS  # a test bag on the boundary may fall on the other side on another CPU
 SCATTER = Study("kernel-scatter", 1, _scatters, _scatter, checks=1, tolerance=2e-8)
-DIAGRAM = Study("phase-diagram", 1, _diagram, _compute, checks=4, tolerance=_ONE_BAG)
+DIAGRAM = Study("phase-diagram", 1, _diagram, _compute, tolerance=_ONE_BAG)
 BAND = Study("phase-band", 1, _band, _compute, tolerance=_ONE_BAG)
 OTHER_KERNELS = Study("phase-kernels", 1, _other_kernels, _compute, tolerance=_ONE_BAG)
 HARDER_PROBLEMS = Study("phase-harder", 1, _harder, _compute, tolerance=_ONE_BAG)
