@@ -15,6 +15,8 @@ def _draft_beside(path: Path) -> Path:
 def check_writable(path: Path) -> None:
     """Raise the OSError that writing `path` would, without changing anything. Its folder must exist."""
     path = Path(os.path.realpath(path))
+    with contextlib.suppress(FileNotFoundError):
+        path.lstat()  # from Python 3.14, the tests below hide errors such as a name that is too long
     if path.is_symlink():
         raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path))
     if path.is_file():

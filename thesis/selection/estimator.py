@@ -31,6 +31,7 @@ from thesis.selection.clock import Clock, ParallelMap
 from thesis.selection.discovery import Stages, long_search
 from thesis.selection.encoding import Encoded, encode
 from thesis.selection.explanation import Explanation, explain
+from thesis.selection.fingerprint import fingerprints
 from thesis.selection.guided import Options
 from thesis.selection.notices import ChanceWarning, SelectionWarning
 from thesis.selection.sample import make_sample
@@ -302,17 +303,11 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         task = self.task_ if resumed and self.task == "auto" and data.y.dtype.kind in "iuf" else self.task
         target = inputs.target(data.y, table.shape[0], task, encoded.coarse)
         weights = [] if data.sample_weight is None else [data.sample_weight]
-        identity = (
-            joblib.hash([encoded.checksum, table.shape, target, data.groups, *weights]),
-            parameters,
-            self.published,
-            self.k,
-            self.m,
-            request.included.tolist(),
-        )
-        if resumed and identity[0] != self._identity[0]:
+        digests = fingerprints([encoded.checksum, table.shape, target, data.groups, *weights])
+        identity = (digests[0], parameters, self.published, self.k, self.m, request.included.tolist())
+        if resumed and self._identity[0] not in digests:
             raise ValueError("warm_start needs the same X, y, groups and weights as the last fit, but got other data.")
-        if resumed and identity != self._identity:
+        if resumed and identity[1:] != self._identity[1:]:
             raise ValueError("warm_start cannot change include, heuristic, published or the search's constants.")
         if not resumed:
             seed = draw_seed(self.random_state)
