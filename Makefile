@@ -2,6 +2,9 @@ PYTHON ?= python3
 PROFILE ?= thesis
 BIN := .venv/bin
 
+# The install compiles no bytecode, so without its cache every notebook would spend seconds more on imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 ifneq ($(wildcard ../shared/data),)
 export THESIS_DATA ?= $(abspath ../shared/data)
 endif
