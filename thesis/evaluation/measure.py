@@ -1,28 +1,18 @@
-"""Clocks, memory gauges and the machine's name, for the benchmarks."""
+"""Clocks and memory gauges, for the benchmarks."""
 
 import multiprocessing
 import os
-import platform
-import re
 import threading
 import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 MEGABYTE = 1e6
 _SAMPLE_SECONDS = 0.01  # less than it takes to fill 100 MB, so that no large array is missed
-
-
-def machine() -> str:
-    """The processor's name and the number of cores."""
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{model[1] if model else platform.processor() or platform.machine()}, {os.cpu_count()} cores"
 
 
 def timed(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:

@@ -65,8 +65,8 @@ class Run:
             results = workers.compute(study, missing, self.jobs, None if local else self.scheduler)
             done = len(units) - len(missing)
             bar = tqdm(results, study.name, len(units), initial=done, unit="unit", smoothing=0, mininterval=2)
-            for unit, rows in bar:
-                self.store.write(study.name, study.key(unit), unit, rows)
+            for unit, rows, origin in bar:
+                self.store.write(study.name, study.key(unit), unit, rows, origin)
                 stored[study.key(unit)] = json.loads(to_text(rows))
             self.store.tidy(study.name)
         return pd.DataFrame([{**unit, **row} for unit in units for row in stored[study.key(unit)]])
@@ -89,7 +89,7 @@ class Run:
         sample = [(study, unit) for study in studies for unit in self.sample(study)]
         results = workers.compute_mixed([(study.for_checking(), unit) for study, unit in sample], self.jobs)
         bar = tqdm(results, "checking stored rows", len(sample), unit="unit", mininterval=5, disable=not sample)
-        for (study, _), (unit, rows) in zip(sample, bar, strict=True):
+        for (study, _), (unit, rows, _) in zip(sample, bar, strict=True):
             old, new = self._stored(study)[study.key(unit)], json.loads(to_text(rows))
             among = bool(new) and all(any(same_rows(kept, row, study) for kept in old) for row in new)
             if not (among if study.shortened else same_rows(old, new, study)):

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from thesis.common.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2  # a line of format 1 is the same, without its "origin"
 Row = dict[str, Any]
 
 
@@ -49,8 +49,12 @@ class Store:
             warnings.warn(message, DamagedRowWarning, stacklevel=2)
         return {record["key"]: record["rows"] for record in records.values()}
 
-    def write(self, study: str, key: str, unit: Row, rows: list[Row]) -> None:
-        record = json.loads(to_text({"format": FORMAT, "key": key, "unit": unit, "rows": rows}))
+    def origins(self, study: str) -> list[Row]:
+        """Where each unit was computed, and at what cost. Units of format 1 do not say, and are left out."""
+        return [record["origin"] for record in self._scan(study)[0].values() if "origin" in record]
+
+    def write(self, study: str, key: str, unit: Row, rows: list[Row], origin: Row) -> None:
+        record = json.loads(to_text({"format": FORMAT, "key": key, "unit": unit, "rows": rows, "origin": origin}))
         line = to_text({"check": digest(record), **record}).encode()
         mark = f'"key":"{key}"'.encode()
         with self._lock():

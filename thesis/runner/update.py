@@ -1,6 +1,5 @@
 """Bring the rows of several studies up to date."""
 
-import shutil
 import sys
 
 from thesis.data import named
@@ -14,7 +13,8 @@ def _compare(study: Study, old: Store, new: Store) -> None:
     before, after = old.read(study.name), new.read(study.name)
     if (shared := before.keys() & after.keys()) and study.checks:
         equal = sum(same_rows(before[key], after[key], study) for key in shared)
-        print(f"{study.name}: {equal} of {len(shared)} fresh units equal the stored ones.")
+        minutes = sum(origin["seconds"] for origin in new.origins(study.name)) / 60
+        print(f"{study.name}: {equal} of {len(shared)} fresh units equal the stored ones ({minutes:.1f} core-minutes).")
 
 
 def update(run: Run, studies: list[Study], fresh: bool) -> None:
@@ -35,7 +35,7 @@ def update(run: Run, studies: list[Study], fresh: bool) -> None:
         for study in studies:
             _compare(study, final, run.store)
             final.adopt(study.name, run.store)
-        shutil.rmtree(run.store.folder, ignore_errors=True)
+            run.store.path(study.name).unlink(missing_ok=True)  # other studies' unfinished fresh runs stay
         run.store = final
     tally = run.tally
     print(f"Units of work: {tally['reused']} reused, {tally['checked']} checked, {tally['computed']} computed.")

@@ -6,9 +6,7 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from thesis.runner.store import Row
-from thesis.runner.study import Study
-
-Result = tuple[Row, list[Row]]
+from thesis.runner.study import Result, Study
 
 
 def compute(study: Study, units: list[Row], jobs: int, scheduler: str | None) -> Iterator[Result]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from thesis.data import public
 from thesis.evaluation import measure, pair_test, peers, plink, rankers
+from thesis.runner.origin import machine
 from thesis.runner.store import Row
 from thesis.studies.protocol import BEST
 
@@ -61,4 +62,4 @@ def ranked(
     except peers.UnsupportedError as reason:
         print(f"{method} is skipped: {reason}.", file=sys.stderr)
         return None, {"skipped": str(reason)}
-    return order, {"seconds": seconds, "machine": measure.machine()}
+    return order, {"seconds": seconds, "machine": machine()}

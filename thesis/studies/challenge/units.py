@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.svm import SVC
 
-from thesis.evaluation import measure
 from thesis.evaluation.judge import COSTS, GAMMAS, Judge
 from thesis.evaluation.splits import split_rows
+from thesis.runner.origin import machine
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -92,7 +92,7 @@ def _cost(unit: Row, seed: int) -> list[Row]:
     search = new_search(judge_of(unit), unit["settings"], seed).run(1)  # compiling stays off the clock
     started = time.thread_time()
     search.run(unit["iterations"])
-    return [{"seconds": round(time.thread_time() - started, 2), "machine": measure.machine()}]
+    return [{"seconds": round(time.thread_time() - started, 2), "machine": machine()}]
 
 
 def _on_arcene(unit: Row) -> bool:

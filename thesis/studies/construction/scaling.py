@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 from thesis.construction import FuseConstructor
 from thesis.data import related
 from thesis.evaluation import measure, relational_peers
+from thesis.runner.origin import machine
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -55,7 +56,7 @@ def _row(data: related.Related, Z: np.ndarray, seconds: float) -> Row:
         "seconds": round(seconds, 2),
         "features": Z.shape[1],
         "error": problems.forest_error(Z[:count], data.y[:count], Z[-count:], data.y[-count:]),
-        "machine": measure.machine(),
+        "machine": machine(),
     }
 
 

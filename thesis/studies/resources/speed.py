@@ -23,6 +23,7 @@ from thesis.evaluation import baselines, measure
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import training_set
 from thesis.fuse.search import PublishedSearch
+from thesis.runner.origin import machine
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -162,7 +163,7 @@ _RACES = {"iteration": _iteration, "gram": _gram, "threads": _threads, "first an
 
 def _speed(unit: Row, seed: int) -> list[Row]:
     with threadpool_limits(1):
-        return [{**row, "machine": measure.machine()} for row in _RACES[unit["what"]](unit)]
+        return [{**row, "machine": machine()} for row in _RACES[unit["what"]](unit)]
 
 
 SPEED = Study("speed", 2, _plan, _speed, checks=0, mode="alone")
