@@ -44,7 +44,8 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
     Compiled functions get no memory manager, so they cannot allocate and pay for no reference counts. With
     NUMBA_DISABLE_JIT=1 they run as plain Python, where a debugger can step through them. None is passed to another
-    as a value, which would defeat the cache, so none needs the C wrapper that takes time to compile.
+    as a value, which would defeat the cache, so none needs the C wrapper that takes time to compile. A call
+    copies every field of the records that it passes, so short functions on the search's path ask for `forceinline`.
     """
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, **options}
 

@@ -74,7 +74,7 @@ class Workspace(NamedTuple):
     counts: np.ndarray  # (lanes, 2) how many of each
 
 
-def _aligned(*shape: int) -> np.ndarray:
+def aligned(*shape: int) -> np.ndarray:
     """An int32 array that starts on a cache line. Pages that are never touched take no memory."""
     size = int(np.prod(shape))
     raw = np.empty(size + _CACHE_LINE // 4, np.int32)
@@ -87,7 +87,7 @@ def make_workspace(points: Points) -> Workspace:
     pairs, k = width // 2 + 1, points.k
     shapes = [(width + 1,), (rows * pairs,), (rows,), (pairs * LANES,), (rows, LANES), (rows // TILE, LANES)]
     shapes += [(k, LANES), (rows,), (rows + 1,), (LANES, k + rows), (LANES, 2)]
-    return Workspace(*(_aligned(*shape) for shape in shapes))
+    return Workspace(*(aligned(*shape) for shape in shapes))
 
 
 @compiled
@@ -118,21 +118,39 @@ def _packed_at(row: int, pairs: int) -> int:
     return (row & -LANES) * pairs + (row & (LANES - 1))
 
 
-@compiled
+@compiled(inline="always")
+def load_queries(work: Workspace, pairs: int, queries: np.ndarray, start: int) -> None:
+    """Put the rows `queries[start : start + 16]` into the lanes."""
+    for lane in range(LANES):
+        at = _packed_at(queries[start + lane], pairs)
+        for pair in range(pairs):
+            both = work.packed[np.uint64(at + pair * LANES)]
+            # Both int16 of the pair, times -2
+            work.queries[pair * LANES + lane] = (-2 * both & 0xFFFF) | (-2 * (both >> 16) << 16)
+
+
+@compiled(inline="always")
+def measure_tile(work: Workspace, norms: np.ndarray, pairs: int, row: int) -> tuple[object, object, object, object]:
+    """The distances from the queries to four rows, from `row` on. All the multiplications are here."""
+    packed, start = work.packed, _packed_at(row, pairs)
+    a, b = load_splat(norms, row), load_splat(norms, row + 1)
+    c, d = load_splat(norms, row + 2), load_splat(norms, row + 3)
+    for pair in range(pairs):
+        q, at = load(work.queries, pair * LANES), start + pair * LANES
+        a = add(a, dot_pairs(q, load_splat(packed, at)))
+        b = add(b, dot_pairs(q, load_splat(packed, at + 1)))
+        c = add(c, dot_pairs(q, load_splat(packed, at + 2)))
+        d = add(d, dot_pairs(q, load_splat(packed, at + 3)))
+    return a, b, c, d
+
+
+@compiled(forceinline=True)
 def _measure(work: Workspace, pairs: int) -> None:
     """Fill `distances` and each tile's `minima`."""
-    packed, queries, norms, distances = work.packed, work.queries, work.norms, work.distances
+    distances = work.distances
     for tile in range(len(work.minima)):
         row = tile * TILE
-        a, b = load_splat(norms, row), load_splat(norms, row + 1)
-        c, d = load_splat(norms, row + 2), load_splat(norms, row + 3)
-        start = _packed_at(row, pairs)
-        for pair in range(pairs):
-            q, at = load(queries, pair * LANES), start + pair * LANES
-            a = add(a, dot_pairs(q, load_splat(packed, at)))
-            b = add(b, dot_pairs(q, load_splat(packed, at + 1)))
-            c = add(c, dot_pairs(q, load_splat(packed, at + 2)))
-            d = add(d, dot_pairs(q, load_splat(packed, at + 3)))
+        a, b, c, d = measure_tile(work, work.norms, pairs, row)
         store(distances, row * LANES, a)
         store(distances, (row + 1) * LANES, b)
         store(distances, (row + 2) * LANES, c)
@@ -141,12 +159,13 @@ def _measure(work: Workspace, pairs: int) -> None:
 
 
 @compiled(inline="always")
-def _insert(best: np.ndarray, x: object) -> None:
-    """Insertion into sixteen sorted lists at once, without a branch."""
+def insert(best: np.ndarray, x: object) -> object:
+    """Insertion into sixteen sorted lists at once, without a branch. Returns what falls off their ends."""
     for place in range(len(best)):
         held = load(best, place * LANES)
         store(best, place * LANES, minimum(held, x))
         x = maximum(held, x)
+    return x
 
 
 @compiled
@@ -159,7 +178,7 @@ def _select(work: Workspace) -> None:
         x = load(minima, start * LANES)
         for tile in range(start + 1, start + run):
             x = minimum(x, load(minima, tile * LANES))
-        _insert(best, x)
+        insert(best, x)
     bound = load(best, (k - 1) * LANES)
     tiles = candidates = 0
     for tile in range(len(minima)):
@@ -172,7 +191,7 @@ def _select(work: Workspace) -> None:
             candidates += at_most(load(distances, row * LANES), bound) != 0
     best[:] = FAR - 1
     for i in range(candidates):
-        _insert(best, load(distances, work.candidates[i] * LANES))
+        insert(best, load(distances, work.candidates[i] * LANES))
     bound, kept = load(best, (k - 1) * LANES), 0
     for i in range(candidates):
         row = work.candidates[i]
@@ -195,12 +214,7 @@ def _select(work: Workspace) -> None:
 @compiled
 def find(points: Points, work: Workspace, pairs: int, queries: np.ndarray, start: int) -> None:
     """The neighbours of the rows `queries[start : start + 16]`, outside their own groups, with all ties."""
-    for lane in range(LANES):
-        at = _packed_at(queries[start + lane], pairs)
-        for pair in range(pairs):
-            both = work.packed[np.uint64(at + pair * LANES)]
-            # Both int16 of the pair, times -2
-            work.queries[pair * LANES + lane] = (-2 * both & 0xFFFF) | (-2 * (both >> 16) << 16)
+    load_queries(work, pairs, queries, start)
     _measure(work, pairs)
     for lane in range(LANES):
         group = points.group[queries[start + lane]]

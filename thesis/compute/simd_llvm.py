@@ -106,7 +106,12 @@ at_most = _binary(types.int64, _bits)
 def dot_pairs(typing: Any, a: Any, b: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         x, y = (builder.bitcast(value, ir.VectorType(_I16, 32)) for value in args)
-        if "+avx2" in context.codegen().magic_tuple()[2]:  # one instruction, which LLVM does not always find
+        features = context.codegen().magic_tuple()[2]
+        if "+avx512bw" in features:  # one instruction, which LLVM does not always find
+            kind = ir.FunctionType(_VECTOR, [x.type] * 2)
+            madd = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.pmaddw.d.512")
+            return builder.call(madd, [x, y])
+        if "+avx2" in features:
             kind = ir.FunctionType(ir.VectorType(_I32, 8), [ir.VectorType(_I16, 16)] * 2)
             madd = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pmadd.wd")
             low, high = (

@@ -33,7 +33,7 @@ def _best(values: np.ndarray, rng: np.ndarray) -> int:
     return best
 
 
-@compiled
+@compiled(forceinline=True)
 def _best_unopened(
     opened: np.ndarray, g_rave: GlobalRave, values: np.ndarray, subset: np.ndarray, rng: np.ndarray, scores: np.ndarray
 ) -> int:
@@ -61,7 +61,7 @@ def _upper_bounds(
         scores[i] = mean[i] + alpha * (scores[i] - mean[i]) + exploration(weight, trials[i], variance[i])
 
 
-@compiled
+@compiled(forceinline=True)
 def choose_arm(
     tree: Tree,
     g_rave: GlobalRave,

@@ -51,7 +51,7 @@ def new_local(d: int, budget: int) -> LocalRave:
     return LocalRave(total, count, np.full(slots, NONE), np.full(slots, NONE), np.zeros(width, np.float32))
 
 
-@compiled
+@compiled(forceinline=True)
 def update_global(g_rave: GlobalRave, subset: np.ndarray, reward: float) -> None:
     """Credit a reward to each feature of the subset, and to stopping at its size."""
     for feature in subset:
@@ -75,7 +75,7 @@ def stop_value(g_rave: GlobalRave, size: int) -> float:
     return g_rave.size_total[size] / g_rave.size_count[size] if g_rave.size_count[size] else _overall(g_rave)
 
 
-@compiled
+@compiled(forceinline=True)
 def _replay(tree: Tree, l_rave: LocalRave, slot: int, entry: int, erase: bool) -> None:
     """Add a node's passes, from `entry` on, to the row in `slot`; or clear the entries that they touch."""
     total, count = l_rave.total[slot], l_rave.trials[slot]
@@ -88,7 +88,7 @@ def _replay(tree: Tree, l_rave: LocalRave, slot: int, entry: int, erase: bool) -
         entry = tree.pass_next[entry]
 
 
-@compiled
+@compiled(forceinline=True)
 def blend(tree: Tree, g_rave: GlobalRave, l_rave: LocalRave, node: int, c_prime: float) -> None:
     """R(F, f) = (1 - β) l-RAVE + β g-RAVE with β = c' / (c' + t'), into `l_rave.blend`. At 0/0, β is 1."""
     slot, entry = np.int64(tree.slot[node]), np.int64(tree.first_pass[node])

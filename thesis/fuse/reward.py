@@ -15,6 +15,7 @@ from thesis.compute.neighbours import Points, Workspace, find, make_points, make
 from thesis.compute.random import Partition, draw_stratified, partition
 from thesis.compute.scaling import standardise
 from thesis.compute.simd import LANES, padded
+from thesis.compute.votes import Tally, count_positives, make_tally, mark_labels
 
 K = 5  # neighbours: the thesis's value throughout (slide 62)
 M = 48  # rows drawn. The slides only ask for far fewer than n; this fills three vectors of queries
@@ -32,6 +33,7 @@ class Reward(NamedTuple):
     data: TrainingSet
     classes: Partition  # shuffled by the draws
     work: Workspace
+    tally: Tally
     queries: np.ndarray  # (m, padded to whole vectors) the drawn rows
     votes: np.ndarray  # (m,) their counts of positive neighbours
 
@@ -67,7 +69,22 @@ def training_set(
 
 def new_reward(data: TrainingSet, classes: Partition | None = None) -> Reward:
     queries, votes = np.zeros(padded(data.m), np.int64), np.zeros(data.m)
-    return Reward(data, classes or partition(data.label), make_workspace(data.points), queries, votes)
+    return Reward(
+        data, classes or partition(data.label), make_workspace(data.points), make_tally(data.points), queries, votes
+    )
+
+
+@compiled(inline="always")
+def _positives_found(work: Workspace, label: np.ndarray, k: int, lane: int) -> float:
+    """Among one query's neighbours, as `find` left them."""
+    nearer, tied = work.counts[lane, 0], work.counts[lane, 1]
+    nearer_positives = tied_positives = 0
+    for i in range(nearer):
+        nearer_positives += label[np.uint64(work.rows[lane, i])]
+    for i in range(tied):
+        tied_positives += label[np.uint64(work.rows[lane, k + i])]
+    # One division, so that equal fractions give equal floats.
+    return (nearer_positives * max(tied, 1) + (k - nearer) * tied_positives) / max(tied, 1)
 
 
 @compiled
@@ -75,20 +92,16 @@ def auc(reward: Reward, subset: np.ndarray) -> float:
     """The share of (negative, positive) pairs of drawn rows where the negative has strictly fewer positive
     neighbours."""
     points, label, m = reward.data
-    work, queries, votes, k = reward.work, reward.queries, reward.votes, points.k
+    work, tally, queries, votes = reward.work, reward.tally, reward.queries, reward.votes
     pairs = pack(points, work, subset)
+    marked = mark_labels(points, work, tally, label)
     negatives = positives = 0
     for start in range(0, m, LANES):
-        find(points, work, pairs, queries, start)
+        counted = marked and count_positives(work, tally, pairs, queries, start)
+        if not counted:
+            find(points, work, pairs, queries, start)
         for lane in range(min(LANES, m - start)):
-            nearer, tied = work.counts[lane, 0], work.counts[lane, 1]
-            nearer_positives = tied_positives = 0
-            for i in range(nearer):
-                nearer_positives += label[np.uint64(work.rows[lane, i])]
-            for i in range(tied):
-                tied_positives += label[np.uint64(work.rows[lane, k + i])]
-            # One division, so that equal fractions give equal floats.
-            count = (nearer_positives * max(tied, 1) + (k - nearer) * tied_positives) / max(tied, 1)
+            count = tally.positives[lane] if counted else _positives_found(work, label, points.k, lane)
             positive = label[queries[start + lane]]
             votes[m - 1 - positives if positive else negatives] = count  # negatives first, positives last
             positives += positive
@@ -100,7 +113,7 @@ def auc(reward: Reward, subset: np.ndarray) -> float:
     return wins / (negatives * positives)
 
 
-@compiled
+@compiled(forceinline=True)
 def draw_reward(reward: Reward, subset: np.ndarray, rng: np.ndarray) -> float:
     """The AUC on a fresh, stratified draw of m rows."""
     draw_stratified(reward.classes, rng, reward.queries[: reward.data.m])

@@ -99,7 +99,7 @@ def finish_at_random(episode: Episode, parameters: Parameters, size: int, rng: n
     return size
 
 
-@compiled
+@compiled(forceinline=True)
 def update(state: State, size: int, length: int, reward: float) -> None:
     """Credit the reward to the `length` nodes of the path and to RAVE (slide 40), and empty the subset."""
     episode = state.episode

@@ -80,7 +80,7 @@ def new_arrays() -> dict[str, np.ndarray]:
     return arrays
 
 
-@compiled
+@compiled(forceinline=True)
 def _shortage(tree: Tree, features: int, pool: int) -> int:
     """How many more entries a pool needs to be sure of holding one more iteration."""
     if pool == ARMS:  # at worst, every node moves to twice its room
@@ -92,7 +92,7 @@ def _shortage(tree: Tree, features: int, pool: int) -> int:
     return tree.used[pool] + features + 1 - (len(tree.log) if pool == LOGGED else len(tree.pass_next))
 
 
-@compiled
+@compiled(forceinline=True)
 def has_room(tree: Tree, features: int) -> bool:
     """Whether one more iteration is sure to fit."""
     worst = 0
@@ -169,7 +169,7 @@ def open_arm(tree: Tree, node: int, action: int, features: int) -> int:
     return arm
 
 
-@compiled
+@compiled(forceinline=True)
 def back_up(tree: Tree, node: int, arm: int, reward: float) -> None:
     """Count the current iteration in a node of the followed path, and in the arm that left it (slide 40)."""
     entry = tree.used[PASSES]
@@ -188,7 +188,7 @@ def back_up(tree: Tree, node: int, arm: int, reward: float) -> None:
         tree.variance[arm] = (tree.variance[arm] + gap * gap / trials) * (trials - 1) / trials
 
 
-@compiled
+@compiled(forceinline=True)
 def record(tree: Tree, subset: np.ndarray, reward: float) -> None:
     """End an iteration, by logging the subset that it scored."""
     iteration, start, size = tree.used[ITERATIONS], tree.used[LOGGED], len(subset)
