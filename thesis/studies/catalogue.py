@@ -5,8 +5,8 @@ from thesis.studies import benchmark, construction, resources, selector
 from thesis.studies.challenge.units import COST, LEARNING, NIPS
 from thesis.studies.choices.units import ARCENE_CHOICES, MADELON_CHOICES
 from thesis.studies.convergence.units import CONVERGENCE
-from thesis.studies.curves.units import CURVES
-from thesis.studies.effort.units import EFFORT
+from thesis.studies.curves.units import CURVES, DRAWN_CURVES
+from thesis.studies.effort.units import DRAWN_EFFORT, EFFORT, TOPS
 from thesis.studies.hyperparameters.units import GRID, PILOT
 from thesis.studies.phases.units import BAND, DIAGRAM, HARDER_PROBLEMS, OTHER_KERNELS, SCATTER
 from thesis.studies.real_bags.units import REAL_BAGS
@@ -14,7 +14,8 @@ from thesis.studies.real_bags.units import REAL_BAGS
 REPRODUCTION = [
     *(SCATTER, DIAGRAM, BAND, OTHER_KERNELS, HARDER_PROBLEMS, REAL_BAGS),
     *CURVES.values(),
-    *(NIPS, LEARNING, COST, EFFORT, GRID, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
+    *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS),
+    *(GRID, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
 STUDIES = [*REPRODUCTION, *selector.STUDIES, *construction.STUDIES, *resources.STUDIES, *benchmark.STUDIES]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from thesis.data import named
+from thesis.data import generated, named
 from thesis.evaluation import rankers
 from thesis.evaluation.judge import Judge
 from thesis.evaluation.splits import split_rows
@@ -20,11 +20,13 @@ from thesis.runner.store import Row
 from thesis.tables.reader import read_table
 
 ITERATIONS = Knob("iterations", rankers.ITERATIONS, 10_000)
-RUNS = Knob("runs", 5, 2)  # seeds of a search whose split is fixed
+SPLITS = Knob("splits", 50, 2)  # ten times 5-fold cross-validation (slide 44)
+DRAWS = Knob("draws", 20, 2)  # fresh problems from Madelon's recipe
 NEIGHBOURS = Knob("k", K, K)
 DRAWN_ROWS = Knob("m", M, M, least=2)
 
 DATA = ("madelon", "arcene", "colon")
+RECIPE = "madelon-recipe"  # in place of a data set: each split is of a problem of its own, drawn by that recipe
 CHALLENGE = -1  # the split of the NIPS 2003 challenge: its training rows against its validation rows
 
 # Slide 62 gives q, and C-FUSE's c_e. Where it says "any", or nothing, we take the middle of its grid:
@@ -48,6 +50,16 @@ _lock = threading.Lock()
 
 def dataset(name: str) -> Bunch:
     return _own[name] if name in _own else _named(name)
+
+
+@lru_cache(maxsize=4)
+def _drawn(draw: int, seed: int) -> Bunch:
+    return Bunch(**generated.madelon(seed=int(np.random.SeedSequence([seed, draw]).generate_state(1)[0])))
+
+
+def data_of(unit: Row) -> Bunch:
+    """The rows that a unit splits."""
+    return _drawn(unit["split"], unit["seed"]) if unit["data"] == RECIPE else dataset(unit["data"])
 
 
 def own_data(file: str | Path | None, target: Any, reading: dict[str, Any] | None = None) -> str | None:
@@ -76,6 +88,7 @@ def reward_options(scale: Scale) -> Row:
 
 def settings_for(search: str, data: str, scale: Scale) -> Row:
     """The settings of "D-FUSE", "C-FUSE" or "RAND" on a data set."""
+    data = "madelon" if data == RECIPE else data
     known = BEST[search].get(data) or rankers.default_settings(dataset(data).X.shape[1])[search]
     return known | reward_options(scale)
 
@@ -89,7 +102,7 @@ def rows_of(data: Bunch, split: int, seed: int) -> tuple[np.ndarray, np.ndarray]
 
 @lru_cache(maxsize=10)  # units come split by split, so few are in use at once
 def _judge(name: str, split: int, seed: int) -> Judge:
-    data = dataset(name)
+    data = data_of({"data": name, "split": split, "seed": seed})
     train, test = rows_of(data, split, seed)
     return Judge(filled(data.X, train), data.y, train, test)
 

@@ -13,8 +13,9 @@ from thesis.runner.origin import machine
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.protocol import CHALLENGE, ITERATIONS, RUNS, dataset, judge_of, new_search, settings_for
+from thesis.studies.protocol import CHALLENGE, ITERATIONS, dataset, judge_of, new_search, settings_for
 
+RUNS = Knob("runs", 30, 2)  # seeds of a search whose split is fixed
 LEARNING_FOLDS = Knob("learning_folds", 10, 2)  # of 10-fold cross-validation, which tests every row once
 TRAINING_ROWS = (50, 100, 140, 180)  # the challenge's training part has 100; nine tenths of all that is public are 180
 _ENTRIES = (("madelon", "D-FUSE", 18), ("madelon", "C-FUSE", 18), ("arcene", "D-FUSE", 500))

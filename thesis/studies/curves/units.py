@@ -11,12 +11,24 @@ from thesis.evaluation.judge import Judge
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.protocol import BEST, DATA, ITERATIONS, dataset, judge_of, new_search, settings_for
+from thesis.studies.protocol import (
+    BEST,
+    DATA,
+    DRAWS,
+    ITERATIONS,
+    RECIPE,
+    SPLITS,
+    data_of,
+    dataset,
+    judge_of,
+    new_search,
+    settings_for,
+)
 
-SPLITS = Knob("splits", 50, 2)  # ten times 5-fold cross-validation (slide 44)
 TREES = Knob("trees", rankers.TREES, 100)
 METHODS = ("D-FUSE^R", "C-FUSE^R", "RAND^R", "CFS", "Random Forest", "Lasso")
 SIZES = {"madelon": (1, 2, 3, 5, 7, 10, 12, 15, 18, 20, 25, 30), "arcene": curves.SIZES, "colon": curves.SIZES}
+SIZES[RECIPE] = SIZES["madelon"]
 
 
 def _plan(name: str, scale: Scale) -> list[Row]:
@@ -28,7 +40,7 @@ def _plan(name: str, scale: Scale) -> list[Row]:
     extras["CFS"] = {"correlation": "symmetric uncertainty"}
     return [
         {"data": name, "split": split, "method": method, "sizes": sizes, **extras.get(method, {})}
-        for split in range(SPLITS(scale))
+        for split in range((DRAWS if name == RECIPE else SPLITS)(scale))
         for method in METHODS
     ]
 
@@ -48,9 +60,10 @@ def redundancy(X: np.ndarray) -> float:
     return float(np.abs(Z.T @ Z - np.diag((Z * Z).sum(axis=0))).max(axis=1).mean())
 
 
-def _compute(unit: Row, seed: int) -> list[Row]:
-    judge, relevant = judge_of(unit), dataset(unit["data"]).get("relevant")
-    ranking, X, y = _rank(unit, judge, seed), judge.X[judge.train], judge.y[judge.train]
+def curve_rows(unit: Row, ranking: np.ndarray) -> list[Row]:
+    """What the top of a ranking holds, and its test error, at each of the unit's sizes."""
+    judge, relevant = judge_of(unit), data_of(unit).get("relevant")
+    X, y = judge.X[judge.train], judge.y[judge.train]
     rows = []
     for last, size in zip((0, *unit["sizes"]), unit["sizes"][: unit.get("judged")], strict=False):
         top = ranking[:size]
@@ -65,9 +78,13 @@ def _compute(unit: Row, seed: int) -> list[Row]:
     return rows
 
 
+def _compute(unit: Row, seed: int) -> list[Row]:
+    return curve_rows(unit, _rank(unit, judge_of(unit), seed))
+
+
 def study_of(data: str) -> Study:
     """The curves of a named data set, or of a user's."""
-    name = f"{data}-curves" if data in DATA else "own-curves"
+    name = f"{data}-curves" if data in SIZES else "own-curves"
     return Study(
         name,
         1,
@@ -82,11 +99,12 @@ def study_of(data: str) -> Study:
 
 def _checkable(unit: Row) -> bool:
     """Madelon's searches and forests are the slowest units of all. The effort study checks those searches."""
-    return unit["data"] != "madelon" or unit["method"] in ("CFS", "Lasso")
+    return "madelon" not in unit["data"] or unit["method"] in ("CFS", "Lasso")
 
 
 def _first_sizes(unit: Row) -> Row:
-    return {**unit, "judged": 4} if unit["data"] == "madelon" else unit  # its SVMs cost more than its rankings
+    return {**unit, "judged": 4} if "madelon" in unit["data"] else unit  # its SVMs cost more than its rankings
 
 
 CURVES = {name: study_of(name) for name in DATA}
+DRAWN_CURVES = study_of(RECIPE)

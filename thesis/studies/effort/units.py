@@ -1,15 +1,21 @@
 """Slide 61: snapshots of single runs on Madelon, as the iterations go by."""
 
-import time
+from collections.abc import Callable
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.protocol import BEST, ITERATIONS, judge_of, new_search, settings_for
+from thesis.studies.protocol import BEST, ITERATIONS, RECIPE, judge_of, new_search, settings_for
 
-EFFORT_SPLITS = Knob("effort_splits", 10, 2)
+EFFORT_SPLITS = Knob("effort_splits", 50, 2)
+EFFORT_DRAWS = Knob("effort_draws", 10, 2)
+TOPS_SPLITS = Knob("tops_splits", 15, 1)
 TOP = 20  # features kept from a ranking: as many as Madelon has relevant ones
+OTHER_TOPS = (5, 10, 15, 30)
 _SNAPSHOTS = (1, 10, 100, 300, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000)
 
 
@@ -18,7 +24,7 @@ def top_size(n_features: int) -> int:
     return max(1, min(TOP, n_features // 2))
 
 
-def _plan(data: str, scale: Scale) -> list[Row]:
+def _plan(data: str, splits: Knob[int], scale: Scale) -> list[Row]:
     snapshots = [count for count in _SNAPSHOTS if count < ITERATIONS(scale)] + [ITERATIONS(scale)]
     return [
         {
@@ -28,24 +34,28 @@ def _plan(data: str, scale: Scale) -> list[Row]:
             "settings": settings_for(name, data, scale),
             "snapshots": snapshots,
         }
-        for split in range(EFFORT_SPLITS(scale))
+        for split in range(splits(scale))
         for name in BEST
     ]
 
 
+def _tops_plan(scale: Scale) -> list[Row]:
+    """The rankings again, cut at other sizes. The first two snapshots, which are at chance, are left out."""
+    units = _plan("madelon", TOPS_SPLITS, scale)
+    return [{**unit, "snapshots": unit["snapshots"][2:] or unit["snapshots"], "tops": OTHER_TOPS} for unit in units]
+
+
 def _compute(unit: Row, seed: int) -> list[Row]:
-    judge = judge_of(unit)
-    new_search(judge, unit["settings"], seed).run(1)  # compiling stays off the clock
-    top = top_size(judge.X.shape[1])
-    search, seconds, rows = new_search(judge, unit["settings"], seed), 0.0, []
+    judge, name, rows = judge_of(unit), unit["search"], []
+    search = new_search(judge, unit["settings"], seed)
     for count in unit["snapshots"]:
-        started = time.thread_time()
-        search.run(count)
-        seconds += time.thread_time() - started
-        for suffix, subset in (("^R", search.ranking[:top]), ("", search.path)):
-            if len(subset):
-                row = {"method": unit["search"] + suffix, "iterations": count, "seconds": round(seconds, 4)}
-                rows.append({**row, "size": len(subset), "error": round(judge.error(subset), 6)})
+        ranking = search.run(count).ranking
+        answers = [(f"{name}^R", ranking[:top]) for top in unit.get("tops", [top_size(len(ranking))])]
+        if search.path and "tops" not in unit:
+            answers.append((name, np.array(search.path)))
+        for method, subset in answers:
+            error = round(judge.error(subset), 6)
+            rows.append({"method": method, "iterations": count, "size": len(subset), "error": error})
     return rows
 
 
@@ -54,10 +64,15 @@ def _one_snapshot(unit: Row) -> Row:
     return {**unit, "snapshots": [count for count in unit["snapshots"] if count <= 10_000][-1:]}
 
 
+def _study(name: str, plan: Callable[[Scale], list[Row]], **checking: Any) -> Study:
+    return Study(name, 1, plan, _compute, mode="threads", shortened=_one_snapshot, **checking)
+
+
 def study_of(data: str) -> Study:
     """The effort study on Madelon, or on a user's data."""
-    name = "effort" if data == "madelon" else "own-effort"
-    return Study(name, 1, partial(_plan, data), _compute, mode="threads", cover="search", shortened=_one_snapshot)
+    return _study("effort" if data == "madelon" else "own-effort", partial(_plan, data, EFFORT_SPLITS), cover="search")
 
 
 EFFORT = study_of("madelon")
+DRAWN_EFFORT = _study("madelon-recipe-effort", partial(_plan, RECIPE, EFFORT_DRAWS), checks=1)
+TOPS = _study("effort-tops", _tops_plan, checks=1)

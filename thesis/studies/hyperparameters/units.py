@@ -11,10 +11,11 @@ from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.studies.effort.units import top_size
-from thesis.studies.protocol import DATA, ITERATIONS, RUNS, dataset, judge_of, new_search, reward_options
+from thesis.studies.protocol import DATA, ITERATIONS, dataset, judge_of, new_search, reward_options
 
 GRID_SPLITS = Knob("grid_splits", 3, 1)
 GRID_ITERATIONS = Knob("grid_iterations", 5_000, 200)  # the grid has 144 settings
+PROBLEMS = Knob("runs", 5, 2)  # of the pilot
 Q, C_E, C = (0.9, 0.999, 0.99999), (1e-4, 1e-2, 1.0, 1e2), (0.0, 1e2, 1e4)
 SIZES = {"madelon": 20, "arcene": 100, "colon": 100}
 _BLENDS = [("discrete", 0.0, c_prime) for c_prime in C] + [("continuous", *pair) for pair in product(C, C)]
@@ -57,7 +58,7 @@ def _pilot_plan(scale: Scale) -> list[Row]:
     common = {"iterations": max(1, ITERATIONS(scale) // 4), **reward_options(scale)}
     return [
         {"problem": problem, "c_e": c_e, "c_prime": c_prime, **common}
-        for problem, c_e, c_prime in product(range(RUNS(scale)), C_E, C)
+        for problem, c_e, c_prime in product(range(PROBLEMS(scale)), C_E, C)
     ]
 
 
