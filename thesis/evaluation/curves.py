@@ -1,6 +1,6 @@
 """The thesis's protocol on any data and any rankers (slides 43 and 44)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -24,6 +24,12 @@ def default_sizes(n_features: int) -> tuple[int, ...]:
     """`SIZES`, cut off at all the features. A narrow table gets every size up to 10."""
     sizes = (*range(1, 11), *SIZES) if n_features <= 20 else SIZES
     return tuple(sorted({min(size, n_features) for size in sizes}))
+
+
+def curve_mean(values: ArrayLike, sizes: Sequence[int]) -> np.ndarray:
+    """The mean over every size from the first to the last, with straight lines between those given on the last axis."""
+    values = np.asarray(values, float)
+    return np.trapezoid(values, sizes) / (sizes[-1] - sizes[0]) if len(sizes) > 1 else values[..., 0]
 
 
 def _ranking(name: str, ranker: Ranker, X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:

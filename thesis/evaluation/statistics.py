@@ -1,6 +1,6 @@
 """Intervals and tests. Cross-validation folds share training rows, which the corrected versions allow for."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from thesis.data.named import OWN, STAND_IN
+from thesis.evaluation.splits import FOLDS
 
 OVERLAP = 1 / 4  # test rows over training rows, in 5-fold cross-validation
 
@@ -23,25 +24,50 @@ class Interval(NamedTuple):
 NO_DATA = Interval(np.nan, np.nan, np.nan)
 
 
-def largest_of(means: ArrayLike, standard_errors: ArrayLike, count: int) -> Interval:
-    """For the largest of several means, each of `count` values.
+def largest_of(means: ArrayLike, standard_errors: ArrayLike, count: int, rank: int = 1) -> Interval:
+    """For the largest of several means, each of `count` values; or the second largest, if `rank` is 2, and so on.
 
-    To be below a bound, all must be, which needs no correction. To be above it one is enough, so that end has
-    Bonferroni's.
+    For the largest to be below a bound, all must be, which needs no correction. For it to be above, one is enough, so
+    that end has Bonferroni's.
     """
     mean, error = np.atleast_1d(means), np.atleast_1d(standard_errors)
-    if mean.size == 0 or np.isnan(mean).any():
+    if mean.size < rank or np.isnan(mean).any():
         return NO_DATA
     if count < 2:
-        return Interval(mean.max(), -np.inf, np.inf)
-    wide, plain = stats.t.isf([0.025 / mean.size, 0.025], count - 1)
-    return Interval(mean.max(), (mean - wide * error).max(), (mean + plain * error).max())
+        return Interval(np.sort(mean)[-rank], -np.inf, np.inf)
+    down, up = stats.t.isf([0.025 / (mean.size - rank + 1), 0.025 / rank], count - 1)
+    return Interval(*np.sort([mean, mean - down * error, mean + up * error])[:, -rank])
 
 
-def mean_interval(values: ArrayLike, overlap: float = 0.0) -> Interval:
+def mean_interval(values: ArrayLike, overlap: float = 0.0, rank: int = 1) -> Interval:
     """For the mean of some values, or the largest mean among a table's columns. Rows with NaN are left out."""
     x = pd.DataFrame(np.asarray(values, float)).dropna()
-    return largest_of(x.mean(), x.std() * np.sqrt(1 / max(len(x), 1) + overlap), len(x))
+    return largest_of(x.mean(), x.std() * np.sqrt(1 / max(len(x), 1) + overlap), len(x), rank)
+
+
+class Design(NamedTuple):
+    """Which results count as independent. Its methods take a Series or a table with a row for each split."""
+
+    name: str
+    folds: int = 1  # consecutive splits that are averaged into one unit
+    overlap: float = 0.0
+
+    def units(self, values: Any) -> Any:
+        """A row for each unit. An unfinished one is left out, unless there is no other."""
+        values = values.dropna()
+        if self.folds == 1 or values.empty:
+            return values
+        units = values.groupby(values.index // self.folds)
+        whole = units.size() == self.folds
+        return units.mean()[whole] if whole.any() else values.groupby(np.zeros(len(values))).mean()
+
+    def interval(self, values: Any, rank: int = 1) -> Interval:
+        return mean_interval(self.units(values), self.overlap, rank)
+
+
+REPEATS = Design("whole repeats of the five folds", folds=FOLDS)  # would these data give the same result again?
+CORRECTED = Design("the folds, corrected for their overlap", overlap=OVERLAP)  # would new data?
+INDEPENDENT = Design("independent runs")  # seeds, or freshly drawn problems
 
 
 def share_interval(successes: float, trials: int) -> Interval:

@@ -103,6 +103,9 @@ class Run:
     def units(self, study: Study, stored: dict[str, list[Row]]) -> list[Row]:
         """The plan. Outside the canonical run, generated data stands in for a set that is needed and absent."""
         units = [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
+        if study.after:
+            earlier, narrow = study.after
+            units = narrow(units, self.rows(earlier))
         lacking = {u["data"] for u in units if study.key(u) not in stored and not self._has_data(u)}
         if lacking and self.canonical:
             raise named.DataUnavailableError(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+import pandas as pd
+
 from thesis.data.named import CATALOGUE
 from thesis.runner.origin import origin
 from thesis.runner.profiles import Scale
@@ -34,6 +36,7 @@ class Study:
     checkable: which units give the same rows on any machine; by default, all.
     cover: a field of the units, such as "method". The check then takes one unit for each of its values.
     shortened: a cheaper unit that gives, with the same seed, some of a unit's rows. The check computes that.
+    after: an earlier study, and a function that narrows this one's plan by that one's rows, as in a race.
     """
 
     name: str
@@ -47,6 +50,7 @@ class Study:
     checkable: Callable[[Row], bool] = bool
     cover: str | None = None
     shortened: Callable[[Row], Row] | None = None
+    after: "tuple[Study, Callable[[list[Row], pd.DataFrame], list[Row]]] | None" = None
 
     def key(self, unit: Row) -> str:
         entry = CATALOGUE.get(unit.get("data", ""))

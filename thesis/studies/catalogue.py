@@ -7,22 +7,29 @@ from thesis.studies.choices.units import ARCENE_CHOICES, MADELON_CHOICES
 from thesis.studies.convergence.units import CONVERGENCE
 from thesis.studies.curves.units import CURVES, DRAWN_CURVES
 from thesis.studies.effort.units import DRAWN_EFFORT, EFFORT, TOPS
+from thesis.studies.hyperparameters import race
 from thesis.studies.hyperparameters.units import GRID, PILOT
-from thesis.studies.phases.units import BAND, DIAGRAM, HARDER_PROBLEMS, OTHER_KERNELS, SCATTER
+from thesis.studies.mechanics import units as mechanics
+from thesis.studies.phases import units as phases
 from thesis.studies.real_bags.units import REAL_BAGS
 
 REPRODUCTION = [
-    *(SCATTER, DIAGRAM, BAND, OTHER_KERNELS, HARDER_PROBLEMS, REAL_BAGS),
+    *(phases.SCATTER, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
+    *(phases.DRAWN_OVERLAPS, phases.DRAWN_DIAGRAM, phases.DRAWN_TRAINING),
+    *(phases.OTHER_KERNELS, phases.HARDER_PROBLEMS, REAL_BAGS),
+    *(mechanics.UCT, mechanics.BIAS, mechanics.REWARD_COST),
+    *(mechanics.DRAWN_UCT, mechanics.DRAWN_BIAS, mechanics.DRAWN_REWARD_COST),
     *CURVES.values(),
     *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS),
     *(GRID, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
 STUDIES = [*REPRODUCTION, *selector.STUDIES, *construction.STUDIES, *resources.STUDIES, *benchmark.STUDIES]
+UNFINISHED = race.ROUNDS  # their rows are not all computed, which takes hours, so they run only when they are named
 
 
 def studies_named(names: list[str]) -> list[Study]:
-    """All the studies if no name is given. "thesis" stands for those of the reproduction."""
-    known = {"thesis": REPRODUCTION} | {study.name: [study] for study in STUDIES}
+    """All the studies if no name is given. "thesis" stands for those of the reproduction, and "race" for its rounds."""
+    known = {"thesis": REPRODUCTION, "race": race.ROUNDS} | {study.name: [study] for study in STUDIES + UNFINISHED}
     for name in set(names) - known.keys():
         raise ValueError(f"There is no study {name!r}. They are: {', '.join(known)}.")
     return list({study.name: study for name in names for study in known[name]}.values()) or STUDIES

@@ -1,6 +1,8 @@
 """The protocol of slides 43, 44 and 62: the data, the splits, the searches and their settings."""
 
 import threading
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from thesis.fuse.reward import K, M
 from thesis.fuse.search import PublishedSearch
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
+from thesis.runner.study import Study
 from thesis.tables.reader import read_table
 
 ITERATIONS = Knob("iterations", rankers.ITERATIONS, 10_000)
@@ -116,3 +119,8 @@ def judge_of(unit: Row) -> Judge:
 def new_search(judge: Judge, settings: Row, seed: int) -> PublishedSearch:
     """The published algorithm on the judge's training rows."""
     return rankers.new_search(judge.X[judge.train], judge.y[judge.train], seed, **settings)
+
+
+def redrawn(study: Study, plan: Callable[[Scale], list[Row]] | None = None) -> Study:
+    """The same study on freshly drawn problems. Its other name gives its units other seeds."""
+    return replace(study, name=f"{study.name}-draws", plan=plan or study.plan, checks=min(study.checks, 1))

@@ -1,12 +1,13 @@
-"""The one policy by which every statement of the thesis is judged. Notebook 00 explains it."""
+"""The one policy by which every statement of the thesis is judged. docs/verdicts.md explains it."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from thesis.evaluation.statistics import NO_DATA, Interval
+from thesis.evaluation.statistics import CORRECTED, INDEPENDENT, NO_DATA, REPEATS, Design, Interval
+from thesis.runner.run import Run
 from thesis.runner.study import Study
 
 REPRODUCED = "reproduced"
@@ -24,34 +25,63 @@ def decide(interval: Interval, *, above: float = -np.inf, below: float = np.inf)
     return NOT_REPRODUCED if interval.high <= above or interval.low >= below else INCONCLUSIVE
 
 
+class Rule(NamedTuple):
+    """The statement holds if the quantity lies `above`, or `below`, a threshold."""
+
+    text: str  # in a sentence or two; or why the statement cannot be tested
+    quantity: str = ""  # as the label of an axis
+    above: float = -np.inf
+    below: float = np.inf
+    scale: float = 1  # 100, for a quantity that is shown in percent or in points
+    log: bool = False  # for a ratio
+
+    @property
+    def threshold(self) -> float:
+        return self.below if self.above == -np.inf else self.above
+
+
 class Finding(NamedTuple):
     """What the rows say of one statement."""
 
-    ours: str  # our figure, with its interval
-    verdict: str = UNTESTABLE
+    ours: str  # our figure, with its interval, in a sentence
+    interval: Interval = NO_DATA  # of the rule's quantity
     control: str = REPRODUCED  # the verdict on what must also hold, for the statement to mean anything
+    verdict: str = UNTESTABLE  # set by `Statement.judge`
 
 
 class Statement(NamedTuple):
     id: str  # the stem of its figure or table in figures/
     slide: int
     claim: str  # in plain words; statements that differ only by `case` share it
-    rule: str  # the quantity and its threshold, or why there is none
-    study: Study
-    measure: Callable[[pd.DataFrame], Finding]  # from the study's rows
+    rule: Rule
+    study: Study  # on the thesis's data and protocol
+    measure: Callable[..., Finding]  # from a study's rows and a design
     case: str = ""  # such as the heuristic
+    drawn: Study | None = None  # the same on freshly drawn problems, where there is a generator
+    design: Design = REPEATS  # of `study`
 
-    def judge(self, rows: pd.DataFrame) -> Finding:
+    @property
+    def title(self) -> str:
+        return f"{self.claim} ({self.case})" if self.case else self.claim
+
+    def judge(self, rows: pd.DataFrame, design: Design | None = None, **options: Any) -> Finding:
         """A control that does not hold takes the place of "reproduced", and changes no other verdict."""
-        found = Finding("No rows.") if rows.empty else self.measure(rows)
-        return found._replace(verdict=found.control) if found.verdict == REPRODUCED else found
+        found = Finding("No rows.") if rows.empty else self.measure(rows, design or self.design, **options)
+        verdict = decide(found.interval, above=self.rule.above, below=self.rule.below)
+        return found._replace(verdict=found.control if verdict == REPRODUCED else verdict)
+
+    def answers(self, rows_of: Callable[[Study], pd.DataFrame]) -> tuple[Finding, Finding]:
+        """Does it replicate on the thesis's data, and would it hold on new data?"""
+        rows = rows_of(self.study)
+        new = self.judge(rows_of(self.drawn), INDEPENDENT) if self.drawn else self.judge(rows, CORRECTED)
+        return self.judge(rows), new
 
 
 def shown(interval: Interval, form: str = "{:.2f}") -> str:
     """An estimate and its interval, each in the given format."""
-    if interval is NO_DATA or np.isnan(interval.estimate):
+    if np.isnan(interval.estimate):
         return "no rows"
-    if np.isinf(interval.low) and np.isinf(interval.high):
+    if np.isinf(interval.high):
         return f"{form.format(interval.estimate)} (too few rows for an interval)"
     return "{} ({} to {})".format(*map(form.format, interval))
 
@@ -61,7 +91,11 @@ def points(interval: Interval) -> str:
     return shown(Interval(*np.multiply(interval, 100)), "{:+.1f}").replace(" (", " points (")
 
 
-def table(statements: Iterable[Statement], rows: pd.DataFrame) -> pd.DataFrame:
-    """The `claim`, `ours` and `verdict` of statements that rest on the same rows."""
-    judged = [(f"{s.claim} ({s.case})" if s.case else s.claim, *s.judge(rows)[:2]) for s in statements]
-    return pd.DataFrame(judged, columns=["claim", "ours", "verdict"])
+def table(statements: Iterable[Statement], run: Run) -> pd.DataFrame:
+    """Both answers for each statement: `claim`, `ours`, `verdict`, `on new data` and `generalises`."""
+    judged = [(s.title, *s.answers(run.rows)) for s in statements]
+    cells = [
+        (title, old.ours, old.verdict, new.ours * (new.verdict != UNTESTABLE), new.verdict)
+        for title, old, new in judged
+    ]
+    return pd.DataFrame(cells, columns=["claim", "ours", "verdict", "on new data", "generalises"])

@@ -26,7 +26,8 @@ def balanced_error(runs: pd.DataFrame) -> str:
 
 
 def _probes(runs: pd.DataFrame) -> str:
-    return ", ".join(f"{count:.0f}" for count in runs.probes.dropna())
+    counts = runs.probes.dropna().value_counts().sort_index()
+    return ", ".join(f"{probes:.0f} in {seeds} of the seeds" for probes, seeds in counts.items())
 
 
 def nips_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def nips_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
     ours = [
-        (f"{r.search}, {r.iterations:,} iterations, one core", r.machine, f"{r.seconds:.0f} s")
+        (f"{r.search}, {r.iterations:,} iterations, on one core, with the others idle", r.machine, f"{r.seconds:.0f} s")
         for r in rows.itertuples()
     ]
     return pd.DataFrame(

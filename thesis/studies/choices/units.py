@@ -2,7 +2,6 @@
 
 from itertools import product
 
-import numpy as np
 from scipy.stats import rankdata
 
 from thesis.compute.neighbours import quantise
@@ -11,11 +10,11 @@ from thesis.fuse.search import PublishedSearch
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.curves.units import redundancy
+from thesis.studies.curves.units import SIZES, curve_rows
 from thesis.studies.effort.units import TOP
 from thesis.studies.protocol import BEST, dataset, judge_of
 
-CHOICE_SPLITS = Knob("choice_splits", 5, 1)  # one whole cross-validation
+CHOICE_SPLITS = Knob("choice_splits", 15, 1)  # three whole repeats of the five folds
 ARCENE_ITERATIONS = Knob("arcene_choice_iterations", 50_000, 2000)  # a quarter of the thesis's: there are 16 searches
 MADELON_ITERATIONS = Knob("madelon_choice_iterations", 20_000, 1000)  # RAND^R has by then found most of the relevant
 
@@ -62,14 +61,12 @@ def _search(unit: Row, seed: int) -> PublishedSearch:
 
 
 def _arcene_plan(scale: Scale) -> list[Row]:
-    return _plan("arcene", ("D-FUSE", "C-FUSE"), ARCENE_ITERATIONS(scale), scale)
+    units = _plan("arcene", ("D-FUSE", "C-FUSE"), ARCENE_ITERATIONS(scale), scale)
+    return [{**unit, "sizes": SIZES["arcene"]} for unit in units]
 
 
 def _arcene(unit: Row, seed: int) -> list[Row]:
-    """What slide 46 speaks of: the redundancy of the top 20, and the error of the top 100."""
-    judge, ranking = judge_of(unit), _search(unit, seed).run(unit["iterations"]).ranking
-    repeats = redundancy(judge.X[np.ix_(judge.train, ranking[:20])])
-    return [{"redundancy": round(repeats, 4), "error": round(judge.error(ranking[:100]), 6)}]
+    return curve_rows(unit, _search(unit, seed).run(unit["iterations"]).ranking)
 
 
 def _madelon_plan(scale: Scale) -> list[Row]:
@@ -85,5 +82,5 @@ def _madelon(unit: Row, seed: int) -> list[Row]:
     ]
 
 
-ARCENE_CHOICES = Study("arcene-choices", 1, _arcene_plan, _arcene, checks=1, mode="threads")
+ARCENE_CHOICES = Study("arcene-choices", 2, _arcene_plan, _arcene, checks=1, mode="threads")
 MADELON_CHOICES = Study("madelon-choices", 1, _madelon_plan, _madelon, checks=1, mode="threads")

@@ -1,47 +1,46 @@
 """What slide 61 states."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from thesis.evaluation.statistics import OVERLAP, Interval, mean_interval
+from thesis.evaluation.statistics import Design, Interval
 from thesis.studies.effort.speedup import speedup
-from thesis.studies.effort.units import EFFORT
-from thesis.studies.verdicts import Finding, Statement, decide, points, shown
+from thesis.studies.effort.units import DRAWN_EFFORT, EFFORT
+from thesis.studies.verdicts import Finding, Rule, Statement, decide, points, shown
 
 SEARCHES = ("D-FUSE", "C-FUSE")
 
 
-def ten_times(ratio: Interval) -> Finding:
-    return Finding(shown(ratio, "{:.1f}").replace(" (", " times ("), decide(ratio, above=10))
+def times(ratio: Interval) -> str:
+    return shown(ratio, "{:.1f}").replace(" (", " times (")
 
 
-def speedup_table(rows: pd.DataFrame) -> pd.DataFrame:
-    """How much sooner than RAND^R each answer arrives, in iterations and in seconds."""
+def speedup_table(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """How much sooner than RAND^R each answer arrives."""
     methods = [method for method in rows.method.unique() if method != "RAND^R"]
-    columns = {
-        f"sooner than RAND^R, in {effort}": [ten_times(speedup(rows, m, effort=effort)).ours for m in methods]
-        for effort in ("iterations", "seconds")
-    }
-    return pd.DataFrame({"method": methods, **columns})
+    sooner = [times(speedup(rows, method, design)) for method in methods]
+    return pd.DataFrame({"method": methods, "sooner than RAND^R, in iterations": sooner})
 
 
-def _faster(method: str, rows: pd.DataFrame) -> Finding:
-    found = ten_times(speedup(rows, method))
-    return found._replace(ours=f"In iterations: {found.ours}.")
+def _faster(method: str, rows: pd.DataFrame, design: Design, **yardstick: Any) -> Finding:
+    ratio = speedup(rows, method, design, **yardstick)
+    return Finding(f"Its speed over RAND^R's is {times(ratio)}.", ratio)
 
 
-def _too_few(search: str, rows: pd.DataFrame) -> Finding:
+def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
     last = rows[rows.iterations == rows.iterations.max()]
     size, error = (
         last.pivot(index="split", columns="method", values=column).reindex(columns=[search, f"{search}^R"])
         for column in ("size", "error")
     )
-    gap, missing = mean_interval(error[search] - error[f"{search}^R"], OVERLAP), size[f"{search}^R"] - size[search]
-    ours = (
-        f"Features kept: {shown(mean_interval(size[search]), '{:.1f}')}. Error less that of the top 20: {points(gap)}."
+    gap, missing = (
+        design.interval(values) for values in (error[search] - error[f"{search}^R"], size[f"{search}^R"] - size[search])
     )
-    return Finding(ours, decide(gap, above=0), decide(mean_interval(missing), above=0))
+    kept = shown(design.interval(size[search]), "{:.1f}")
+    ours = f"It keeps {kept} features, and its error differs from the top 20's by {points(gap)}."
+    return Finding(ours, gap, decide(missing, above=0))
 
 
 FASTER = [
@@ -49,10 +48,16 @@ FASTER = [
         "effort-error",
         61,
         "FUSE's ranking gets there 10 times faster than random subsets do",
-        "To stay within 2 points of RAND^R's final error, it needs under a tenth of RAND^R's iterations.",
+        Rule(
+            "To stay within 2 points of RAND^R's final error, it needs under a tenth of RAND^R's iterations.",
+            "times as fast as RAND^R",
+            above=10,
+            log=True,
+        ),
         EFFORT,
         partial(_faster, f"{search}^R"),
         f"{search}^R",
+        DRAWN_EFFORT,
     )
     for search in SEARCHES
 ]
@@ -61,10 +66,16 @@ TOO_FEW = [
         "effort-size",
         61,
         "The most visited path keeps too few features",
-        "Its test error is higher than that of the same search's top 20. Control: it has fewer than 20.",
+        Rule(
+            "Its test error is higher than that of the same search's top 20. Control: it has fewer than 20.",
+            "the path's error minus the top's (points)",
+            above=0,
+            scale=100,
+        ),
         EFFORT,
         partial(_too_few, search),
         search,
+        DRAWN_EFFORT,
     )
     for search in SEARCHES
 ]

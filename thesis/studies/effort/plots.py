@@ -4,35 +4,32 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from thesis.common.style import Plot, caption, styled
-from thesis.studies.curves.plots import BAND, lines, scale_of
+from thesis.common.style import RED, Plot, caption, styled
+from thesis.evaluation.statistics import Design
+from thesis.studies.curves.plots import lines, scale_of
+from thesis.studies.effort.speedup import NEAR
 
 
 @styled
-def plot_error(rows: pd.DataFrame) -> Figure:
-    figure = Plot(figsize=(9, 4.2))
-    left, right = figure.subplots(1, 2, sharey=True)
-    lines(left, rows, "iterations", "error")
-    figure.legend(loc="outside right center")
-    lines(
-        right,
-        rows.assign(seconds=rows.groupby(["method", "iterations"]).seconds.transform("mean").clip(1e-4)),
-        "seconds",
-        "error",
-    )
-    left.set(xscale="log", xlabel="iterations", ylabel="test error")
-    right.set(xscale="log", xlabel="seconds on one core")
-    top = rows["size"][rows.method == "RAND^R"].max()
-    return caption(
-        figure, f"{scale_of(rows)} Solid: the top {top} of the ranking. Dashed: the most visited path. {BAND}"
-    )
+def plot_error(rows: pd.DataFrame, design: Design) -> Figure:
+    """The rankings on the left, and the most visited paths on the right. RAND^R is in both."""
+    figure, rand, ranked = Plot(figsize=(9, 4.2)), rows.method == "RAND^R", rows.method.str.endswith("^R")
+    goal = rows.error[rand & (rows.iterations == rows.iterations.max())].mean() + NEAR
+    panels = {f"The top {rows['size'][rand].max()} of the ranking": ranked, "The most visited path": rand | ~ranked}
+    for ax, (title, drawn) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
+        lines(ax, rows[drawn], "iterations", "error", design)
+        ax.axhline(goal, color=RED, linestyle=":", label=f"RAND^R's final error + {100 * NEAR:g} points")
+        ax.set(xscale="log", xlabel="iterations", ylabel="test error", title=title)
+        ax.legend(loc="center left")
+        ax.label_outer()
+    return caption(figure, scale_of(rows, design))
 
 
 @styled
-def plot_size(rows: pd.DataFrame) -> Figure:
+def plot_size(rows: pd.DataFrame, design: Design) -> Figure:
     figure = Plot()
     ax = figure.subplots()
-    lines(ax, rows[~rows.method.str.endswith("^R")], "iterations", "size")
+    lines(ax, rows[~rows.method.str.endswith("^R")], "iterations", "size", design)
     ax.set(
         xscale="log",
         xlabel="iterations",
@@ -41,4 +38,4 @@ def plot_size(rows: pd.DataFrame) -> Figure:
     )
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.legend()
-    return caption(figure, f"{scale_of(rows)} {BAND}")
+    return caption(figure, scale_of(rows, design))

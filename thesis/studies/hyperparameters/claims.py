@@ -1,72 +1,83 @@
-"""What slide 62 states: the best settings for each data set and heuristic."""
+"""What slide 62 states: the best settings for each data set and heuristic, and that c and c' hardly matter."""
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from thesis.evaluation.statistics import OVERLAP, data_name, mean_interval, of_data, percent
+from thesis.evaluation.statistics import CORRECTED, Design, data_name, percent
+from thesis.studies.hyperparameters.settings import ANY_PAIR, HEURISTICS, MARGIN, NAMED, Setting, errors_of, is_named
 from thesis.studies.hyperparameters.units import GRID
-from thesis.studies.verdicts import Finding, Statement, decide, points
+from thesis.studies.verdicts import Finding, Rule, Statement, points
 
-HEURISTICS = {"D-FUSE": "discrete", "C-FUSE": "continuous"}
-# The constants that the slide fixes, and their best values. It leaves the others free, or says "any".
-NAMED: dict[tuple[str, str], tuple[list[str], list[tuple[float, ...]]]] = {
-    ("madelon", "D-FUSE"): (["q"], [(0.999,)]),
-    ("madelon", "C-FUSE"): (["q", "c_e", "c", "c_prime"], [(0.9, 1e-2, 1e2, 0), (0.9, 1e-2, 1e4, 0)]),
-    ("arcene", "D-FUSE"): (["q"], [(0.9,)]),
-    ("arcene", "C-FUSE"): (["q", "c_e"], [(0.9, 1e-2), (0.999, 1e-4)]),
-    ("colon", "D-FUSE"): (["q"], [(0.99999,)]),
-    ("colon", "C-FUSE"): (["q"], [(0.99999,)]),
-}
-CONSTANTS = ["q", "c_e", "c", "c_prime"]
+_WILL_DO = 0.02  # the margin within which slide 61's searches have arrived
+_EXCEPTIONS = {"arcene": 0, "colon": 2}  # of the nine pairs: "any", and "almost any"
 
 
-def is_named(rows: pd.DataFrame, data: str, search: str) -> pd.Series:
-    """Which rows have settings that the slide calls best."""
-    keys, best = NAMED.get((data, search), (["q"], []))
-    return pd.Series(pd.MultiIndex.from_frame(rows[keys]).isin(best), rows.index)
-
-
-def _described(keys: list[str], values: object) -> str:
-    values = values if isinstance(values, tuple) else (values,)
-    return ", ".join(f"{key} = {value:g}" for key, value in zip(keys, values, strict=True)).replace("_prime", "'")
-
-
-def _best(data: str, search: str, rows: pd.DataFrame) -> Finding:
-    """The named settings against every other value of the same constants, each averaged over the free ones."""
-    keys = NAMED[data, search][0]
-    rows = of_data(rows[rows.heuristic == HEURISTICS[search]], data).dropna(subset="error")
-    named = is_named(rows, data, search)
-    if named.all() or not named.any():
+def _best(data: str, search: str, rows: pd.DataFrame, design: Design) -> Finding:
+    errors = errors_of(rows, data, search).dropna()
+    named = np.array(is_named(errors, data, search), bool)
+    if errors.empty or named.all() or not named.any():
         return Finding("No rows.")
-    ours, rivals = rows[named].groupby("split").error.mean(), rows[~named].pivot_table("error", "split", keys)
-    gap = mean_interval(rivals.rsub(ours, axis=0), OVERLAP)
-    text = f"Their error less that of the best other, {_described(keys, rivals.mean().idxmin())}: {points(gap)}."
-    return Finding(text, decide(gap, below=0))
+    gaps = errors.loc[:, ~named].rsub(errors.loc[:, named].mean(axis=1), axis=0)
+    gap, rival = design.interval(gaps), Setting(*gaps.mean().round(9).idxmax()).described(search)
+    return Finding(f"Their error differs from that of the best rival ({rival}) by {points(gap)}.", gap)
+
+
+def _any_pair(data: str, rows: pd.DataFrame, design: Design) -> Finding:
+    errors = errors_of(rows, data, "C-FUSE")
+    if not set(ANY_PAIR[data]) <= set(errors.columns):
+        return Finding("No rows.")
+    errors = errors[ANY_PAIR[data]]
+    gap = design.interval(errors.sub(errors.mean(axis=1), axis=0), rank=1 + _EXCEPTIONS[data])
+    which = "third worst" if _EXCEPTIONS[data] else "worst"
+    return Finding(f"The {which} pair's error differs from the mean of the nine by {points(gap)}.", gap)
 
 
 def table(rows: pd.DataFrame) -> pd.DataFrame:
     """The single setting with the lowest error, and the median one, for each data set and heuristic."""
     found = []
-    for _, own in rows.groupby("data", sort=False):
-        for search, heuristic in HEURISTICS.items():
-            keys = [key for key in CONSTANTS if (key, search) != ("c", "D-FUSE")]
-            errors = own[own.heuristic == heuristic].pivot_table("error", "split", keys)
+    for data, own in rows.groupby("data", sort=False):
+        for search in HEURISTICS:
+            errors = errors_of(own, data, search)
             order = errors.mean().round(9).sort_values(kind="stable").index
-            best, median = (percent(errors[order[i]], OVERLAP) for i in (0, len(order) // 2))
-            found.append((data_name(own), search, _described(keys, order[0]), best, median))
+            best, median = (percent(errors[order[i]], CORRECTED.overlap) for i in (0, len(order) // 2))
+            found.append((data_name(own), search, Setting(*order[0]).described(search), best, median))
     return pd.DataFrame(found, columns=["data", "search", "best here", "its error", "median setting's error"])
 
 
+# These read the rows of any round of the race. They rest on its first, the grid, while the final's are not computed.
 BEST_SETTINGS = [
     Statement(
         "hyperparameters",
         62,
         "The settings that the slide names are the best of its grid",
-        "Their error is below that of every other value of the constants that it fixes, averaged over the free ones.",
+        Rule(
+            "Their mean error is less than 1 point above that of each rival.",
+            "their error minus the best rival's (points)",
+            below=MARGIN,
+            scale=100,
+        ),
         GRID,
         partial(_best, data, search),
         f"{data.title()}, {search}",
     )
     for data, search in NAMED
+]
+ANY_BLEND = [
+    Statement(
+        "hyperparameters",
+        62,
+        "Any c and c' will do on Arcene, and almost any on Colon",
+        Rule(
+            "No pair's error is 2 points above the mean of the nine. On Colon, two pairs' may be.",
+            "the worst pair that counts, minus the mean (points)",
+            below=_WILL_DO,
+            scale=100,
+        ),
+        GRID,
+        partial(_any_pair, data),
+        data.title(),
+    )
+    for data in ANY_PAIR
 ]

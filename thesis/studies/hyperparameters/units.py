@@ -11,14 +11,14 @@ from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.studies.effort.units import top_size
+from thesis.studies.hyperparameters.settings import C_E, PAIRS, C, Q
 from thesis.studies.protocol import DATA, ITERATIONS, dataset, judge_of, new_search, reward_options
 
 GRID_SPLITS = Knob("grid_splits", 3, 1)
 GRID_ITERATIONS = Knob("grid_iterations", 5_000, 200)  # the grid has 144 settings
 PROBLEMS = Knob("runs", 5, 2)  # of the pilot
-Q, C_E, C = (0.9, 0.999, 0.99999), (1e-4, 1e-2, 1.0, 1e2), (0.0, 1e2, 1e4)
 SIZES = {"madelon": 20, "arcene": 100, "colon": 100}
-_BLENDS = [("discrete", 0.0, c_prime) for c_prime in C] + [("continuous", *pair) for pair in product(C, C)]
+_BLENDS = [("discrete", 0.0, c_prime) for c_prime in C] + [("continuous", *pair) for pair in PAIRS]
 
 
 def _plan(names: tuple[str, ...], scale: Scale) -> list[Row]:

@@ -10,9 +10,9 @@ from thesis.bags.generator import Concept
 from thesis.bags.question import error_bound
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
 from thesis.evaluation.statistics import pivot
+from thesis.studies.phases.claims import FAILS
 from thesis.studies.phases.units import LINE, TEST_BAGS
 
-FAILS = 0.25  # a cell fails when its mean test error is above this: nearer to a coin than to perfection
 _LABELS = {"train": "training bags", "P_m": "predicates missed, Pm", "gamma": "bandwidth, gamma"}
 
 

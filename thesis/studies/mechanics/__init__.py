@@ -1,0 +1,1 @@
+"""Slides 35 and 39: why plain UCT fails, and what the reward estimates and costs."""
