@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thesis.compute import neighbours
+from thesis.compute import neighbours, votes
 from thesis.compute import random as rng
 from thesis.fuse import reward
 from thesis.fuse.reward import training_set
@@ -60,6 +60,46 @@ def test_neighbours_come_from_other_groups_and_span_a_features_columns(n, groups
         found = dict.fromkeys(work.rows[lane, :nearer].tolist(), 1)
         found |= {row: Fraction(5 - nearer, tied) for row in work.rows[lane, 5 : 5 + tied].tolist()}
         assert found == naive.neighbours(codes[1:].T, query, 5, group)
+
+
+def one_pass(problem, subset, queries):
+    """Whether the tournament vouches for its counts, and the counts."""
+    scorer = reward.new_reward(problem)
+    pairs = neighbours.pack(problem.points, scorer.work, np.array(subset))
+    usable = votes.mark_labels(problem.points, scorer.work, scorer.tally, problem.label)
+    return usable and votes.count_positives(scorer.work, scorer.tally, pairs, queries, 0), scorer.tally.positives
+
+
+@given(
+    d=st.integers(1, 6),
+    levels=st.sampled_from([3, 30, 10**6]),
+    k=st.sampled_from([1, 2, 5]),
+    near=st.sampled_from([0, 1, 2, 3, 8]),
+    gap=st.sampled_from([1, 4, 16]),
+    seed=st.integers(0, 99),
+)
+def test_counts_from_one_pass_agree_with_the_twin_where_neighbours_tie_or_meet_early(d, levels, k, near, gap, seed):
+    random = np.random.default_rng(seed)
+    X, y = random.integers(0, levels, (1501, d)).astype(float), random.random(1501) < 0.5
+    X[gap : gap * (near + 1) : gap] = X[0] + random.normal(0, levels / 1000, (near, d))  # in its tile, block or none
+    problem, queries = training_set(X, y, k), np.r_[0, 1500, random.permutation(1501)[:14]]
+    y[queries[:2]] = True, False
+    problem = problem._replace(label=y.astype(np.int64))
+    exact, counts = one_pass(problem, range(d), queries)
+    twin = [sum(share * y[row] for row, share in naive.neighbours(coded(problem), q, k).items()) for q in queries]
+    assert not exact or counts.tolist() == twin
+    assert score(problem, range(d), queries) == pytest.approx(naive.auc(coded(problem), y, queries, k))
+
+
+def test_one_pass_serves_ordinary_data_and_leaves_ties_and_groups_to_the_full_search():
+    X, y = np.random.default_rng(0).standard_normal((2000, 6)), np.arange(2000) % 2
+    batches = np.arange(800).reshape(-1, 16)
+    served = [
+        np.mean([one_pass(problem, range(6), queries)[0] for queries in batches])
+        for problem in (training_set(X, y), training_set(X > 0, y), training_set(X, y, groups=np.arange(2000) // 2))
+    ]
+    assert served[0] > 0.9
+    assert served[1:] == [0, 0]
 
 
 def test_rounding_keeps_standardised_distances_and_outliers_do_not_overflow():

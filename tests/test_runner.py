@@ -5,10 +5,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from studies import TOY
 
 from thesis.data import named
+from thesis.runner import origin
 from thesis.runner.run import COMMITTED, HOME, RowsDifferError, Run
 from thesis.runner.store import DamagedRowWarning, Store
 from thesis.runner.update import update
@@ -150,3 +152,42 @@ def test_format_1_opens_and_a_later_format_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("thesis.runner.store.FORMAT", 0)
     with pytest.raises(ValueError, match="upgrade"):
         Store(tmp_path).read("old")
+
+
+def test_new_rows_record_their_origin_beside_old_rows_that_have_none(tmp_path):
+    old = '{"check":"ce083b1b5afe168e","format":1,"key":"k","rows":[{"error":0.25}],"unit":{"seed":0}}'
+    run = Run(output=tmp_path, splits=2)
+    run.store.folder.mkdir()
+    run.store.path("toy").write_text(old + "\n")
+    run.rows(TOY)
+    assert old in run.store.path("toy").read_text().splitlines()
+    first, _ = run.store.origins("toy")
+    assert (first["commit"], first["processor"]) == (origin.commit(), origin.machine())
+    assert first["versions"]["numpy"] == np.__version__
+    assert first["seconds"] >= max(0.01, first["cpu_seconds"])  # the toy sleeps for that long
+
+
+def test_the_commit_is_the_checkouts_and_tells_of_edits(tmp_path, monkeypatch):
+    monkeypatch.setattr(origin, "_PACKAGE", tmp_path / "thesis")
+    (tmp_path / "thesis").mkdir()
+    assert origin.commit() is None
+    git = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+    head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True)[:10]
+    (tmp_path / "figure.png").touch()
+    assert origin.commit() == head
+    (tmp_path / "thesis" / "new.py").touch()
+    assert origin.commit() == f"{head}+edits"
+
+
+def test_a_fresh_run_leaves_another_studys_unfinished_one_alone(tmp_path, capsys):
+    run, other = Run(output=tmp_path, splits=3), replace(TOY, name="other")
+    run.rows(TOY)
+    with pytest.raises(ZeroDivisionError):
+        update(Run(output=tmp_path, splits=3), [other, replace(TOY, name="bad", compute=lambda *_: 1 / 0)], fresh=True)
+    update(run, [TOY], fresh=True)
+    assert "toy: 3 of 3 fresh units equal the stored ones" in capsys.readouterr().out
+    resumed = Run(output=tmp_path, splits=3)
+    update(resumed, [other], fresh=True)
+    assert resumed.tally["computed"] == 0

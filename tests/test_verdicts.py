@@ -3,21 +3,38 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from thesis.evaluation import statistics
-from thesis.evaluation.statistics import NO_DATA, Interval
+from thesis.evaluation.curves import curve_mean
+from thesis.evaluation.statistics import CORRECTED, INDEPENDENT, NO_DATA, REPEATS, Interval
 from thesis.runner import Run
-from thesis.studies import overview
 from thesis.studies.curves import claims as curves
+from thesis.studies.curves import plots as curve_plots
+from thesis.studies.curves import tables as curve_tables
 from thesis.studies.effort import claims as effort
 from thesis.studies.hyperparameters import claims as grid
+from thesis.studies.hyperparameters import settings
+from thesis.studies.hyperparameters.units import GRID
+from thesis.studies.overview import tables as overview
 from thesis.studies.phases import claims as phases
 from thesis.studies.phases.units import DIAGRAM
 from thesis.studies.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, decide
 
-stored = cache(lambda study: Run().rows(study))
+MEASURED = ["error", "satisfied", "redundancy", "hidden_found", "probes", "misplaced", "last", "reward", "of_m"]
+
+
+@cache
+def stored(study):
+    """The grid has no whole repeat, so its first split is copied into two."""
+    rows = Run().rows(study)
+    return (
+        pd.concat([rows[rows.split == 0].assign(split=i) for i in range(10)], ignore_index=True)
+        if study is GRID
+        else rows
+    )
 
 
 def noisy(rows, **columns):
@@ -27,8 +44,7 @@ def noisy(rows, **columns):
 
 
 def overlap(rows, holds):
-    apart = (rows.m_pos != rows.m_neg) | (not holds)
-    return noisy(rows, K_pos=rows.y * apart, K_neg=0)
+    return noisy(rows, misplaced=0.5 * holds * (rows.m_pos == rows.m_neg))
 
 
 def band_of_q(rows, holds):
@@ -49,12 +65,19 @@ def faster(rows, holds):
     return noisy(rows, error=np.where(rows.iterations * lead >= 50_000, 0.1, 0.5))
 
 
-def best_settings(rows, holds):
-    named = sum(
-        grid.is_named(rows, data, search) & (rows.data == data) & (rows.heuristic == grid.HEURISTICS[search])
-        for data, search in grid.NAMED
-    )
-    return noisy(rows, error=0.3 + named * (-0.1 if holds else 0.1))
+def among(rows, chosen):
+    """Which rows of the grid have one of the settings that `chosen` lists for their data set and search."""
+    wanted = {(data, settings.HEURISTICS[search], *one) for (data, search), own in chosen.items() for one in own}
+    return pd.MultiIndex.from_frame(rows[["data", "heuristic", *settings.Setting._fields]]).isin(wanted)
+
+
+def bad_pairs(rows, count):
+    bad = among(rows, {(data, "C-FUSE"): pairs[:count] for data, pairs in settings.ANY_PAIR.items()})
+    return noisy(rows, error=0.2 + 0.1 * bad)
+
+
+def explores(rows, holds):
+    return noisy(rows, last=rows.random.where((rows.arms == 500) & holds, rows.relevant))
 
 
 REWRITES = {  # from a word of a claim to rows on which it holds, or does not
@@ -62,6 +85,14 @@ REWRITES = {  # from a word of a claim to rows on which it holds, or does not
     "lower bound": lambda rows, holds: rows.assign(error=0.3 * holds, error_sd=0.001),
     "no SVM": band_of_q,
     "coin": band_of_error,
+    "some SVM": lambda rows, holds: rows.assign(satisfied=1.0 * holds * (rows.train > 100)),
+    "no longer fails": lambda rows, holds: rows.assign(error=0.5 - 0.4 * holds * (rows.train > 100)),
+    "plain UCT": explores,
+    "unbiased": lambda rows, holds: noisy(rows, reward=rows.on_test - 0.05 * (not holds)),
+    "m·n·d": lambda rows, holds: noisy(rows, of_m=1, of_n=1 if holds else 2, of_d=1),
+    "both worlds": lambda rows, holds: noisy(
+        rows, error=0.2 + 0.1 * (rows.method == "CFS") + (0.05 if holds else -0.05) * (rows.method == "Random Forest")
+    ),
     "redundant": lambda rows, holds: noisy(rows, redundancy=0.9 - 0.5 * like(rows, "CFS", holds)),
     "Madelon, it keeps": lambda rows, holds: noisy(rows, hidden_found=rows.hidden * like(rows, "Random Forest", holds)),
     "beats CFS": lambda rows, holds: noisy(rows, error=0.1 + 0.1 * ((rows.method == "CFS") == holds)),
@@ -69,9 +100,16 @@ REWRITES = {  # from a word of a claim to rows on which it holds, or does not
     "top 18": lambda rows, holds: rows.assign(probes=0 if holds else 2),
     "10 times": faster,
     "too few": lambda rows, holds: noisy(rows, error=0.1 + 0.1 * (rows.method.str.endswith("^R") != holds)),
-    "best of its grid": best_settings,
+    "best of its grid": lambda rows, holds: noisy(
+        rows, error=0.3 + among(rows, settings.NAMED) * (-0.1 if holds else 0.1)
+    ),
+    "will do": lambda rows, holds: bad_pairs(rows, 0 if holds else 3),
 }
 TESTABLE = [(s, rewrite) for s in overview.STATEMENTS for word, rewrite in REWRITES.items() if word in s.claim]
+
+
+def answers(statement, change=lambda rows: rows):
+    return [found.verdict for found in statement.answers(lambda study: change(stored(study)))]
 
 
 def label(value):
@@ -79,40 +117,91 @@ def label(value):
 
 
 @pytest.mark.parametrize(("statement", "rewrite"), TESTABLE, ids=label)
-def test_a_statement_can_be_reproduced_and_can_fail(statement, rewrite):
-    rows = stored(statement.study)
-    assert statement.judge(rewrite(rows, True)).verdict == REPRODUCED
-    assert statement.judge(rewrite(rows, False)).verdict == NOT_REPRODUCED
+def test_a_statement_can_be_reproduced_and_can_fail_on_both_questions(statement, rewrite):
+    assert answers(statement, lambda rows: rewrite(rows, True)) == [REPRODUCED] * 2
+    assert answers(statement, lambda rows: rewrite(rows, False)) == [NOT_REPRODUCED] * 2
 
 
 @pytest.mark.parametrize("statement", [s for s, _ in TESTABLE], ids=label)
 def test_missing_rows_give_no_verdict(statement):
-    rows = stored(statement.study)
-    measured = rows.columns.intersection(["error", "satisfied", "redundancy", "hidden_found", "probes", "K_pos"])
-    for missing in (rows.iloc[:0], rows.assign(**dict.fromkeys(measured, np.nan))):
-        found = statement.judge(missing)
-        assert found.verdict == UNTESTABLE
-        assert "nan" not in found.ours
-    assert statement.judge(rows.iloc[:1]).verdict in (UNTESTABLE, INCONCLUSIVE)
+    def blank(rows):
+        return rows.assign(**dict.fromkeys(rows.columns.intersection(MEASURED), np.nan))
+
+    for change in (lambda rows: rows.iloc[:0], blank):
+        for found in statement.answers(lambda study, change=change: change(stored(study))):
+            assert found.verdict == UNTESTABLE
+            assert "nan" not in found.ours
+    assert set(answers(statement, lambda rows: rows.iloc[:1])) <= {UNTESTABLE, INCONCLUSIVE}
 
 
 def test_every_other_statement_says_why_it_cannot_be_tested():
     others = [s for s in overview.STATEMENTS if s not in dict(TESTABLE)]
-    assert {s.judge(stored(s.study)).verdict for s in others} == {UNTESTABLE}
-    assert all(s.rule for s in others)
+    assert {verdict for s in others for verdict in answers(s)} == {UNTESTABLE}
+    assert all(s.rule.text and not s.rule.quantity for s in others)
 
 
-EFFECTS = [s for s, _ in TESTABLE if not any(word in s.claim for word in ("equivalent", "top 18", "lower bound"))]
+NO_EFFECT = ("equivalent", "top 18", "lower bound", "unbiased", "m·n·d", "will do")
+EFFECTS = [s for s, _ in TESTABLE if not any(word in s.claim for word in NO_EFFECT)]
 
 
 @pytest.mark.parametrize("statement", EFFECTS, ids=label)
 def test_shuffled_results_reproduce_no_effect(statement):
     rows = stored(statement.study)
-    measured = rows.columns.intersection(["error", "satisfied", "redundancy", "hidden_found", "y"])
     for seed in range(5):
         order = np.random.default_rng(seed).permutation(len(rows))
-        shuffled = rows.assign(**{name: rows[name].to_numpy()[order] for name in measured})
+        shuffled = rows.assign(**{name: rows[name].to_numpy()[order] for name in rows.columns.intersection(MEASURED)})
         assert statement.judge(shuffled).verdict != REPRODUCED
+
+
+def test_new_data_is_a_fresh_draw_where_there_is_a_generator_and_otherwise_the_corrected_interval():
+    (madelon, _), (arcene, _) = curves.BEST_OF_BOTH.values()
+    rewrite = REWRITES["both worlds"]
+    old, new = madelon.answers(lambda study: rewrite(stored(study), study is madelon.study))
+    assert (old.verdict, new.verdict) == (REPRODUCED, NOT_REPRODUCED)
+    assert arcene.answers(stored) == tuple(arcene.judge(stored(arcene.study), d) for d in (REPEATS, CORRECTED))
+
+
+def test_a_lead_at_one_size_does_not_decide_a_curve():
+    statement = curves.BEST_OF_BOTH["arcene"][0]
+    rows = stored(statement.study)
+    lead = np.where(rows["size"] <= 20, -0.1, 0.05) * (rows.method == statement.case)
+    assert statement.judge(noisy(rows, error=0.2 + lead)).verdict == NOT_REPRODUCED
+    assert curve_mean([0, 1, 1], [1, 3, 11]) == pytest.approx(0.9)
+
+
+def test_almost_any_allows_two_bad_pairs_and_any_allows_none():
+    assert [s.judge(bad_pairs(stored(GRID), 2)).verdict for s in grid.ANY_BLEND] == [NOT_REPRODUCED, REPRODUCED]
+
+
+def test_d_fuses_grid_is_q_alone():
+    rows = stored(GRID)
+    ruined = rows.assign(error=rows.error.where((rows.c_e == 1) & (rows.c_prime == 100), rows.q))
+    for statement in grid.BEST_SETTINGS[::2]:
+        assert "D-FUSE" in statement.case
+        assert statement.judge(ruined) == statement.judge(rows)
+
+
+@pytest.mark.parametrize("design", [REPEATS, CORRECTED], ids=["repeats", "corrected"])
+def test_a_figures_band_is_its_tables_interval(design):
+    rows = stored(curves.EQUIVALENT.study)
+    x, y = curve_plots.plot(rows, design).axes[0].collections[0].get_paths()[0].vertices.T
+    low, high = 100 * y[x == 50].min(), 100 * y[x == 50].max()
+    assert (
+        curve_tables.errors(rows, [50], design)["50 features"][0] == f"{(low + high) / 2:.1f}% ± {(high - low) / 2:.1f}"
+    )
+
+
+def test_an_unfinished_repeat_is_left_out_and_one_repeat_bounds_nothing():
+    values = pd.Series([1.0] * 5 + [3.0] * 5 + [100.0] * 4)
+    assert REPEATS.units(values).tolist() == [1, 3]
+    assert REPEATS.interval(values[:5]) == REPEATS.interval(values[:3]) == (1, -np.inf, np.inf)
+    assert len(INDEPENDENT.units(values)) == 14
+
+
+def test_an_open_verdict_says_how_many_more_repeats_it_needs():
+    rule = curves.BEATS_CFS[0].rule
+    row = {"slide": 46, "claim": "", "verdict": INCONCLUSIVE, "rule": rule, "intervals": [Interval(-1, -4, 2)]}
+    assert "About 9 times" in overview.still_open(pd.DataFrame([row]))["what would settle it"][0]
 
 
 def test_a_control_voids_a_verdict_and_earns_none():

@@ -1,6 +1,7 @@
 """The one policy by which every statement of the thesis is judged. docs/verdicts.md explains it."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,11 +92,13 @@ def points(interval: Interval) -> str:
     return shown(Interval(*np.multiply(interval, 100)), "{:+.1f}").replace(" (", " points (")
 
 
+def answers_row(statement: Statement, old: Finding, new: Finding) -> dict[str, str]:
+    """A statement's two answers, as a row of a table."""
+    on_new_data = "" if new.verdict == UNTESTABLE else new.ours
+    row = {"claim": statement.title, "ours": old.ours, "verdict": old.verdict}
+    return row | {"generalises": new.verdict, "on new data": on_new_data}
+
+
 def table(statements: Iterable[Statement], run: Run) -> pd.DataFrame:
-    """Both answers for each statement: `claim`, `ours`, `verdict`, `on new data` and `generalises`."""
-    judged = [(s.title, *s.answers(run.rows)) for s in statements]
-    cells = [
-        (title, old.ours, old.verdict, new.ours * (new.verdict != UNTESTABLE), new.verdict)
-        for title, old, new in judged
-    ]
-    return pd.DataFrame(cells, columns=["claim", "ours", "verdict", "on new data", "generalises"])
+    rows_of = cache(run.rows)
+    return pd.DataFrame([answers_row(statement, *statement.answers(rows_of)) for statement in statements])

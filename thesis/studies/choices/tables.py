@@ -1,91 +1,83 @@
-"""The statements that did not reproduce, judged again under each other choice."""
+"""Statements judged again, under each other value of one of our choices."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from thesis.evaluation.statistics import OVERLAP, Interval, mean_interval
+from thesis.evaluation.statistics import Interval
 from thesis.studies.choices.units import OURS
-from thesis.studies.curves.claims import FUSE, beats_cfs, drops_redundant
-from thesis.studies.curves.tables import by_split
-from thesis.studies.effort.claims import ten_times
-from thesis.studies.effort.speedup import speedup
-from thesis.studies.verdicts import Finding, points, shown
+from thesis.studies.curves.claims import FUSE
+from thesis.studies.effort.claims import FASTER
+from thesis.studies.verdicts import UNTESTABLE, Finding, Statement, shown
+
+MARGINS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3)  # of error, from the noise of a curve to nearly a coin's
 
 
-def _by_choice(choices: Iterable[str], judge: Callable[[str, str], Finding | None]) -> pd.DataFrame:
-    """A row for each choice, with our figure and the verdict for both heuristics."""
-    rows = []
-    for choice in choices:
-        row = {"choice": choice}
-        for method in FUSE:
-            found = judge(choice, method)
-            row |= {method: found.ours if found else "", f"verdict on {method[0]}": found.verdict if found else ""}
-        rows.append(row)
-    return pd.DataFrame(rows)
+def sweep(
+    statements: Sequence[Statement], values: Iterable[Any], judge: Callable[[Statement, Any], Finding]
+) -> pd.DataFrame:
+    """A row for each value and statement: `choice`, `statement`, `estimate`, `low`, `high` and `verdict`."""
+    judged = [(value, statement, judge(statement, value)) for value in values for statement in statements]
+    rows = [(value, s, *found.interval, found.verdict) for value, s, found in judged if found.verdict != UNTESTABLE]
+    return pd.DataFrame(rows, columns=["choice", "statement", *Interval._fields, "verdict"])
 
 
-def arcene(choices: pd.DataFrame, curves: pd.DataFrame, column: str) -> pd.DataFrame:
-    """Slide 46's statement on "redundancy" or on "error", against the baselines of the same splits."""
-    size = 20 if column == "redundancy" else 100
+def table(swept: pd.DataFrame, form: str, label: str = "{}") -> pd.DataFrame:
+    """A row for each choice, with the quantity and the verdict for both heuristics."""
+    rows: dict[Any, dict[str, str]] = {}
+    for row in swept.itertuples():
+        case, rule = row.statement.case, row.statement.rule
+        value = shown(Interval(*(rule.scale * x for x in (row.estimate, row.low, row.high))), form)
+        rows.setdefault(label.format(row.choice), {}).update({case: value, f"verdict on {case[0]}": row.verdict})
+    return pd.DataFrame.from_dict(rows, orient="index").reset_index(names="choice")
+
+
+def by_size(statements: Sequence[Statement], curves: pd.DataFrame) -> pd.DataFrame:
+    """At one number of features at a time. One feature alone cannot be redundant, so they start at two."""
+    return sweep(statements, sorted(set(curves["size"]) - {1}), lambda s, size: s.judge(curves[curves["size"] == size]))
+
+
+def by_last_size(statements: Sequence[Statement], curves: pd.DataFrame) -> pd.DataFrame:
+    """Over the curve from one feature up to each size."""
+    return sweep(statements, sorted(set(curves["size"])), lambda s, size: s.judge(curves[curves["size"] <= size]))
+
+
+def by_margin(effort: pd.DataFrame) -> pd.DataFrame:
+    """The speed-up, for each margin in points within which a search has arrived."""
+    return sweep(FASTER, [100 * near for near in MARGINS], lambda s, near: s.judge(effort, near=near / 100))
+
+
+def by_top(statements: Sequence[Statement], effort: pd.DataFrame, tops: pd.DataFrame) -> pd.DataFrame:
+    """Slide 61 with other numbers of features taken from the ranking. The paths are those of the same splits."""
+    ranked = effort.method.str.endswith("^R")
+    paths, rankings = effort[~ranked], pd.concat([effort[ranked], tops])
+    sizes = sorted(set(rankings["size"]))
+    return sweep(statements, sizes, lambda s, size: s.judge(pd.concat([paths, rankings[rankings["size"] == size]])))
+
+
+def on_arcene(statements: Sequence[Statement], choices: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+    """Under each choice in the search, against the baselines of the same splits."""
     baselines = curves[~curves.method.isin(FUSE) & curves.split.isin(choices.split)]
-
-    def judge(choice: str, method: str) -> Finding | None:
-        own = choices[(choices.choice == choice) & (choices.method == method)]
-        if own.empty:
-            return None
-        rows = pd.concat([own.assign(size=size), baselines])
-        values = by_split(rows, size, column)
-        if column == "redundancy":
-            return drops_redundant(method, size, rows)._replace(ours=shown(mean_interval(values[method])))
-        return beats_cfs(method, rows)._replace(ours=points(mean_interval(values[method] - values["CFS"], OVERLAP)))
-
-    return _by_choice(choices.choice.unique(), judge)
+    rows = {choice: pd.concat([own, baselines]) for choice, own in choices.groupby("choice", sort=False)}
+    return sweep(statements, rows, lambda statement, choice: statement.judge(rows[choice]))
 
 
-def redundancy_by_size(curves: pd.DataFrame) -> pd.DataFrame:
-    """The statement on redundancy, with other numbers of top features."""
-    sizes = {f"top {size}": size for size in (5, 10, 20, 50, 100, 200)}
-
-    def judge(choice: str, method: str) -> Finding:
-        values = by_split(curves, sizes[choice], "redundancy")
-        excess = mean_interval(values[method] - values[["CFS", "Random Forest"]].mean(axis=1))
-        return drops_redundant(method, sizes[choice], curves)._replace(ours=shown(excess, "{:+.2f}"))
-
-    return _by_choice(sizes, judge)
-
-
-def madelon(choices: pd.DataFrame) -> pd.DataFrame:
+def on_madelon(choices: pd.DataFrame) -> pd.DataFrame:
     """The speed-up over RAND^R, to come within one probe of its final count. RAND^R shares any change of reward."""
     rows = choices.assign(iterations=choices.snapshot)
     rand = rows[rows.method == "RAND^R"]
 
-    def judge(choice: str, method: str) -> Finding | None:
-        own = rows[(rows.choice == choice) & (rows.method == method)]
+    def judge(statement: Statement, choice: str) -> Finding:
+        own = rows[(rows.choice == choice) & (rows.method == statement.case)]
         rival = rand[rand.choice == (choice if choice in set(rand.choice) else OURS)]
-        return None if own.empty else ten_times(speedup(pd.concat([own, rival]), method, loss="probes", near=1))
+        return statement.judge(pd.concat([own, rival]), loss="probes", near=1)
 
-    return _by_choice(rows.choice.unique(), judge)
-
-
-def _widened(ratio: Interval, splits: int) -> Interval:
-    """A ratio's interval, stretched on a logarithmic axis as the correction for overlapping folds stretches one."""
-    if not ratio.estimate > 0 or np.isinf(ratio.low):
-        return ratio
-    return Interval(*ratio.estimate * (np.array(ratio) / ratio.estimate) ** np.sqrt(1 + splits * OVERLAP))
+    return sweep(FASTER, rows.choice.unique(), judge)
 
 
-def yardsticks(effort: pd.DataFrame) -> pd.DataFrame:
-    """The speed-up over RAND^R, under other readings of "10 times faster"."""
-    readings: dict[str, Callable[[str], Interval]] = {
-        "within 2 points (ours)": lambda method: speedup(effort, method),
-        "within 0.5 points": lambda method: speedup(effort, method, near=0.005),
-        "within 5 points": lambda method: speedup(effort, method, near=0.05),
-        "within 10 points": lambda method: speedup(effort, method, near=0.1),
-        "in seconds": lambda method: speedup(effort, method, effort="seconds"),
-        "interval widened for overlapping folds": lambda m: _widened(speedup(effort, m), effort.split.nunique()),
-        "the path, in place of the top 20": lambda method: speedup(effort, method.removesuffix("^R")),
-        "the path, within 0.5 points": lambda method: speedup(effort, method.removesuffix("^R"), near=0.005),
-    }
-    return _by_choice(readings, lambda choice, method: ten_times(readings[choice](method)))
+def of_paths(effort: pd.DataFrame) -> pd.DataFrame:
+    """The speed-up of the most visited path, in place of the ranking's, for each margin."""
+    ranked = effort.method.isin(FUSE)
+    paths = effort[~ranked].replace({"method": {method.removesuffix("^R"): method for method in FUSE}})
+    return by_margin(paths)

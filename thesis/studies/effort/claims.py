@@ -39,7 +39,7 @@ def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
         design.interval(values) for values in (error[search] - error[f"{search}^R"], size[f"{search}^R"] - size[search])
     )
     kept = shown(design.interval(size[search]), "{:.1f}")
-    ours = f"It keeps {kept} features, and its error differs from the top 20's by {points(gap)}."
+    ours = f"It keeps {kept} features, and its error differs from the top's by {points(gap)}."
     return Finding(ours, gap, decide(missing, above=0))
 
 

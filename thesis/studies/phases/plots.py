@@ -9,11 +9,12 @@ from matplotlib.patches import Rectangle
 from thesis.bags.generator import Concept
 from thesis.bags.question import error_bound
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
-from thesis.evaluation.statistics import pivot
-from thesis.studies.phases.claims import FAILS
+from thesis.evaluation.statistics import Interval, pivot
+from thesis.studies.phases.claims import BAND_OF_ERROR, FAILS, mean_error, share_of_q
 from thesis.studies.phases.units import LINE, TEST_BAGS
 
 _LABELS = {"train": "training bags", "P_m": "predicates missed, Pm", "gamma": "bandwidth, gamma"}
+_LABELS |= {"epsilon": "radius of a predicate", "alphabet": "symbols"}
 
 
 @styled
@@ -104,6 +105,45 @@ def plot_band(rows: pd.DataFrame) -> Figure:
         ax.set(xlabel="r-", ylabel="SVM's test error", ylim=(0, 0.55))
         ax.label_outer()
     return caption(figure, f"Averaging kernel at r+ = {LINE / 100}, one control changed at a time. {_scale(rows)}")
+
+
+def _on_the_line(ax: Axes, cells: pd.DataFrame, control: str) -> None:
+    """The error and the share of couples where Q holds, with their intervals, against one control."""
+    measures = (mean_error, BLUE, "o", "SVM's test error"), (share_of_q, RED, "s", "share of couples where Q holds")
+    for measure, colour, marker, label in measures:
+        found: dict[float, Interval] = {value: measure(cell) for value, cell in cells.groupby(control)}
+        estimate, low, high = np.transpose(list(found.values()))
+        ax.plot(list(found), estimate, marker=marker, markersize=3, color=colour, label=label)
+        ax.fill_between(list(found), low, high, color=colour, alpha=0.15, linewidth=0)
+    ax.set(xlabel=_LABELS[control], ylim=(-0.02, 1.02))
+
+
+def _line_scale(rows: pd.DataFrame) -> str:
+    return (
+        f"Averaging kernel at r+ = r- = {LINE / 100}; {rows.couples.max()} couples at each value, with 95% intervals."
+    )
+
+
+@styled
+def plot_training(rows: pd.DataFrame) -> Figure:
+    figure = Plot()
+    ax = figure.subplots()
+    _on_the_line(ax, rows, "train")
+    ax.axvline(TEST_BAGS, color=GREY, linestyle=":", label="as many as the test bags")
+    ax.legend(loc="lower right")
+    return caption(figure, _line_scale(rows))
+
+
+@styled
+def plot_controls(rows: pd.DataFrame) -> Figure:
+    figure = Plot(figsize=(11, 3.8))
+    axes = figure.subplots(1, rows.sweep.nunique(), sharey=True, width_ratios=[2, 1, 1, 1])
+    for ax, (name, cells) in zip(axes, rows.groupby("sweep", sort=False), strict=True):
+        _on_the_line(ax, cells, name)
+        ax.axhline(BAND_OF_ERROR.rule.threshold, color=GREY, linestyle=":", label="threshold for the error")
+        ax.set_xscale("log" if name in ("gamma", "alphabet") else "linear")
+    axes[0].legend(loc="upper left")
+    return caption(figure, f"{_line_scale(rows)} One control is changed at a time.")
 
 
 def band_table(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Every statement of the thesis, judged from the result rows."""
