@@ -1,23 +1,14 @@
 """What a study is: a plan of independent units, and the function that computes one."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import pandas as pd
 
 from thesis.data.named import CATALOGUE
-from thesis.runner.origin import origin
 from thesis.runner.profiles import Scale
 from thesis.runner.store import Row, digest
-
-
-class Result(NamedTuple):
-    unit: Row
-    rows: list[Row]
-    origin: Row  # the commit, the libraries' versions, the processor, and the unit's cost
 
 
 @dataclass(frozen=True)
@@ -56,12 +47,9 @@ class Study:
         entry = CATALOGUE.get(unit.get("data", ""))
         return digest([self.name, self.version, unit, entry and entry.checksum])
 
-    def run(self, unit: Row) -> Result:
+    def run(self, unit: Row) -> tuple[Row, list[Row]]:
         """Compute one unit. Its seed depends on its key alone, never on order or worker."""
-        source, wall, cpu = origin(), time.perf_counter(), time.thread_time()
-        rows = self.compute(unit, int(self.key(unit)[:8], 16))
-        cost = {"seconds": round(time.perf_counter() - wall, 2), "cpu_seconds": round(time.thread_time() - cpu, 2)}
-        return Result(unit, rows, source | cost)
+        return unit, self.compute(unit, int(self.key(unit)[:8], 16))
 
     def for_checking(self) -> "Study":
         """The same study, with each unit shortened if it can be."""
