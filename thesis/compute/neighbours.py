@@ -1,6 +1,7 @@
 """Exact nearest neighbours in a subset's columns, for sixteen query rows at a time, one in each lane.
 
-For a query q, rows are ordered by |x|² - 2 q·x, which is the squared distance less a constant.
+For a query q, rows are ordered by |x|² - 2 q·x, which is the squared distance less a constant. Where only
+the neighbours' labels are wanted, `votes` is quicker.
 """
 
 from typing import NamedTuple

@@ -29,8 +29,8 @@ class Tally(NamedTuple):
 
 
 def make_tally(points: Points) -> Tally:
-    shapes = [(points.columns.shape[1],), (TILE, LANES), (points.k + 1, LANES), (points.k // 2, LANES), (LANES,)]
-    return Tally(*(aligned(*shape) for shape in shapes), np.zeros(1, np.int64))
+    winners, best, seconds = (aligned(places, LANES) for places in (TILE, points.k + 1, points.k // 2))
+    return Tally(aligned(points.columns.shape[1]), winners, best, seconds, aligned(LANES), np.zeros(1, np.int64))
 
 
 @compiled(forceinline=True)

@@ -26,7 +26,7 @@ def plot(rows: pd.DataFrame) -> Figure:
             ax.plot(*np.nonzero(named)[::-1], "o", color=RED, markeredgecolor="white", markersize=6)
             ax.set_title(f"{data_name(own)}, {search}^R", wrap=True)
             ax.grid(visible=False)
-            marked |= named.any()
+            marked |= bool(named.any())
         left.set(xticks=[], yticks=range(len(Q)), yticklabels=[f"q={q:g}" for q in Q])
         right.set_xticks(range(len(PAIRS)), [f"{c:g}\n{c_prime:g}" for c, c_prime in PAIRS])
         right.set_yticks(range(len(Q) * len(C_E)), [f"q={q:g}, c_e={c_e:g}" for q in Q for c_e in C_E], fontsize=8)
