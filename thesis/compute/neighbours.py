@@ -22,6 +22,7 @@ from thesis.compute.simd import (
     maximum,
     minimum,
     padded,
+    splat,
     store,
 )
 
@@ -31,6 +32,7 @@ LARGEST_CODE = 16_383  # minus twice a code must fit in an int16
 LARGEST_NORM = 2**29  # a row's squared norm; no partial sum of a distance can then overflow an int32
 _RUNS_PER_NEIGHBOUR = 6  # in `_select`: enough that the k nearest rows seldom share a run, which loosens the bound
 _CACHE_LINE = 64  # bytes
+Tile = tuple[object, object, object, object]  # a vector of distances for each of four rows
 
 
 class Points(NamedTuple):
@@ -102,13 +104,14 @@ def pack(points: Points, work: Workspace, subset: np.ndarray) -> int:
             count += 1
     chosen[count] = len(columns) - 1  # the zero column completes an odd pair
     pairs = (count + 1) // 2
-    work.norms[:] = 0
-    for pair in range(pairs):
-        a, b = chosen[2 * pair] * rows, chosen[2 * pair + 1] * rows
-        for row in range(0, rows, LANES):
-            x = load_pairs(columns, a + row, b + row)
+    for row in range(0, rows, LANES):  # all the columns advance together, so their waits for memory overlap
+        norms = splat(np.int32(0))
+        for pair in range(pairs):
+            a, b = chosen[np.uint64(2 * pair)], chosen[np.uint64(2 * pair + 1)]
+            x = load_pairs(columns, a * rows + row, b * rows + row)
             store(work.packed, row * pairs + pair * LANES, x)
-            store(work.norms, row, add(load(work.norms, row), dot_pairs(x, x)))
+            norms = add(norms, dot_pairs(x, x))
+        store(work.norms, row, norms)
     work.norms[len(points.group) :] = FAR
     return pairs
 
@@ -125,23 +128,45 @@ def load_queries(work: Workspace, pairs: int, queries: np.ndarray, start: int) -
     for lane in range(LANES):
         at = _packed_at(queries[start + lane], pairs)
         for pair in range(pairs):
-            both = work.packed[np.uint64(at + pair * LANES)]
-            # Both int16 of the pair, times -2
-            work.queries[pair * LANES + lane] = (-2 * both & 0xFFFF) | (-2 * (both >> 16) << 16)
+            work.queries[np.uint64(pair * LANES + lane)] = work.packed[np.uint64(at + pair * LANES)]
+    codes = work.queries.view(np.int16)  # both of each pair
+    for i in range(2 * pairs * LANES):
+        codes[i] *= np.int16(-2)
 
 
 @compiled(inline="always")
-def measure_tile(work: Workspace, norms: np.ndarray, pairs: int, row: int) -> tuple[object, object, object, object]:
-    """The distances from the queries to four rows, from `row` on. All the multiplications are here."""
-    packed, start = work.packed, _packed_at(row, pairs)
-    a, b = load_splat(norms, row), load_splat(norms, row + 1)
-    c, d = load_splat(norms, row + 2), load_splat(norms, row + 3)
+def _norms(norms: np.ndarray, row: int) -> Tile:
+    return load_splat(norms, row), load_splat(norms, row + 1), load_splat(norms, row + 2), load_splat(norms, row + 3)
+
+
+@compiled(inline="always")
+def _with_pair(tile: Tile, q: object, packed: np.ndarray, at: int) -> Tile:
+    """Add one pair of columns to the distances. All the multiplications are here."""
+    return (
+        add(tile[0], dot_pairs(q, load_splat(packed, at))),
+        add(tile[1], dot_pairs(q, load_splat(packed, at + 1))),
+        add(tile[2], dot_pairs(q, load_splat(packed, at + 2))),
+        add(tile[3], dot_pairs(q, load_splat(packed, at + 3))),
+    )
+
+
+@compiled(forceinline=True)
+def measure_tile(work: Workspace, norms: np.ndarray, pairs: int, row: int) -> Tile:
+    """The distances from the queries to four rows, from `row` on."""
+    tile, start = _norms(norms, row), _packed_at(row, pairs)
     for pair in range(pairs):
-        q, at = load(work.queries, pair * LANES), start + pair * LANES
-        a = add(a, dot_pairs(q, load_splat(packed, at)))
-        b = add(b, dot_pairs(q, load_splat(packed, at + 1)))
-        c = add(c, dot_pairs(q, load_splat(packed, at + 2)))
-        d = add(d, dot_pairs(q, load_splat(packed, at + 3)))
+        tile = _with_pair(tile, load(work.queries, pair * LANES), work.packed, start + pair * LANES)
+    return tile
+
+
+@compiled(forceinline=True)
+def measure_block(work: Workspace, norms: np.ndarray, pairs: int, row: int) -> tuple[Tile, Tile, Tile, Tile]:
+    """Four tiles in one loop, which is quicker where the registers hold them all."""
+    a, b, c, d = _norms(norms, row), _norms(norms, row + 4), _norms(norms, row + 8), _norms(norms, row + 12)
+    for pair in range(pairs):
+        q, at = load(work.queries, pair * LANES), row * pairs + pair * LANES
+        a, b = _with_pair(a, q, work.packed, at), _with_pair(b, q, work.packed, at + 4)
+        c, d = _with_pair(c, q, work.packed, at + 8), _with_pair(d, q, work.packed, at + 12)
     return a, b, c, d
 
 

@@ -7,10 +7,12 @@ Integer arithmetic is exact, so every CPU gives the same result.
 from typing import Any
 
 import numba
+from numba.core.registry import cpu_target
 
 from thesis.compute import simd_llvm, simd_numpy
 
 LANES = simd_numpy.LANES
+MANY_REGISTERS = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2]  # for 32 vectors; AVX2 holds 8
 _backend: Any = simd_numpy if numba.config.DISABLE_JIT else simd_llvm  # type: ignore[attr-defined]
 
 load = _backend.load

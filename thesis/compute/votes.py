@@ -10,8 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from thesis.compute.jit import compiled
-from thesis.compute.neighbours import FAR, TILE, Points, Workspace, aligned, insert, load_queries, measure_tile
-from thesis.compute.simd import LANES, load, maximum, minimum, splat, store
+from thesis.compute.neighbours import (
+    FAR,
+    TILE,
+    Points,
+    Workspace,
+    aligned,
+    insert,
+    load_queries,
+    measure_block,
+    measure_tile,
+)
+from thesis.compute.simd import LANES, MANY_REGISTERS, load, maximum, minimum, splat, store
 
 _ROWS = 30  # times (k + 1)². Among fewer rows, neighbours meet early so often that the pass does not pay
 _PATIENCE = 8  # where ties or sorted rows make it fail, it is tried in only one call of this many
@@ -60,8 +70,10 @@ def _tournament(work: Workspace, tally: Tally, pairs: int) -> object:
     best[:] = seconds[:] = FAR
     second = dropped = splat(np.int32(FAR))
     for block in range(0, len(tally.norms), LANES):
+        if MANY_REGISTERS:
+            tiles = measure_block(work, tally.norms, pairs, block)
         for tile in range(TILE):
-            a, b, c, d = measure_tile(work, tally.norms, pairs, block + tile * TILE)
+            a, b, c, d = tiles[tile] if MANY_REGISTERS else measure_tile(work, tally.norms, pairs, block + tile * TILE)
             a, b, c = _least_three(a, b, c, d)
             store(winners, tile * LANES, a)
             second, dropped = minimum(second, b), minimum(dropped, minimum(c, maximum(second, b)))
