@@ -85,6 +85,14 @@ def test_lasso_starts_like_the_lasso_and_goes_on_when_the_path_ends():
     assert set(order[: len(active)]) == set(active)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_of_a_column_do_not_change_the_lassos_order(seed):
+    rng = np.random.default_rng(seed)
+    plain, target = rng.standard_normal((40, 100)), rng.standard_normal(40)
+    copied = np.c_[plain, plain, -3 * plain + 1]
+    assert baselines.lasso(copied, target, 35).tolist() == baselines.lasso(plain, target, 35).tolist()
+
+
 def test_redundancy_is_one_for_copies_and_near_zero_for_independent_columns():
     assert redundancy(X[:, [0, 0, 1, 1]]) == pytest.approx(1)
     assert redundancy(X) < 0.15

@@ -23,11 +23,17 @@ def forest(X: np.ndarray, y: np.ndarray, count: int, seed: int, trees: int, jobs
 
 
 def lasso(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
-    """Order of first entry on the path. It ends at about one feature a row; the rest follow by correlation."""
+    """Order of first entry on the path. It ends at about one feature a row; the rest follow by correlation.
+
+    Copies of a column stay off the path, which they would derail at a point that depends on the CPU's rounding.
+    """
     Z, target = unit_columns(X), unit_columns(y)
+    correlation = (target @ Z).round(12)
+    distinct = np.sort(np.unique((Z * np.where(correlation < 0, -1, 1)).round(9), axis=1, return_index=True)[1])
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # copies of a column are dropped from the path
+        warnings.simplefilter("ignore", ConvergenceWarning)  # a sum of other columns is dropped from the path
         # Below this penalty the residual is rounding noise, and the order would depend on the CPU.
-        path = lars_path(Z, target * len(y), method="lasso", max_iter=3 * count, alpha_min=1e-4)[2] != 0
-    entry = np.where(path.any(axis=1), path.argmax(axis=1), path.shape[1])
-    return np.lexsort((-np.abs(target @ Z).round(12), entry))[:count]
+        path = lars_path(Z[:, distinct], target * len(y), method="lasso", max_iter=3 * count, alpha_min=1e-4)[2] != 0
+    entry = np.full(X.shape[1], path.shape[1])
+    entry[distinct] = np.where(path.any(axis=1), path.argmax(axis=1), path.shape[1])
+    return np.lexsort((-np.abs(correlation), entry))[:count]

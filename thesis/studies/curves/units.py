@@ -38,6 +38,7 @@ def _plan(name: str, scale: Scale) -> list[Row]:
     sizes = SIZES.get(name) or curves.default_sizes(dataset(name).X.shape[1])
     extras["Random Forest"] = {"trees": TREES(scale)}
     extras["CFS"] = {"correlation": "symmetric uncertainty"}
+    extras["Lasso"] = {"copies": "off the path"}
     return [
         {"data": name, "split": split, "method": method, "sizes": sizes, **extras.get(method, {})}
         for split in range((DRAWS if name == RECIPE else SPLITS)(scale))
