@@ -27,7 +27,7 @@ def raced(error):
     run = Run()
     rounds = [made_up(run.rows(GRID), error)]
     for study in (race.FIRST, race.SECOND, race.FINAL):
-        rounds.append(made_up(study.after[1](study.plan(run.scale), rounds[-1]), error))
+        rounds.append(made_up(study.after[1](study.plan(run.scale), rounds[-1], run.scale), error))
     return rounds
 
 

@@ -17,10 +17,12 @@ from thesis.studies.curves import tables as curve_tables
 from thesis.studies.effort import claims as effort
 from thesis.studies.hyperparameters import claims as grid
 from thesis.studies.hyperparameters import settings
+from thesis.studies.hyperparameters.race import FINAL
 from thesis.studies.hyperparameters.units import GRID
 from thesis.studies.overview import tables as overview
 from thesis.studies.phases import claims as phases
 from thesis.studies.phases.units import DIAGRAM
+from thesis.studies.protocol import RECIPE
 from thesis.studies.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, decide
 
 MEASURED = ["error", "satisfied", "redundancy", "hidden_found", "probes", "misplaced", "last", "reward", "of_m"]
@@ -28,13 +30,7 @@ MEASURED = ["error", "satisfied", "redundancy", "hidden_found", "probes", "mispl
 
 @cache
 def stored(study):
-    """The grid has no whole repeat, so its first split is copied into two."""
-    rows = Run().rows(study)
-    return (
-        pd.concat([rows[rows.split == 0].assign(split=i) for i in range(10)], ignore_index=True)
-        if study is GRID
-        else rows
-    )
+    return Run().rows(study)
 
 
 def noisy(rows, **columns):
@@ -68,6 +64,7 @@ def faster(rows, holds):
 def among(rows, chosen):
     """Which rows of the grid have one of the settings that `chosen` lists for their data set and search."""
     wanted = {(data, settings.HEURISTICS[search], *one) for (data, search), own in chosen.items() for one in own}
+    rows = rows.replace({"data": {RECIPE: "madelon"}})
     return pd.MultiIndex.from_frame(rows[["data", "heuristic", *settings.Setting._fields]]).isin(wanted)
 
 
@@ -170,7 +167,7 @@ def test_a_lead_at_one_size_does_not_decide_a_curve():
 
 
 def test_almost_any_allows_two_bad_pairs_and_any_allows_none():
-    assert [s.judge(bad_pairs(stored(GRID), 2)).verdict for s in grid.ANY_BLEND] == [NOT_REPRODUCED, REPRODUCED]
+    assert [s.judge(bad_pairs(stored(FINAL), 2)).verdict for s in grid.ANY_BLEND] == [NOT_REPRODUCED, REPRODUCED]
 
 
 def test_d_fuses_grid_is_q_alone():

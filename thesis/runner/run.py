@@ -105,7 +105,7 @@ class Run:
         units = [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
         if study.after:
             earlier, narrow = study.after
-            units = narrow(units, self.rows(earlier))
+            units = narrow(units, self.rows(earlier), self.scale)
         lacking = {u["data"] for u in units if study.key(u) not in stored and not self._has_data(u)}
         if lacking and self.canonical:
             raise named.DataUnavailableError(

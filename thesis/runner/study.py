@@ -41,7 +41,7 @@ class Study:
     checkable: Callable[[Row], bool] = bool
     cover: str | None = None
     shortened: Callable[[Row], Row] | None = None
-    after: "tuple[Study, Callable[[list[Row], pd.DataFrame], list[Row]]] | None" = None
+    after: "tuple[Study, Callable[[list[Row], pd.DataFrame, Scale], list[Row]]] | None" = None
 
     def key(self, unit: Row) -> str:
         entry = CATALOGUE.get(unit.get("data", ""))

@@ -21,15 +21,14 @@ REPRODUCTION = [
     *(mechanics.DRAWN_UCT, mechanics.DRAWN_BIAS, mechanics.DRAWN_REWARD_COST),
     *CURVES.values(),
     *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS),
-    *(GRID, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
+    *(GRID, *race.ROUNDS, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
 STUDIES = [*REPRODUCTION, *selector.STUDIES, *construction.STUDIES, *resources.STUDIES, *benchmark.STUDIES]
-UNFINISHED = race.ROUNDS  # their rows are not all computed, which takes hours, so they run only when they are named
 
 
 def studies_named(names: list[str]) -> list[Study]:
-    """All the studies if no name is given. "thesis" stands for those of the reproduction, and "race" for its rounds."""
-    known = {"thesis": REPRODUCTION, "race": race.ROUNDS} | {study.name: [study] for study in STUDIES + UNFINISHED}
+    """All the studies if no name is given. "thesis" stands for those of the reproduction."""
+    known = {"thesis": REPRODUCTION} | {study.name: [study] for study in STUDIES}
     for name in set(names) - known.keys():
         raise ValueError(f"There is no study {name!r}. They are: {', '.join(known)}.")
     return list({study.name: study for name in names for study in known[name]}.values()) or STUDIES

@@ -1,13 +1,14 @@
 """What slide 62 states: the best settings for each data set and heuristic, and that c and c' hardly matter."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from thesis.evaluation.statistics import CORRECTED, Design, data_name, percent
+from thesis.evaluation.statistics import CORRECTED, REPEATS, Design, data_name, percent
+from thesis.studies.hyperparameters.race import DRAWN_FINAL, FINAL
 from thesis.studies.hyperparameters.settings import ANY_PAIR, HEURISTICS, MARGIN, NAMED, Setting, errors_of, is_named
-from thesis.studies.hyperparameters.units import GRID
 from thesis.studies.verdicts import Finding, Rule, Statement, points
 
 _WILL_DO = 0.02  # the margin within which slide 61's searches have arrived
@@ -46,7 +47,19 @@ def table(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, columns=["data", "search", "best here", "its error", "median setting's error"])
 
 
-# These read the rows of any round of the race. They rest on its first, the grid, while the final's are not computed.
+def race_table(rounds: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """How many rivals ran in each round, from the grid to the final, and who did how well there."""
+    found = []
+    for data, search in NAMED:
+        errors = [errors_of(rows, data, search) for rows in rounds]
+        rivals = [own.drop(columns=NAMED[data, search], errors="ignore") for own in errors]
+        named, best = errors[-1].drop(columns=rivals[-1].columns).mean(axis=1), rivals[-1].mean().round(9).idxmin()
+        counts = " → ".join(str(own.shape[1]) for own in rivals)
+        ours, theirs = (percent(REPEATS.units(own)) for own in (named, rivals[-1][best]))
+        found.append((data.title(), search, counts, ours, Setting(*best).described(search), theirs))
+    return pd.DataFrame(found, columns=["data", "search", "rivals", "named settings' error", "best rival", "its error"])
+
+
 BEST_SETTINGS = [
     Statement(
         "hyperparameters",
@@ -58,9 +71,10 @@ BEST_SETTINGS = [
             below=MARGIN,
             scale=100,
         ),
-        GRID,
+        FINAL,
         partial(_best, data, search),
         f"{data.title()}, {search}",
+        DRAWN_FINAL if data == "madelon" else None,
     )
     for data, search in NAMED
 ]
@@ -75,7 +89,7 @@ ANY_BLEND = [
             below=_WILL_DO,
             scale=100,
         ),
-        GRID,
+        FINAL,
         partial(_any_pair, data),
         data.title(),
     )

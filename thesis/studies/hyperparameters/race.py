@@ -27,6 +27,7 @@ FINAL_SPLITS = {  # the fewer the rows, the more one repeat differs from the nex
 }
 FINAL_DRAWS = Knob("final_draws", 10, 1)
 _FIRST_HEAT, _SECOND_HEAT = Knob("first_heat_splits", 5, 1), Knob("second_heat_splits", 10, 1)
+_RIVALS = Knob("first_heat_rivals", 48, 4), Knob("second_heat_rivals", 12, 2), Knob("final_rivals", 2, 1)  # at most
 _MADELON_SIZES = (2, 5, 10, 20, 30)  # fewer than in the curves, since its SVMs are slow
 # The named settings that enter the final. Of Arcene's second group, the middle pair stands for all.
 FINALISTS = NAMED | {
@@ -56,11 +57,11 @@ def rivals(rows: pd.DataFrame, data: str, search: str, most: int) -> list[Settin
     return [Setting(*key) for key in close[:most]]
 
 
-def _entrants(most: int, final: bool, units: list[Row], rows: pd.DataFrame) -> list[Row]:
+def _entrants(most: Knob[int], final: bool, units: list[Row], rows: pd.DataFrame, scale: Scale) -> list[Row]:
     chosen = {
         (data, HEURISTICS[search], setting)
         for data, search in NAMED
-        for setting in rivals(rows, data, search, most) + FINALISTS[data, search] * final
+        for setting in rivals(rows, data, search, most(scale)) + FINALISTS[data, search] * final
     }
 
     def entry(unit: Row) -> tuple[str, str, Setting]:
@@ -82,14 +83,15 @@ def _compute(unit: Row, seed: int) -> list[Row]:
 
 
 def _round(
-    name: str, after: Study, most: int, splits: Mapping[str, Knob[int]], *before: Knob[int], percent: int
+    name: str, after: Study, most: Knob[int], splits: Mapping[str, Knob[int]], *before: Knob[int], percent: int
 ) -> Study:
     plan, narrow = partial(_plan, splits, before, percent), partial(_entrants, most, percent == 100)
     return Study(name, 1, plan, _compute, checks=1, mode="threads", after=(after, narrow))
 
 
-FIRST = _round("race-first-heat", GRID, 48, dict.fromkeys(DATA, _FIRST_HEAT), GRID_SPLITS, percent=10)
-SECOND = _round("race-second-heat", FIRST, 12, dict.fromkeys(DATA, _SECOND_HEAT), GRID_SPLITS, _FIRST_HEAT, percent=30)
-FINAL = _round("race-final", SECOND, 2, FINAL_SPLITS, GRID_SPLITS, _FIRST_HEAT, _SECOND_HEAT, percent=100)
-DRAWN_FINAL = _round("race-final-draws", SECOND, 2, {RECIPE: FINAL_DRAWS}, percent=100)
+_USED = GRID_SPLITS, _FIRST_HEAT, _SECOND_HEAT
+FIRST = _round("race-first-heat", GRID, _RIVALS[0], dict.fromkeys(DATA, _FIRST_HEAT), *_USED[:1], percent=10)
+SECOND = _round("race-second-heat", FIRST, _RIVALS[1], dict.fromkeys(DATA, _SECOND_HEAT), *_USED[:2], percent=30)
+FINAL = _round("race-final", SECOND, _RIVALS[2], FINAL_SPLITS, *_USED, percent=100)
+DRAWN_FINAL = _round("race-final-draws", SECOND, _RIVALS[2], {RECIPE: FINAL_DRAWS}, percent=100)
 ROUNDS = [FIRST, SECOND, FINAL, DRAWN_FINAL]

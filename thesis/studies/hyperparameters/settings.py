@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from thesis.evaluation.statistics import of_data
+from thesis.studies.protocol import RECIPE
 
 Q, C_E, C = (0.9, 0.999, 0.99999), (1e-4, 1e-2, 1.0, 1e2), (0.0, 1e2, 1e4)
 PAIRS = list(product(C, C))
@@ -47,7 +48,7 @@ MARGIN = 0.01  # "best" is read as within one point of error
 
 def errors_of(rows: pd.DataFrame, data: str, search: str) -> pd.DataFrame:
     """A row for each split, and a column for each setting of the search's grid that has rows."""
-    own = of_data(rows[rows.heuristic == HEURISTICS[search]], data)
+    own = of_data(rows[rows.heuristic == HEURISTICS[search]].replace({"data": {RECIPE: "madelon"}}), data)
     errors = {Setting(*key): part.set_index("split").error for key, part in own.groupby(list(Setting._fields))}
     return pd.DataFrame({setting: errors[setting] for setting in GRIDS[search] if setting in errors})
 
