@@ -34,6 +34,16 @@ def test_independent_runs(count):
     assert wrong(lambda rng: INDEPENDENT.interval(pd.Series(rng.normal(size=count))), 0) <= MOST_WRONG
 
 
+@pytest.mark.parametrize("growth", [2, 4])
+def test_a_second_look_keeps_each_wrong_verdict_under_5_percent(growth):
+    def verdict(values):
+        first = decide(INDEPENDENT.interval(values[:10]), below=0)
+        return decide(INDEPENDENT.interval(values), below=0) if first == INCONCLUSIVE else first
+
+    draws = pd.DataFrame(np.random.default_rng(0).normal(size=(10 * growth, DRAWS)))
+    assert 0 < draws.apply(verdict).value_counts(normalize=True).drop(INCONCLUSIVE).max() <= MOST_WRONG
+
+
 def two_equal_learners(rng):
     """The gap in error over 10 times 5 folds of 200 new rows, between thresholds on two equally useful columns."""
     y = np.arange(200) % 2 == 1

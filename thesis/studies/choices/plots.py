@@ -40,5 +40,5 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
         ax.set_title(textwrap.fill(f"Slide {statement.slide}. {statement.claim}", 60), fontsize=9, loc="left")
         if statement.case:
             ax.legend()
-    text = f"Bands are 95% intervals over {REPEATS.name}. The thesis is right on the shaded side. Dotted: our choice."
-    return caption(figure, text)
+    text = f"Bands are 95% intervals over {REPEATS.name}. The thesis is right on the shaded side."
+    return caption(figure, text + " Dotted: our choice." * any(ours for *_, ours in panels))

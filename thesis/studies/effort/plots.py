@@ -18,9 +18,9 @@ def plot_error(rows: pd.DataFrame, design: Design) -> Figure:
     panels = {f"The top {rows['size'][rand].max()} of the ranking": ranked, "The most visited path": rand | ~ranked}
     for ax, (title, drawn) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
         lines(ax, rows[drawn], "iterations", "error", design)
-        ax.axhline(goal, color=RED, linestyle=":", label=f"RAND^R's final error + {100 * NEAR:g} points")
+        ax.axhline(goal, color=RED, linestyle=":", label=f"RAND^R's last + {100 * NEAR:g} points")
         ax.set(xscale="log", xlabel="iterations", ylabel="test error", title=title)
-        ax.legend(loc="center left")
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 0.15))
         ax.label_outer()
     return caption(figure, scale_of(rows, design))
 

@@ -21,7 +21,7 @@ from thesis.studies.protocol import BEST, CHALLENGE, DRAWS, RECIPE, SPLITS, data
 
 UCT_RUNS = Knob("uct_runs", 5, 2)
 UCT_ITERATIONS = Knob("uct_iterations", 200_000, 10_000, least=10)
-TIMINGS = Knob("timings", 10, 2)
+TIMINGS = Knob("timings", 40, 2)
 FEW_ARMS, MANY_ARMS = 20, 500
 _FEW_RELEVANT = 5  # among the few arms: as many as Madelon has hidden factors
 _RANDOM_SUBSETS = 2000  # their mean reward is then known to 0.002
