@@ -21,7 +21,8 @@ _COLUMNS = 2
 def _limits(values: np.ndarray, rule: Rule) -> np.ndarray:
     """Wide enough for the finite values and the threshold, with a margin."""
     there, back = (np.log, np.exp) if rule.log else (np.asarray, np.asarray)
-    ends = there([*values[np.isfinite(values)], rule.threshold * rule.scale])
+    bounded = np.isfinite(values) & (values > (0 if rule.log else -np.inf))
+    ends = there([*values[bounded], rule.threshold * rule.scale])
     return back([ends.min(), ends.max()] + np.array([-0.12, 0.12]) * (np.ptp(ends) or 1))
 
 
@@ -34,7 +35,7 @@ def _panel(ax: Axes, cases: pd.DataFrame) -> None:
     for question, (column, (marker, _)) in enumerate(_QUESTIONS.items()):
         for case, verdict in enumerate(cases[column]):
             (estimate, *ends), y = intervals[case, question], case + 0.4 * question - 0.2
-            colour, unbounded = COLOURS.get(verdict, GREY), np.isinf(ends).any()
+            colour, unbounded = COLOURS.get(verdict, GREY), np.isinf(ends[1])
             ax.plot(np.clip(ends, *limits), [y, y], color=colour, linestyle=":" if unbounded else "-")
             ax.plot(estimate, y, marker, color=colour, markerfacecolor="white" if question else colour)
     ax.set(xscale="log" if rule.log else "linear", xlim=limits, ylim=(len(cases) - 0.4, -0.6))
