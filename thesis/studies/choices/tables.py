@@ -43,9 +43,9 @@ def by_last_size(statements: Sequence[Statement], curves: pd.DataFrame) -> pd.Da
     return sweep(statements, sorted(set(curves["size"])), lambda s, size: s.judge(curves[curves["size"] <= size]))
 
 
-def by_margin(effort: pd.DataFrame) -> pd.DataFrame:
+def by_margin(effort: pd.DataFrame, statements: Sequence[Statement] = FASTER) -> pd.DataFrame:
     """The speed-up, for each margin in points within which a search has arrived."""
-    return sweep(FASTER, [100 * near for near in MARGINS], lambda s, near: s.judge(effort, near=near / 100))
+    return sweep(statements, [100 * near for near in MARGINS], lambda s, near: s.judge(effort, near=near / 100))
 
 
 def by_top(statements: Sequence[Statement], effort: pd.DataFrame, tops: pd.DataFrame) -> pd.DataFrame:
@@ -80,4 +80,5 @@ def of_paths(effort: pd.DataFrame) -> pd.DataFrame:
     """The speed-up of the most visited path, in place of the ranking's, for each margin."""
     ranked = effort.method.isin(FUSE)
     paths = effort[~ranked].replace({"method": {method.removesuffix("^R"): method for method in FUSE}})
-    return by_margin(paths)
+    claim = "The same, for the most visited path in place of the ranking"
+    return by_margin(paths, [s._replace(claim=claim, case=s.case.removesuffix("^R")) for s in FASTER])
