@@ -11,7 +11,7 @@ from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.studies.protocol import BEST, ITERATIONS, RECIPE, judge_of, new_search, settings_for
 
-EFFORT_SPLITS = Knob("effort_splits", 50, 2)
+EFFORT_SPLITS = Knob("effort_splits", 100, 2)  # twice the thesis's, for a second look (docs/verdicts.md)
 EFFORT_DRAWS = Knob("effort_draws", 10, 2)
 TOPS_SPLITS = Knob("tops_splits", 15, 1)
 TOP = 20  # features kept from a ranking: as many as Madelon has relevant ones

@@ -22,7 +22,7 @@ from thesis.studies.protocol import DATA, ITERATIONS, RECIPE, judge_of, new_sear
 
 FINAL_SPLITS = {  # the fewer the rows, the more one repeat differs from the next
     "madelon": Knob("madelon_final_splits", 25, 1),
-    "arcene": Knob("arcene_final_splits", 30, 1),
+    "arcene": Knob("arcene_final_splits", 75, 1),  # 30, and 45 more for a second look
     "colon": Knob("colon_final_splits", 50, 1),
 }
 FINAL_DRAWS = Knob("final_draws", 10, 1)
