@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from thesis.compute import neighbours, votes
 from thesis.compute import random as rng
-from thesis.fuse import reward
+from thesis.fuse import draw_rewards, reward
 from thesis.fuse.reward import training_set
 
 
@@ -128,6 +128,17 @@ def test_draw_is_stratified_fresh_and_repeats_only_in_a_small_class():
     assert len(set(queries[~y[queries]])) == 24
     assert set(queries[y[queries]]) == set(range(10))
     assert {row for seed in range(60) for row in drawn(problem, seed=seed)} == set(range(100))
+
+
+def test_a_run_of_rewards_agrees_with_the_twin_on_the_same_draws():
+    X, y = np.random.default_rng(0).choice([-1.0, 1.0], (40, 3)), np.arange(40) % 2
+    X[20:] = -X[:20]  # so that standardising changes nothing
+    classes, state, queries, wanted = rng.partition(y), rng.new_state(7), np.zeros(12, np.int64), []
+    for _ in range(6):
+        rng.draw_stratified(classes, state, queries)
+        wanted.append(float(naive.auc(X[:, [2, 0]], y, queries, 5)))
+    assert len(set(wanted)) > 1
+    assert draw_rewards(training_set(X, y, m=12), [2, 0], 6, seed=7) == pytest.approx(wanted)
 
 
 def test_generator_agrees_with_its_twin():

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from thesis.compute.jit import compiled
 from thesis.compute.random import new_state
-from thesis.fuse.reward import TrainingSet, auc, draw_reward, new_reward
+from thesis.fuse.reward import Reward, TrainingSet, auc, draw_reward, new_reward
 
 
 def _indices(data: TrainingSet, subset: Iterable[int]) -> np.ndarray:
@@ -16,10 +17,18 @@ def _indices(data: TrainingSet, subset: Iterable[int]) -> np.ndarray:
     return np.array(features, np.int64)
 
 
+@compiled
+def _fill(rewards: np.ndarray, reward: Reward, subset: np.ndarray, rng: np.ndarray) -> None:
+    """The loop is compiled, since a call from Python takes as long as a small reward does."""
+    for i in range(len(rewards)):
+        rewards[i] = draw_reward(reward, subset, rng)
+
+
 def draw_rewards(data: TrainingSet, subset: Iterable[int], count: int, seed: int = 0) -> np.ndarray:
     """`count` rewards, each from a fresh draw of m rows, as a search would get them."""
-    reward, features, state = new_reward(data), _indices(data, subset), new_state(seed)
-    return np.array([draw_reward(reward, features, state) for _ in range(count)])
+    rewards = np.empty(count)
+    _fill(rewards, new_reward(data), _indices(data, subset), new_state(seed))
+    return rewards
 
 
 def expected_reward(data: TrainingSet, subset: Iterable[int]) -> float:

@@ -17,7 +17,7 @@ REPRODUCTION = [
     *(phases.SCATTER, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
     *(phases.DRAWN_OVERLAPS, phases.DRAWN_DIAGRAM, phases.DRAWN_TRAINING),
     *(phases.OTHER_KERNELS, phases.HARDER_PROBLEMS, REAL_BAGS),
-    *(mechanics.UCT, mechanics.BIAS, mechanics.REWARD_COST),
+    *(mechanics.UCT, mechanics.BIAS, mechanics.REWARD_COST, mechanics.COST_BY_ROWS),
     *(mechanics.DRAWN_UCT, mechanics.DRAWN_BIAS, mechanics.DRAWN_REWARD_COST),
     *CURVES.values(),
     *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS),

@@ -45,6 +45,12 @@ def _linear(rows: pd.DataFrame, design: Design) -> Finding:
     return Finding(f"The exponents are: {', '.join(each)}.", design.interval(_either_way(exponents - 1)))
 
 
+def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """The statement on the cost, judged again on tables of other lengths."""
+    found = [(f"{count // 4:,} to {count:,}", LINEAR_COST.judge(own)) for count, own in rows.groupby("rows")]
+    return pd.DataFrame([(n, f.ours, f.verdict) for n, f in found], columns=["n", "ours", "verdict"])
+
+
 ONLY_EXPLORES = Statement(
     "mechanics",
     35,

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from thesis.compute.scaling import standardise
+from thesis.data import make_madelon
 from thesis.evaluation.judge import Judge
 from thesis.fuse.reward import K, training_set
 from thesis.fuse.scoring import draw_rewards, expected_reward
@@ -27,8 +28,9 @@ _FEW_RELEVANT = 5  # among the few arms: as many as Madelon has hidden factors
 _RANDOM_SUBSETS = 2000  # their mean reward is then known to 0.002
 _FIXED_SUBSETS, _LARGEST_SUBSET = 20, 20
 SEARCH_ITERATIONS, SEARCH_TOP = 10_000, 10  # of the search whose own choice is scored
-COST_GRID = {"m": (48, 96, 192), "n": (650, 1300, 2600), "d": (40, 80, 160)}  # n goes up to all of Madelon's rows
-_TIMED_REWARDS = 50  # in each cell, so that setting up is a small part of the time
+COST_GRID = {"m": (48, 96, 192), "n": (1 / 4, 1 / 2, 1), "d": (40, 80, 160)}  # n as a share of the table's rows
+_OTHER_ROWS = 650, 2600, 10_400  # Madelon's, and a quarter and four times as many
+_TIMED_REWARDS = 200  # in each cell, so that setting up is a small part of the time
 
 
 def _runs(data: str, count: int) -> list[Row]:
@@ -105,10 +107,15 @@ def _cost_plan(data: str, scale: Scale) -> list[Row]:
     return _runs(data, TIMINGS(scale))
 
 
+def _other_rows_plan(scale: Scale) -> list[Row]:
+    return [{"run": run, "rows": rows} for rows in _OTHER_ROWS for run in range(TIMINGS(scale))]
+
+
 def _cost(unit: Row, seed: int) -> list[Row]:
     """The exponents of m, n and d in the time of a reward, by least squares on a logarithmic scale."""
-    data, rng = data_of(unit), np.random.default_rng(seed)
-    cells, seconds = rng.permutation(list(product(*COST_GRID.values()))), []
+    data = make_madelon(rows=unit["rows"], seed=seed) if "rows" in unit else data_of(unit)
+    rng, seconds = np.random.default_rng(seed), []
+    cells = rng.permutation([(m, round(n * len(data.y)), d) for m, n, d in product(*COST_GRID.values())])
     for m, n, d in cells:
         rows, columns = (rng.permutation(size) for size in data.X.shape)
         problem = training_set(data.X[np.ix_(rows[:n], columns[:d])], data.y[rows[:n]], m=m)
@@ -127,7 +134,8 @@ def _few_arms(unit: Row) -> bool:
 
 UCT = Study("plain-uct", 1, partial(_uct_plan, "madelon"), _uct, checks=1, mode="threads", checkable=_few_arms)
 BIAS = Study("reward-bias", 1, partial(_bias_plan, ("madelon", "arcene"), SPLITS), _bias, checks=1, mode="threads")
-REWARD_COST = Study("reward-cost", 1, partial(_cost_plan, "madelon"), _cost, checks=0, mode="alone")
+REWARD_COST = Study("reward-cost", 2, partial(_cost_plan, "madelon"), _cost, checks=0, mode="alone")
+COST_BY_ROWS = Study("reward-cost-rows", 1, _other_rows_plan, _cost, checks=0, mode="alone")
 DRAWN_UCT = redrawn(UCT, partial(_uct_plan, RECIPE))
 DRAWN_BIAS = redrawn(BIAS, partial(_bias_plan, (RECIPE,), DRAWS))
 DRAWN_REWARD_COST = redrawn(REWARD_COST, partial(_cost_plan, RECIPE))
