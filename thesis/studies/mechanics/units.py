@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.utils import Bunch
 
 from thesis.compute.scaling import standardise
 from thesis.data import make_madelon
@@ -113,7 +114,7 @@ def _other_rows_plan(scale: Scale) -> list[Row]:
 
 def _cost(unit: Row, seed: int) -> list[Row]:
     """The exponents of m, n and d in the time of a reward, by least squares on a logarithmic scale."""
-    data = make_madelon(rows=unit["rows"], seed=seed) if "rows" in unit else data_of(unit)
+    data = Bunch(**make_madelon(rows=unit["rows"], seed=seed)) if "rows" in unit else data_of(unit)
     rng, seconds = np.random.default_rng(seed), []
     cells = rng.permutation([(m, round(n * len(data.y)), d) for m, n, d in product(*COST_GRID.values())])
     for m, n, d in cells:
