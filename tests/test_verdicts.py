@@ -137,17 +137,27 @@ def test_every_other_statement_says_why_it_cannot_be_tested():
     assert all(s.rule.text and not s.rule.quantity for s in others)
 
 
-NO_EFFECT = ("equivalent", "top 18", "lower bound", "unbiased", "m·n·d", "will do")
+NO_EFFECT = ("equivalent", "top 18", "lower bound", "unbiased", "m·n·d", "will do", "best of its grid")
 EFFECTS = [s for s, _ in TESTABLE if not any(word in s.claim for word in NO_EFFECT)]
+
+
+def verdicts_when_shuffled(statement):
+    rows = stored(statement.study)
+    for seed in range(5):
+        order = np.random.default_rng(seed).permutation(len(rows))
+        shuffled = {name: rows[name].to_numpy()[order] for name in rows.columns.intersection(MEASURED)}
+        yield statement.judge(rows.assign(**shuffled)).verdict
 
 
 @pytest.mark.parametrize("statement", EFFECTS, ids=label)
 def test_shuffled_results_reproduce_no_effect(statement):
-    rows = stored(statement.study)
-    for seed in range(5):
-        order = np.random.default_rng(seed).permutation(len(rows))
-        shuffled = rows.assign(**{name: rows[name].to_numpy()[order] for name in rows.columns.intersection(MEASURED)})
-        assert statement.judge(shuffled).verdict != REPRODUCED
+    assert REPRODUCED not in verdicts_when_shuffled(statement)
+
+
+@pytest.mark.parametrize("statement", grid.BEST_SETTINGS + grid.ANY_BLEND, ids=label)
+def test_shuffled_results_put_no_setting_behind_another(statement):
+    """Settings that are all alike are all within a point of the best, so here the wrong verdict is the other one."""
+    assert NOT_REPRODUCED not in verdicts_when_shuffled(statement)
 
 
 def test_new_data_is_a_fresh_draw_where_there_is_a_generator_and_otherwise_the_corrected_interval():
