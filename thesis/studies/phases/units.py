@@ -48,12 +48,6 @@ def _diagram(scale: Scale) -> list[Row]:
     return [{**cell, "couples": COUPLES(scale), "question": True} for cell in _cells(scale)]
 
 
-def _diagram_draws(scale: Scale) -> list[Row]:
-    """The diagonal, and the two far edges at every seventh column."""
-    cells, columns = _diagram(scale), range(Controls.P, Controls.M_pos + 1, 7 * STEP(scale))
-    return [c for c in cells if c["m_pos"] == c["m_neg"] or (c["m_pos"] in columns and c["m_neg"] % 100 == 0)]
-
-
 def _on_the_line(scale: Scale) -> Row:
     return {"m_pos": LINE, "m_neg": LINE, "train": TRAIN_BAGS(scale), "couples": COUPLES(scale), "question": True}
 
@@ -143,4 +137,4 @@ HARDER_PROBLEMS = Study("phase-harder", 1, _harder, _compute, tolerance=_ONE_BAG
 OVERLAPS = Study("kernel-overlap", 1, _overlaps, _overlap, checks=1, tolerance=_ONE_BAG)
 TRAINING = Study("phase-training", 1, _training, _compute, checks=1, tolerance=_ONE_BAG, checkable=_few_bags)
 CONTROLS = Study("phase-controls", 1, _open_controls, _compute, checks=1, tolerance=_ONE_BAG)
-DRAWN_OVERLAPS, DRAWN_DIAGRAM, DRAWN_TRAINING = redrawn(OVERLAPS), redrawn(DIAGRAM, _diagram_draws), redrawn(TRAINING)
+DRAWN_OVERLAPS, DRAWN_DIAGRAM, DRAWN_TRAINING = redrawn(OVERLAPS), redrawn(DIAGRAM), redrawn(TRAINING)
