@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from thesis.evaluation.statistics import Design, Interval
+from thesis.evaluation.statistics import REPEATS, Design, Interval
 from thesis.studies.effort.speedup import speedup
 from thesis.studies.effort.units import DRAWN_EFFORT, EFFORT
 from thesis.studies.verdicts import Finding, Rule, Statement, decide, points, shown
@@ -17,7 +17,7 @@ def times(ratio: Interval) -> str:
     return shown(ratio, "{:.1f}").replace(" (", " times (")
 
 
-def speedup_table(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
+def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:
     """How much sooner than RAND^R each answer arrives."""
     methods = [method for method in rows.method.unique() if method != "RAND^R"]
     sooner = [times(speedup(rows, method, design)) for method in methods]
