@@ -137,7 +137,7 @@ def test_every_other_statement_says_why_it_cannot_be_tested():
     assert all(s.rule.text and not s.rule.quantity for s in others)
 
 
-NO_EFFECT = ("equivalent", "top 18", "lower bound", "unbiased", "m·n·d", "will do", "best of its grid")
+NO_EFFECT = ("equivalent", "top 18", "lower bound", "unbiased", "m·n·d", "will do")
 EFFECTS = [s for s, _ in TESTABLE if not any(word in s.claim for word in NO_EFFECT)]
 
 
@@ -156,7 +156,7 @@ def test_shuffled_results_reproduce_no_effect(statement):
 
 @pytest.mark.parametrize("statement", grid.BEST_SETTINGS + grid.ANY_BLEND, ids=label)
 def test_shuffled_results_put_no_setting_behind_another(statement):
-    """Settings that are all alike are all within a point of the best, so here the wrong verdict is the other one."""
+    """Settings that are all alike are all within a point of the best, so they cannot refute the slide."""
     assert NOT_REPRODUCED not in verdicts_when_shuffled(statement)
 
 
