@@ -47,8 +47,11 @@ def _linear(rows: pd.DataFrame, design: Design) -> Finding:
 
 def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
     """The statement on the cost, judged again on tables of other lengths."""
-    found = [(f"{count // 4:,} to {count:,}", LINEAR_COST.judge(own)) for count, own in rows.groupby("rows")]
-    return pd.DataFrame([(n, f.ours, f.verdict) for n, f in found], columns=["n", "ours", "verdict"])
+    found = []
+    for count, own in rows.groupby("rows"):
+        fewest, finding = round(count * min(units.COST_GRID["n"])), LINEAR_COST.judge(own)
+        found.append((f"{fewest:,} to {count:,}", finding.ours, finding.verdict))
+    return pd.DataFrame(found, columns=["n", "ours", "verdict"])
 
 
 ONLY_EXPLORES = Statement(
