@@ -1,4 +1,4 @@
-"""What a program can rely on, as plain data. released/surface.json holds this module's output for db1ea30."""
+"""What a program can rely on, as plain data. Each surface.json in released/ holds this module's output."""
 
 import argparse
 import ast
@@ -12,6 +12,7 @@ from unittest.mock import patch
 import thesis.cli
 
 HOME = Path(thesis.__file__).parents[1]
+PUBLIC = ("bags", "construction", "data", "evaluation", "fuse", "report", "runner", "tables.reader")
 
 
 def _signature(function):
@@ -22,7 +23,7 @@ def _signature(function):
 def names():
     """Each public name, with the signature of a function, or of a class and its own methods."""
     found = {}
-    for module in map(import_module, ("thesis", "thesis.bags", "thesis.data", "thesis.report")):
+    for module in map(import_module, ("thesis", *(f"thesis.{name}" for name in PUBLIC))):
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             has_signature = inspect.isfunction(value) or hasattr(value, "fit")

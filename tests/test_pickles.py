@@ -1,6 +1,7 @@
 """The second promise: what a released version pickled opens, whole.
 
-The files in released/ were written by db1ea30 from the data below. expected.json holds what that version then gave.
+Each folder of released/ was written by the commit that names it, from `released_data`. Its expected.json holds what
+that version then gave.
 """
 
 import gzip
@@ -11,40 +12,44 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from released_data import BAGS, BALLS, IN_BALL, PARITY_X, PARITY_Y, X, Y, shop
 
 from thesis import BagClassifier, FuseSelector, report
 from thesis.common import pickling
 
 FOLDER = Path(__file__).with_name("released")
-EXPECTED = json.loads((FOLDER / "expected.json").read_text())
-X = pd.DataFrame(np.random.RandomState(0).standard_normal((120, 8)).round(3), columns=list("abcdefgh"))
-Y = (X.b * X.e > 0).to_numpy()
-_random = np.random.RandomState(0)
-BAGS = [_random.standard_normal((1 + i % 3, 2)) + i % 2 for i in range(20)]
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 needs_pandas_3 = pytest.mark.skipif(int(pd.__version__.split(".")[0]) < 3, reason="the files hold frames of pandas 3")
 
 
 def released(name):
-    estimator = pickle.loads(gzip.decompress((FOLDER / f"{name}.pickle.gz").read_bytes()))
-    assert set(EXPECTED[name]["attributes"]) <= set(vars(estimator))
+    """The estimator after a second round of pickling, in today's format, and what it should give."""
+    path = FOLDER / f"{name}.pickle.gz"
+    expected = json.loads(path.with_name("expected.json").read_text())[Path(name).name]
+    estimator = pickle.loads(gzip.decompress(path.read_bytes()))
+    assert set(expected["attributes"]) <= set(vars(estimator))
     assert estimator.get_params().keys() == type(estimator)().get_params().keys()
-    return pickle.loads(pickle.dumps(estimator))
+    return pickle.loads(pickle.dumps(estimator)), expected
 
 
-@needs_pandas_3
-@pytest.mark.parametrize("name", ["guided", "published", "continuous"])
-def test_a_released_selector_transforms_plots_and_takes_a_warm_start(name):
-    selector, expected = released(name), EXPECTED[name]
+def assert_opens_whole(selector, expected, table):
     assert type(selector) is FuseSelector
     assert selector.ranking_.tolist() == expected["ranking"]
     assert selector.scores_.tolist() == expected["scores"]
-    assert np.array_equal(selector.transform(X), X[expected["selected"]])
+    assert np.array_equal(selector.transform(table), table[expected["selected"]])
     plots = [report.plot_ranking, report.plot_convergence, report.plot_tree]
     for plot in plots if selector.published else [*plots, report.plot_sizes]:
         assert plot(selector).axes[0].has_data()
 
+
+@needs_pandas_3
+@pytest.mark.parametrize(
+    "name", ["db1ea30/guided", "db1ea30/published", "db1ea30/continuous", "0e197fa/guided", "0e197fa/published"]
+)
+def test_a_released_selector_transforms_plots_and_takes_a_warm_start(name):
+    selector, expected = released(name)
+    assert_opens_whole(selector, expected, X)
     with pytest.raises(ValueError, match="other data"):
         selector.fit(X + 1, Y)
     assert selector.fit(X, Y).n_iter_ == 600
@@ -53,15 +58,48 @@ def test_a_released_selector_transforms_plots_and_takes_a_warm_start(name):
         assert selector.scores_.tolist() == expected["scores_after_warm_start"]
     else:
         assert selector.get_feature_names_out().tolist() == ["a", "b", "e"]
-        assert released(name).explain(X, Y, progress=False).interactions.features.tolist() == [("b", "e")]
+        assert released(name)[0].explain(X, Y, progress=False).interactions.features.tolist() == [("b", "e")]
 
 
+@needs_pandas_3
+@pytest.mark.parametrize(
+    ("name", "data", "group", "iterations"),
+    [("screened", (X, Y), "be", 100), ("concluded", (PARITY_X, PARITY_Y), "acegi", 1600)],
+)
+def test_a_selector_with_no_tree_search_or_a_finished_one_keeps_its_findings(name, data, group, iterations):
+    selector, expected = released(f"0e197fa/{name}")
+    assert_opens_whole(selector, expected, data[0])
+    assert (selector.n_iter_, selector.path_.tolist(), len(selector.tree_)) == tuple(
+        expected[key] for key in ("iterations", "path", "nodes")
+    )
+    assert selector.explain(*data, progress=False).interactions.features.tolist() == [tuple(group)]
+    assert selector.set_params(max_iter=100).fit(*data).n_iter_ == iterations
+    assert selector.get_feature_names_out().tolist() == expected["selected"]
+
+
+@needs_pandas_3
+@pytest.mark.parametrize(("name", "data"), [("related", shop()), ("bags", (BALLS, IN_BALL))])
+def test_a_released_constructor_gives_the_same_features_and_sql(name, data):
+    constructor, expected = released(f"0e197fa/{name}")
+    assert constructor.get_feature_names_out().tolist() == constructor.features_.feature.tolist() == expected["names"]
+    np.testing.assert_allclose(constructor.transform(data[0][:10]), expected["values"], rtol=1e-12)
+    assert constructor.to_sql() == expected["sql"]
+    assert len(constructor.fit(*data).features_) == len(expected["names"])
+
+
+@pytest.mark.parametrize("release", ["db1ea30", "0e197fa"])
 @pytest.mark.parametrize("kernel", ["averaging", "mean-embedding", "min-max", "max-similarity"])
-def test_a_released_classifier_predicts_as_it_did(kernel):
-    classifier, decisions = released(kernel), EXPECTED[kernel]["decisions"]
+def test_a_released_classifier_predicts_as_it_did(release, kernel):
+    classifier, expected = released(f"{release}/{kernel}")
+    decisions = expected["decisions"]
     assert classifier.decision_function(BAGS) == pytest.approx(decisions, abs=1e-7)
     assert classifier.predict(BAGS).tolist() == np.where(np.array(decisions) > 0, "yes", "no").tolist()
     assert classifier.fit(BAGS, ["no", "yes"] * 10).decision_function(BAGS) == pytest.approx(decisions, abs=1e-2)
+
+
+def test_a_released_regressor_predicts_as_it_did():
+    regressor, expected = released("0e197fa/regressor")
+    assert regressor.predict(BAGS) == pytest.approx(expected["predictions"], abs=1e-7)
 
 
 @pytest.mark.parametrize("estimator", [FuseSelector(), BagClassifier()])

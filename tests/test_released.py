@@ -9,12 +9,14 @@ import surface
 
 from thesis import FuseSelector
 
-RELEASED = json.loads(Path(__file__).with_name("released").joinpath("surface.json").read_text())
+FOLDER = Path(__file__).with_name("released")
+RELEASES = {path.parent.name: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*/surface.json"))}
+NAMES = surface.names()
 
 
-@pytest.mark.parametrize("name", RELEASED["names"])
-def test_a_released_call_still_binds_in_the_same_way(name):
-    old, new = RELEASED["names"][name], surface.names()[name]
+@pytest.mark.parametrize(("release", "name"), [(key, name) for key in RELEASES for name in RELEASES[key]["names"]])
+def test_a_released_call_still_binds_in_the_same_way(release, name):
+    old, new = RELEASES[release]["names"][name], NAMES[name]
     positional = [parameter for parameter, kind, _ in old if kind == "POSITIONAL_OR_KEYWORD"]
     assert [parameter for parameter, kind, _ in new if kind == "POSITIONAL_OR_KEYWORD"][: len(positional)] == positional
     defaults = {parameter: default for parameter, _, default in new}
@@ -24,14 +26,15 @@ def test_a_released_call_still_binds_in_the_same_way(name):
     assert None not in added
 
 
+@pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("part", ["flags", "make", "notebooks"])
-def test_released_flags_targets_and_notebook_parameters_remain(part):
+def test_released_flags_targets_and_notebook_parameters_remain(release, part):
     now = getattr(surface, part)()
-    for name, items in RELEASED[part].items():
+    for name, items in RELEASES[release][part].items():
         assert set(items) <= set(now[name]), name
 
 
-@pytest.mark.parametrize("case", RELEASED["rankings"], ids=lambda case: f"{case['heuristic']}-{case['random_state']}")
+@pytest.mark.parametrize("case", RELEASES["db1ea30"]["rankings"])
 def test_the_published_search_gives_the_released_ranking(case):
     X = np.random.RandomState(0).standard_normal((200, 30))
     options = {key: case[key] for key in ("heuristic", "random_state")}
