@@ -64,19 +64,28 @@ print(sorted({"sklearn", "numba", "scipy", "matplotlib"} & sys.modules.keys()))
     assert python("-c", script) == ["[]"]
 
 
-def test_an_edit_to_a_file_without_compiled_code_recompiles_what_uses_it(tmp_path):
+def test_an_edit_to_code_recompiles_what_uses_it_and_one_to_a_comment_does_not(tmp_path):
     for folder in ("thesis", "thesis/compute"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "__init__.py").touch()
     shutil.copy(HOME / "thesis/compute/jit.py", tmp_path / "thesis/compute")
-    (tmp_path / "thesis/first.py").write_text(
-        "from thesis.compute.jit import compiled\nfrom thesis.record import Pair\n"
-        "@compiled\ndef a(): return Pair(1, 2).a"
-    )
-    for fields, expected in (("a b", "1"), ("b a", "2")):
-        (tmp_path / "thesis/record.py").write_text(f"import collections as c; Pair = c.namedtuple('Pair', '{fields}')")
-        assert python("-B", "-c", "from thesis.first import a; print(a())", cwd=tmp_path) == [expected]
-    assert len(list(tmp_path.rglob("*.nbi"))) == 2
+    caller = "from thesis.compute.jit import compiled\nfrom thesis.record import Pair\n@compiled\ndef a():\n"
+    script = "from thesis.first import a; print(a(), len(a.stats.cache_misses))"
+    for fields, words, expected in (("a b", "One", "1 1"), ("b a", "One", "2 1"), ("b a", "Two\n# lines", "2 0")):
+        record = f"# {words}\nimport collections as c; Pair = c.namedtuple('Pair', '{fields}')"
+        (tmp_path / "thesis/record.py").write_text(record)
+        (tmp_path / "thesis/first.py").write_text(f"# {words}\n{caller}  {words!r}\n  return Pair(1, 2).a")
+        assert python("-B", "-c", script, cwd=tmp_path) == [expected]
+        assert sorted(path.suffix for path in tmp_path.rglob("*.nb?")) == [".nbc", ".nbi"]  # the stale ones went
+
+
+def test_a_users_own_functions_compile_from_a_cell_and_are_never_stale(tmp_path):
+    head = "from thesis.compute.jit import compiled\n"
+    (tmp_path / "caller.py").write_text(f"{head}from callee import b\n@compiled\ndef a(): return b()")
+    for value in ("1", "2"):
+        (tmp_path / "callee.py").write_text(f"{head}@compiled\ndef b(): return {value}")
+        cell = f"{head}from caller import a\n@compiled\ndef c(): return a()\nprint(c())"
+        assert python("-B", "-c", cell, cwd=tmp_path) == [value]
 
 
 def test_the_search_runs_without_the_compiler_and_agrees():

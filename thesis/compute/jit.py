@@ -1,7 +1,9 @@
 """The one way in which this package compiles a function."""
 
 import ast
+import contextlib
 import hashlib
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,14 +11,25 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import caching
 
-_ROOT = Path(__file__).resolve().parents[2]  # the folder that holds the package
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@cache
+def _code(source: Path) -> ast.Module:
+    """A file's syntax tree, which holds no comments, without its docstrings."""
+    tree = ast.parse(source.read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            node.body[0] = ast.Pass()
+    return tree
 
 
 @cache
 def _imports(source: Path) -> frozenset[Path]:
     """The files of this package that a file imports, outside its functions."""
-    names, waiting = set(), list[ast.AST](ast.parse(source.read_bytes()).body)
+    names, waiting = set(), list[ast.AST](_code(source).body)
     for node in waiting:
         if isinstance(node, ast.ImportFrom):
             names |= {f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)}
@@ -24,7 +37,7 @@ def _imports(source: Path) -> frozenset[Path]:
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.If | ast.Try):
             waiting.extend(ast.iter_child_nodes(node))
-    stems = [_ROOT.joinpath(*name.split(".")) for name in names if name.startswith("thesis.")]
+    stems = [_PACKAGE.parent.joinpath(*name.split(".")) for name in names if name.startswith("thesis.")]
     return frozenset(
         path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.exists()
     )
@@ -32,15 +45,35 @@ def _imports(source: Path) -> frozenset[Path]:
 
 @cache
 def _source_digest(source: Path) -> str:
-    """A digest of a file and of all that it imports, however indirectly."""
+    """A digest of the code of a file and of all that it imports, however indirectly."""
     found = [source]
     for path in found:
         found.extend(sorted(_imports(path).difference(found)))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in found)).hexdigest()[:8]
+    return hashlib.sha256("".join(ast.dump(_code(path)) for path in found).encode()).hexdigest()[:8]
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache on disk, kept under a digest of the code.
+
+    Numba itself goes by the date of a function's own file. It would compile again after an edit to a comment, and
+    keep code whose callees, constants or records have changed.
+    """
+
+    def __init__(self, function: Callable[..., Any], source: Path) -> None:
+        super().__init__(function)
+        self.stem = f"{source.stem}.{function.__name__}.{sys.implementation.cache_tag}"
+        self.digest = _source_digest(source)
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, f"{self.stem}.{self.digest}", self.digest)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        super().save_overload(sig, data)
+        for file in Path(self.cache_path).glob(f"{self.stem}.*"):
+            if self.digest not in file.name:  # compiled from earlier code
+                file.unlink(missing_ok=True)
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`numba.njit`: compiled on first use, cached on disk where possible, and run without the GIL.
+    """`numba.njit`: compiled on first use, and run without the GIL. The package's own functions are cached on disk.
 
     Compiled functions get no memory manager, so they cannot allocate and pay for no reference counts. With
     NUMBA_DISABLE_JIT=1 they run as plain Python, where a debugger can step through them. None is passed to another
@@ -52,12 +85,10 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     def decorate(python: Callable[..., Any]) -> Any:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return np.errstate(all="ignore")(python)  # like compiled code, let integers wrap in silence
-        # Numba watches only a function's own file. It would keep code whose callees, constants or records have
-        # changed, so the name under which it is cached covers those too.
-        python.__qualname__ += "_" + _source_digest(Path(python.__code__.co_filename).resolve())
-        try:
-            return numba.njit(cache=True, **options)(python)
-        except RuntimeError:  # numba found no writable folder: a read-only install and home
-            return numba.njit(**options)(python)
+        dispatcher, source = numba.njit(**options)(python), Path(python.__code__.co_filename).resolve()
+        if source.is_relative_to(_PACKAGE):  # what other code depends on is not known, so its cache could be stale
+            with contextlib.suppress(RuntimeError):  # numba found no writable folder: a read-only install and home
+                dispatcher._cache = _Cache(python, source)
+        return dispatcher
 
     return decorate if function is None else decorate(function)
