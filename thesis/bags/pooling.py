@@ -5,31 +5,18 @@ import math
 import numpy as np
 
 from thesis.bags.container import Bags
+from thesis.compute.exponential import exponential
 from thesis.compute.jit import compiled
 
 _TILE = 256  # instances on a side: a tile of float64 then takes half a megabyte, and stays in the cache
-_UNDERFLOW = -1021.0  # below this power of two, floats are no longer normal
-_ROUNDER = 1.5 * 2.0**52  # adding it rounds a float to a whole number, and leaves that number in the lowest bits
-# 2^r = 1 + r · (this polynomial) to 13 digits, for r from -1/2 to 1/2: it is exact at nine Chebyshev points.
-_NODES = np.cos(np.pi * (np.arange(9) + 0.5) / 9) / 2
-_SERIES = tuple(np.polyfit(_NODES, np.expm1(_NODES * math.log(2)) / _NODES, 8).tolist())
+_UNDERFLOW = -700.0  # below the exponential of this, floats are no longer normal
 
 
 @compiled(inline="always")
-def _power_of_two(x: float) -> float:
-    """2^x, for x at most 0 but for rounding. The whole part of x goes straight into the exponent's bits.
-
-    It vectorises, and has half the multiplications of `compute.exponential`, which bound a Gram matrix's time.
-    """
+def _similarity(x: float) -> float:
+    """exp(x) to nine digits or more, for x at most 0 but for rounding."""
     x = x if x > _UNDERFLOW else _UNDERFLOW
-    x = x if x < 0.0 else 0.0
-    shifted = np.float64(x + _ROUNDER)
-    r = x - (shifted - _ROUNDER)
-    square = r * r
-    odd = ((_SERIES[0] * square + _SERIES[2]) * square + _SERIES[4]) * square + _SERIES[6]
-    even = ((_SERIES[1] * square + _SERIES[3]) * square + _SERIES[5]) * square + _SERIES[7]
-    power = np.float64((odd * r + even) * square + (_SERIES[8] * r + 1.0))
-    return np.int64(power.view(np.int64) + (shifted.view(np.int64) << 52)).view(np.float64)
+    return exponential(x if x < 0.0 else 0.0, 9, 11)
 
 
 @compiled(fastmath={"contract"})
@@ -41,7 +28,7 @@ def _pool(
     out: np.ndarray,
     pooled: np.ndarray,
 ) -> None:
-    """Add 2^tile[i, j] to out[left[i], right[j]], or keep the largest. Rows of one bag are adjacent."""
+    """Add exp(tile[i, j]) to out[left[i], right[j]], or keep the largest. Rows of one bag are adjacent."""
     pooled[:] = -np.inf if largest else 0.0
     for i in range(len(left)):
         row = tile[i]
@@ -50,12 +37,12 @@ def _pool(
                 pooled[j] = max(pooled[j], row[j])
         else:
             for j in range(len(row)):
-                pooled[j] += _power_of_two(row[j])
+                pooled[j] += _similarity(row[j])
         if i + 1 == len(left) or left[i + 1] != left[i]:
             target = out[left[i]]
             if largest:
                 for j in range(len(row)):
-                    pooled[j] = _power_of_two(pooled[j])
+                    pooled[j] = _similarity(pooled[j])
             total = 0.0
             for j in range(len(row)):
                 total = max(total, pooled[j]) if largest else total + pooled[j]
@@ -67,11 +54,11 @@ def _pool(
 
 
 def _factor(z: np.ndarray, centre: np.ndarray, gamma: float, side: int) -> np.ndarray:
-    """Rows for which side 0 times side 1 is -gamma · squared distance, over ln 2."""
+    """Rows for which side 0 times side 1 is -gamma · squared distance."""
     rows = np.ones((len(z), z.shape[1] + 2))
     body = rows[:, 2:]
     np.subtract(z, centre, out=body)  # far from the origin, the product would cancel badly
-    body *= math.sqrt(2 * gamma / math.log(2))
+    body *= math.sqrt(2 * gamma)
     rows[:, side] = -0.5 * np.einsum("ij,ij->i", body, body)
     return rows
 
@@ -94,7 +81,7 @@ def pooled(bags: Bags, other: Bags | None, gamma: float, largest: bool = False) 
                 np.matmul(a[i : i + _TILE], b[j : j + _TILE].T, out=tile)
                 if symmetric and i == j:  # count each pair once; the transpose is added below
                     np.fill_diagonal(tile, 0)
-                    tile -= 1
+                    tile -= math.log(2)
                 _pool(tile, rows, columns, largest, out, line[: len(columns)])
     return out + out.T if symmetric else out
 
