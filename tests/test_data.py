@@ -101,8 +101,7 @@ def test_the_homes_own_files_work_in_the_users_folder(home, tmp_path, monkeypatc
 
 
 def test_a_busy_server_is_tried_again(home, monkeypatch):
-    serve, refusals = http.server.SimpleHTTPRequestHandler.do_GET, [503, 503]
-    monkeypatch.setattr(downloads, "_PAUSE_SECONDS", 0)
+    serve, refusals = http.server.SimpleHTTPRequestHandler.do_GET, [503]
     monkeypatch.setattr(
         http.server.SimpleHTTPRequestHandler,
         "do_GET",

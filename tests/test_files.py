@@ -32,7 +32,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
 
     path = saved(tmp_path, "old", "n" * 250 + ".csv")
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match=r"No space.*nn\.csv"):
         write_atomically(path, b"new")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 

@@ -211,12 +211,32 @@ def test_the_row_names_of_r_are_set_aside(tmp_path, separator, rows):
     assert_same(read(tmp_path, text)[0], frame[["b", "a", "y"]])
 
 
-@pytest.mark.parametrize(("encoding", "names"), [("cp1251", ["возраст", "вес"]), ("cp1253", ["ηλικία", "βάρος"])])
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", ["città", "°C"]),
+        ("cp1252", ["naïve", "año"]),
+        ("cp1250", ["město", "weight"]),
+        ("cp1251", ["возраст", "вес"]),
+        ("cp1253", ["ηλικία", "βάρος"]),
+        ("cp932", ["年齢", "体重"]),
+        ("utf-16-le", ["age", "weight"]),
+    ],
+)
 def test_legacy_encodings_of_mostly_numbers(tmp_path, encoding, names):
     content = f"{','.join(names)},y\n{BODY * 20}".encode(encoding)
     assert list(read(tmp_path, content)[0])[:2] == names
     with pytest.raises(TableError, match=f"(?s)There is no column.*{names[0]}.*was read as {encoding}"):
         read(tmp_path, content, "absent")
+
+
+def test_bytes_that_do_not_fit_the_encoding_are_refused(tmp_path):
+    content = f"âge,b,y\n{BODY * 20}1,é,sick\n".encode("cp1252")
+    with pytest.raises(TableError, match="not text in utf-8"):
+        read(tmp_path, content, encoding="utf-8")
+    late = ("a,b,y\n" + "1,é,sick\n" * 9000).encode() + b"1,\xe9,well\n"
+    with pytest.raises(TableError, match="not text in utf-8"):
+        read(tmp_path, late)
 
 
 def test_a_quote_that_swallows_rows_is_announced(tmp_path):

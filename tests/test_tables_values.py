@@ -122,9 +122,10 @@ def test_dates(tmp_path, cells, options, dates):
     assert read(tmp_path, with_column(cells), **options)[0].v.tolist()[: len(cells)] == list(map(pd.Timestamp, dates))
 
 
-def test_years_of_two_digits_lie_in_the_past(tmp_path):
-    table, notices = read(tmp_path, with_column(["25/03/45", "14/07/60"]))
-    assert (table.v < pd.Timestamp.now()).all()
+@pytest.mark.parametrize("form", ["13/02/{}", "13 Feb {}", "Feb-{}", "13 Feb {} 10:30"])
+def test_years_of_two_digits_do_not_depend_on_today(tmp_path, form):
+    table, notices = read(tmp_path, with_column([form.format(year) for year in ("00", "29", "30", "68", "99")]))
+    assert table.v.dt.year[:5].tolist() == [2000, 2029, 1930, 1968, 1999]
     assert "two digits" in notices
 
 

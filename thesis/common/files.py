@@ -57,5 +57,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             if not old or error.errno not in (errno.EBUSY, errno.EPERM):
                 raise
             path.write_bytes(content)  # a mounted file, or another's in a shared folder, can only be written in place
+    except OSError as error:  # it names the draft, or no file at all
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)

@@ -3,9 +3,11 @@
 import html
 import io
 import re
+import tempfile
 import zipfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,29 +27,18 @@ _MADELON_RELEVANT = (
 )  # fmt: skip
 
 
-_RETRIES = 2
-_PAUSE_SECONDS = 0.5  # doubles with each retry
-_TIMEOUT_SECONDS = 15
-_BUSY = (408, 429, 500, 502, 503, 504)  # statuses that may pass
-
-
 def fetch(url: str) -> bytes:
-    """A file's content. A broken connection or a busy server is tried again; a failure names the address."""
-    import requests  # only here: it is slow to import
+    """A file's content. A download that fails is tried once more, and a second failure names the address."""
+    import pooch  # only here: it is slow to import
 
-    retry = requests.adapters.Retry(
-        _RETRIES, backoff_factor=_PAUSE_SECONDS, status_forcelist=_BUSY, raise_on_status=False
-    )
-    with requests.Session() as session:
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+    with tempfile.TemporaryDirectory() as folder:  # what is worth keeping is cached once it has been checked
+        source = pooch.create(folder, "", registry={"file": None}, urls={"file": url}, retry_if_failed=1)
         try:
-            response = session.get(url, timeout=_TIMEOUT_SECONDS)
-        except requests.RequestException as error:
-            raise OSError(f"{url} could not be fetched: {type(error).__name__}") from error
-    if not response.ok:
-        raise OSError(f"{url} could not be fetched: HTTP status {response.status_code}")
-    return response.content
+            return Path(source.fetch("file")).read_bytes()
+        except OSError as error:
+            answer = getattr(error, "response", None)
+            cause = type(error).__name__ if answer is None else f"HTTP status {answer.status_code}"
+            raise OSError(f"{url} could not be fetched: {cause}") from error
 
 
 def _challenge(name: str, fetch: Fetch) -> Arrays:

@@ -29,7 +29,7 @@ class Remark(Enum):
     ALIKE = "Levels that look alike count as different", ""
     TIMES = "Read as times or durations", "--categorical keeps the text."
     MONTHS = "Read as dates, on the first day of the period", "--categorical keeps the text."
-    CENTURY = "Years of two digits were read as past years", "--date-order says where the year stands."
+    CENTURY = "Years of two digits were read as 1930 to 2029", "--date-order says where the year stands."
     SWAPPABLE = "Dates whose day and month could be swapped", "--date-order dmy or --date-order mdy settles it."
     QUANTITY = "The target was turned into numbers", ""
 

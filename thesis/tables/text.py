@@ -1,14 +1,15 @@
 """Delimited text: its encoding, its separator and its rows."""
 
-import codecs
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from contextlib import contextmanager
+from itertools import islice, takewhile
 from pathlib import Path
+from typing import TextIO
 
-import charset_normalizer
+import chardet
 
 from thesis.tables import errors
 from thesis.tables.errors import TableError, check_size, listed
@@ -20,61 +21,46 @@ from thesis.tables.request import Request
 _BLOCK = 1 << 20
 _SEPARATORS = "\t;|, "  # of two that fit equally, the earlier is less likely to be part of a value
 _NUMBER_WITH_COMMA = r"[-+]?(\d+(\.\d{3})*,\d+|\d{1,3}(,\d{3})+(\.\d+)?)"
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-# What spreadsheets save "plain" text as, in the order in which they are tried.
-_LEGACY = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"]
-_LEGACY += ["cp932", "gb18030", "cp949", "cp950", "mac_roman", "cp850", "cp866", "koi8_r"]
+# What programs save "plain" text as. Every further candidate would be a further way to misread a short header.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "cp949", "big5"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
+_PRIOR = {"cp1252": 3}  # most files that are not Unicode are Western, and one accented letter says little
+_SAMPLED = 4096  # bytes of UTF-16, or lines of anything else, that the detector sees
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
+def _telling_bytes(path: Path) -> bytes:
+    """A file's words that are not ASCII, since digits drown a detector. In UTF-16 every byte tells."""
     with path.open("rb") as file:
-        yield from iter(lambda: file.read(_BLOCK), b"")
-
-
-def _legacy_encoding(sample: bytes, target: str | None) -> str:
-    """The encoding in which the target's name occurs, or else the one that suits the words with accents."""
-    if target and not target.isascii():
-        for encoding in _LEGACY:
-            if target.casefold() in sample.decode(encoding, "replace").casefold():
-                return encoding
-    # Lone accented letters are Western European; runs of them are another script, which a detector can tell.
-    words = [word for word in dict.fromkeys(re.split(rb"[\0-\x2f;]+", sample)) if not word.isascii()]
-    if not any(re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]", word) for word in words):  # those five are unused
-        return "cp1252"
-    guess = charset_normalizer.from_bytes(b" ".join(words[:2000]), cp_isolation=_LEGACY).best()
-    return guess.encoding if guess else "cp1252"
+        if b"\0" in (head := file.read(_SAMPLED)).rstrip(b"\0"):
+            return head
+    lines = islice((line for line in read_lines(path, "latin-1") if not line.isascii()), _SAMPLED)
+    words = dict.fromkeys(word for line in lines for word in re.split("[\0-?]+", line) if not word.isascii())
+    return " ".join(words).encode("latin-1")
 
 
 def find_encoding(path: Path, request: Request) -> str:
-    head = next(_blocks(path), b"")
-    encoding = request.encoding or next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    even, odd = head[:200:2].count(0), head[1:200:2].count(0)
-    if encoding is None and max(even, odd) > len(head[:200]) / 8 and min(even, odd) < max(even, odd) / 4:
-        encoding = "utf-16-le" if odd > even else "utf-16-be"
-    if encoding is None and len(re.findall(rb"[\0-\x08\x0e-\x19]", head[:4096].rstrip(b"\0"))) > 8:
+    if request.encoding:
+        return request.encoding
+    guesses = chardet.detect_all(_telling_bytes(path), True, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(str(guess["encoding"]), 1))["encoding"]
+    if encoding is None:
         raise TableError(f"The file's format is unknown. The formats that can be read are {FORMATS}.")
-    block = head
-    try:
-        b" ".decode(encoding or "utf-8", "ignore")  # refuses the codecs that are not for text, such as hex
-        decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
-        for block in _blocks(path):
-            decoder.decode(block)
-        decoder.decode(b"", final=True)
-    except (UnicodeError, LookupError) as error:
-        if encoding:
-            raise TableError(f"The file is not text in {encoding} ({error}). Try --encoding.") from error
-        encoding = _legacy_encoding(head + block, request.target)
+    if not encoding.startswith("utf-8"):
         request.notices.append(f"The file is not UTF-8, and was read as {encoding}. --encoding overrules that.")
-    return encoding or "utf-8"
+    return encoding
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding=encoding) as file:
+            yield file
+    except (UnicodeError, LookupError) as error:
+        raise TableError(f"The file is not text in {encoding} ({error}). Try --encoding.") from error
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    with path.open(encoding=encoding, errors="replace") as file:
+    with _opened(path, encoding) as file:
         for line in iter(lambda: file.readline(errors.MAX_LINE), ""):
             if len(line) == errors.MAX_LINE:
                 raise TableError(f"A line is longer than the limit of {errors.MAX_LINE:,} characters.")
@@ -82,7 +68,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def count_lines(path: Path, encoding: str) -> int:
-    with path.open(encoding=encoding, errors="replace") as file:
+    with _opened(path, encoding) as file:
         return sum(block.count("\n") for block in iter(lambda: file.read(_BLOCK), ""))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from thesis.tables.request import Remark
 
+_FIRST_YEAR = 1930  # of the hundred that two digits can name, as in a spreadsheet
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _CLOCK = (
     r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? \+?)?(?P<h>\d{1,5}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?"
@@ -104,6 +105,7 @@ def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
     standard = standard.mask(text.str.fullmatch(_IN_WORDS, case=False), text)
     standard = standard.str.replace(r"(?i)^(\d\d?)\.?(" + _MONTH + r")(\d+)", r"\1 \2 \3", regex=True)
     short_year = standard.notna() & ~standard.str.contains(r"\d{4}", na=False)
+    standard[short_year] = standard[short_year].str.replace(rf"(\d\d{_TIME})$", r"20\1", regex=True)
     for form in (_YEAR_FIRST, _YEAR_LAST):
         parts = _parts(text, form).dropna(subset="a").astype(object)
         if parts.empty:
@@ -118,7 +120,6 @@ def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
         standard[parts.index] = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + time
     dates = _parse(standard)
     if short_year.any():
-        future = short_year & (dates.dt.year > pd.Timestamp.now().year)
-        dates = dates.mask(future, dates[future] - pd.DateOffset(years=100))
+        dates = dates.mask(short_year & (dates.dt.year >= _FIRST_YEAR + 100), dates - pd.DateOffset(years=100))
         remarks.append(Remark.CENTURY)
     return Times(dates.to_numpy(), remarks)
