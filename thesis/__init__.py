@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from thesis.common.lazy import lazy_attributes
-from thesis.common.pickling import serve_moved_modules
+from thesis.common.pickling import serve_old_modules
 
 if TYPE_CHECKING:
     from thesis import bags, construction, data, report
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from thesis.evaluation.curves import error_curves
     from thesis.fuse.any_reward import search_subsets
     from thesis.selection.estimator import FuseSelector
-    from thesis.selection.notices import ChanceWarning, SelectionWarning
+    from thesis.core.notices import ChanceWarning, SelectionWarning
     from thesis.tables.reader import read_table
 
 __all__ = [
@@ -33,10 +33,10 @@ __getattr__ = lazy_attributes(
     __name__,
     {
         "BagClassifier": "bags.classifier",
-        "ChanceWarning": "selection.notices",
+        "ChanceWarning": "core.notices",
         "FuseConstructor": "construction.estimator",
         "FuseSelector": "selection.estimator",
-        "SelectionWarning": "selection.notices",
+        "SelectionWarning": "core.notices",
         "bags": "bags",
         "construction": "construction",
         "data": "data",
@@ -46,7 +46,7 @@ __getattr__ = lazy_attributes(
         "search_subsets": "fuse.any_reward",
     },
 )
-serve_moved_modules()
+serve_old_modules()
 
 
 def __dir__() -> list[str]:

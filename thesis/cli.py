@@ -28,6 +28,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"thesis: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("\nthesis: interrupted. What was finished is saved.", file=sys.stderr)
+        print("\nthesis: interrupted. What was finished is saved, and no file holds a partial result.", file=sys.stderr)
         return 130
     return 0

@@ -148,6 +148,7 @@ def to_bags(table: pd.DataFrame, bag: Hashable, label: Hashable | None = None) -
     Returns the bags, and a Series indexed by bag name: their labels, or their sizes if `label` is None. The bags are
     arrays that remember their columns' names, by which estimators match them.
     """
+    table = table.to_pandas() if hasattr(table, "to_pandas") else table
     keys = [bag] if label is None else [bag, label]
     for key in keys:
         if key not in table.columns:

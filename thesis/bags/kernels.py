@@ -98,6 +98,16 @@ class BagKernel:
         self._width = max(distances.mean(), 1e-12)
         self.gram = np.exp(-distances / self._width)
 
+    def as_plain_data(self) -> dict[str, Any]:
+        """Its attributes as arrays, whose pickle names none of our classes."""
+        return {**vars(self), "train": self.train._asdict()}
+
+    @classmethod
+    def from_plain_data(cls, data: dict[str, Any]) -> "BagKernel":
+        kernel = cls.__new__(cls)
+        vars(kernel).update(data, train=Bags(**data["train"]))
+        return kernel
+
     def __call__(self, bags: Bags) -> np.ndarray:
         if callable(self.name):
             return _checked_gram(self.name, bags, self.train)

@@ -28,6 +28,14 @@ class BagMachine(BaseEstimator):
     norm: str | None
     standardize: bool
 
+    def __getstate__(self) -> dict[str, Any]:
+        kernel = {"kernel_": self.kernel_.as_plain_data()} if hasattr(self, "kernel_") else {}
+        return super().__getstate__() | kernel
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        kernel = {"kernel_": BagKernel.from_plain_data(state["kernel_"])} if "kernel_" in state else {}
+        super().__setstate__(state | kernel)
+
     def _decide(self, rows: np.ndarray) -> np.ndarray:
         """The machine's output for rows of the kernel, divided by `spread_`."""
         raise NotImplementedError

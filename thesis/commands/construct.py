@@ -2,13 +2,10 @@
 
 import argparse
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from thesis.commands import reading
-from thesis.commands.outputs import check_output
+from thesis.commands.outputs import check_output, printing_warnings
 from thesis.common.spelling import escape_controls
 
 
@@ -43,27 +40,14 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="show no progress")
 
 
-@contextmanager
-def _printing_warnings(alerts: list[str]) -> Iterator[None]:
-    """Print the warnings, even after an error, which they may explain; and add them to `alerts`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        try:
-            yield
-        finally:
-            for warning in caught:
-                alerts.append(str(warning.message))
-                print(f"Warning: {escape_controls(alerts[-1])}")
-
-
 def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
     from thesis.commands import joining
     from thesis.common.files import write_atomically
-    from thesis.construction import page
     from thesis.construction.estimator import FuseConstructor
-    from thesis.selection import holdout, inputs, markup
+    from thesis.core import inputs
+    from thesis.report import holdout, page, spreadsheet
 
     files = joining.related_files(args)
     for path, suffixes in ((args.output, [".csv"]), (args.sql, [".sql"]), (args.report, [".html", ".htm"])):
@@ -80,21 +64,21 @@ def run(args: argparse.Namespace) -> None:
         print(escape_controls(notice), file=sys.stderr)
 
     alerts: list[str] = []
-    with _printing_warnings(alerts):
+    with printing_warnings(alerts):
         X, y, groups, main_name = joining.join(args, main, related)
     regression = inputs.is_regression(y, args.task)
     records = "".join(f", {X.count_records(name):,} records of {name}" for name in X.related)
     task = "regression" if regression else f"{y.nunique()} classes"
     summary = f"{args.file.name}: {len(X):,} rows{records}; target {y.name!r} ({task})."
     print(escape_controls(summary), file=sys.stderr)
-    if args.cv:
-        holdout.check_folds(y, regression, groups)
 
     wanted = "auto" if args.features is None else args.features
     constructor = FuseConstructor(
         wanted, task=args.task, max_time=args.max_time, random_state=args.seed, verbose=not args.quiet
     )
-    with _printing_warnings(alerts):
+    if args.cv:
+        holdout.splits_for(constructor, X, y, groups)  # refuses what cannot be split, before the search
+    with printing_warnings(alerts):
         names = constructor.fit(X, y, groups).get_feature_names_out()
     print(f"Constructed {len(names)} feature{'s' * (len(names) > 1)}:", *names, sep="\n  ")
     sql = constructor.to_sql(main_name)
@@ -103,12 +87,13 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         row = X.main[list(filter(None, [X.layout.key, X.layout.cutoff]))]
         values = pd.DataFrame(constructor.transform(X), row.index, names)
-        write_atomically(args.output, markup.csv_bytes(pd.concat([row, values, y], axis=1)))
+        write_atomically(args.output, spreadsheet.csv_bytes(pd.concat([row, values, y], axis=1)))
     errors = None
     try:
         if args.cv:
-            errors = page.cross_validate(constructor, X, y, groups)
-            print(f"\n{page.CROSS_VALIDATION}, of a random forest:", errors.to_string(index=False), sep="\n")
+            errors = holdout.cross_validate(constructor, X, y, groups)
+            print(f"\n{holdout.TITLE}", errors.to_string(index=False), sep="\n")
     finally:
         if args.report:
-            write_atomically(args.report, page.html_bytes(constructor, summary, notices, alerts, errors, sql))
+            found = {"constructor": constructor, "sql": sql, "errors": errors, "alerts": alerts}
+            write_atomically(args.report, page.render(summary=summary, reading=notices, **found))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from thesis.commands import reading
 from thesis.construction.instances import INSTANCES
-from thesis.construction.tables import RelatedTables
+from thesis.construction.relations import RelatedTables
 from thesis.tables.reader import Table, TableError, column_named, read_table
 
 _COLUMN_OPTIONS = ("categorical", "numeric", "ignore")

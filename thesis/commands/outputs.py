@@ -1,10 +1,13 @@
-"""Checks on the files that a command will write, made before the search so that its time is not lost."""
+"""What a command puts out. Its files are checked before the search, so that the search's time is not lost."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from thesis.common.files import check_writable
+from thesis.common.spelling import escape_controls
 
 
 def check_output(path: Path | None, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> None:
@@ -27,3 +30,16 @@ def check_outputs(args: argparse.Namespace) -> None:
     """For `--output` and `--report`."""
     check_output(args.output, [".csv"], [args.file, args.labels])
     check_output(args.report, [".html", ".htm"], [args.file, args.labels])
+
+
+@contextmanager
+def printing_warnings(alerts: list[str]) -> Iterator[None]:
+    """Print the warnings, even after an error, which they may explain; and add them to `alerts`."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            yield
+        finally:
+            for warning in caught:
+                alerts.append(str(warning.message))
+                print(f"Warning: {escape_controls(alerts[-1])}")

@@ -4,13 +4,12 @@ import argparse
 import shlex
 import sys
 import textwrap
-import warnings
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from thesis.commands import reading
-from thesis.commands.outputs import check_outputs
+from thesis.commands.outputs import check_outputs, printing_warnings
 from thesis.common.spelling import escape_controls
 
 if TYPE_CHECKING:
@@ -85,10 +84,9 @@ def _select(args: argparse.Namespace, source: "Table") -> None:
     from sklearn.model_selection import TimeSeriesSplit
 
     from thesis.common.files import write_atomically
-    from thesis.selection import holdout, markup, sentences
+    from thesis.report import holdout, page, sentences, spreadsheet
+    from thesis.report.plots import ranking_table
     from thesis.selection.estimator import FuseSelector
-    from thesis.selection.page import Report
-    from thesis.selection.plots import ranking_table
     from thesis.tables.reader import column_named
 
     X, y = source.X, source.y
@@ -108,29 +106,30 @@ def _select(args: argparse.Namespace, source: "Table") -> None:
     print(escape_controls(f"{size}."), file=sys.stderr)
     if args.cv:
         holdout.splits_for(selector, X, y, groups)  # refuses what cannot be split, before the search
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+    alerts: list[str] = []
+    with printing_warnings(alerts):
         table = ranking_table(selector.fit(X, y, groups))
-    task = "regression" if selector.task_ == "regression" else f"{y.nunique()} classes"
-    target = f"target {y.name!r} ({task})."
-    print(escape_controls(target[0].upper() + target[1:]), file=sys.stderr)
-    for warning in caught:
-        print(f"Warning: {escape_controls(str(warning.message))}")
+        task = "regression" if selector.task_ == "regression" else f"{y.nunique()} classes"
+        target = f"target {y.name!r} ({task})."
+        print(escape_controls(target[0].upper() + target[1:]), file=sys.stderr)
     print(f"Selected {table.selected.sum()} of {len(table):,} features, best first:")
     print(*(f"  {escape_controls(name)}" for name in table.feature[table.selected]), sep="\n", flush=True)
     if args.output:
-        write_atomically(args.output, markup.csv_bytes(table))
-    report = Report(selector, X, y, f"{size}; {target}", _origin(args), source.notices, source.columns)
+        write_atomically(args.output, spreadsheet.csv_bytes(table))
+    explanation = errors = None
     try:
-        if not (args.no_explain or selector.interrupted_):
-            report.explanation = selector.explain(X, y, groups, progress=not args.quiet)
+        if not args.no_explain:
+            explanation = selector.explain(X, y, groups, progress=not args.quiet)
             print()
-            for line in sentences.answer(report.explanation)[1:]:  # the first has been said above
+            for line in sentences.answer(explanation)[1:]:  # the first has been said above
                 print(textwrap.fill(line, _WIDTH, subsequent_indent="  "))
-        if args.cv and not selector.interrupted_:
-            report.errors = holdout.cross_validate(selector, X, y, groups)
-            print(f"\nHeld-out error of a random forest, with the selection repeated in each of {holdout.FOLDS} folds:")
-            print(report.errors.to_string(index=False))
-    finally:
+        if args.cv:
+            errors = holdout.cross_validate(selector, X, y, groups)
+            print(f"\n{holdout.TITLE}", errors.to_string(index=False), sep="\n")
+    finally:  # the selection is whole by now, so it is reported even if what follows it is cut short
         if args.report:
-            write_atomically(args.report, report.html())
+            found = {"selector": selector, "explanation": explanation, "errors": errors, "alerts": alerts}
+            data = {"X": X, "y": y, "reading": source.notices, "columns": source.columns}
+            write_atomically(
+                args.report, page.render(summary=f"{size}; {target}", origin=_origin(args), **found, **data)
+            )

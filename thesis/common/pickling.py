@@ -1,4 +1,7 @@
-"""Versions of pickled estimators. `thesis.migrations` upgrades old ones, and is loaded only when one is met."""
+"""Versions of pickled estimators. `thesis.migrations` upgrades old ones, and is loaded only when one is met.
+
+Today's pickles name the estimator's class, and none other of this package: they hold plain arrays and containers.
+"""
 
 import sys
 from importlib import import_module
@@ -6,11 +9,17 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-FORMAT = 1  # format 0 is the first release's, which stored no number
+FORMAT = 2  # format 0 is the first release's, which stored no number
 _KEY = "_thesis_format"
 _MIGRATIONS = "thesis.migrations"
-# Modules that pickles of format 0 name, and that no longer exist.
-_MOVED = {f"thesis.fuse.{name}" for name in ("selector", "team", "prepare", "guide", "problem", "settings")}
+_MOVED = {  # modules that old pickles name, and where their classes are now
+    "thesis.construction.queries": "thesis.construction.grammar.queries",
+    "thesis.construction.tables": "thesis.construction.relations",
+    "thesis.fuse.selector": "thesis.selection.estimator",
+    "thesis.selection.explanation": "thesis.selection.explain.explanation",
+}
+_GONE = {f"thesis.fuse.{name}" for name in ("team", "prepare", "guide", "problem", "settings")}
+_GONE |= {f"thesis.selection.{name}" for name in ("tree_search", "ensemble", "guided", "guide", "problem")}
 
 
 class Versioned:
@@ -29,18 +38,25 @@ class Versioned:
         super().__setstate__(state)  # type: ignore[misc]
 
 
-class _MovedModules:
-    """An import hook, asked last, that fills a module which no longer exists with its stand-in classes."""
+class _OldModules:
+    """An import hook, asked last, that serves the classes of modules which no longer exist."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _MOVED else None  # type: ignore[arg-type]
+        return ModuleSpec(name, self) if name in _MOVED or name in _GONE else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module).update(import_module(_MIGRATIONS).MOVED_CLASSES[module.__name__])
+        record, home = import_module(_MIGRATIONS).Record, _MOVED.get(module.__name__)
+
+        def attribute(name: str) -> Any:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            return getattr(import_module(home), name) if home else record
+
+        vars(module)["__getattr__"] = attribute
 
 
-def serve_moved_modules() -> None:
-    sys.meta_path.append(_MovedModules())
+def serve_old_modules() -> None:
+    sys.meta_path.append(_OldModules())

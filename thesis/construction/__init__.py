@@ -1,10 +1,13 @@
 """Features constructed from bags and related tables: FUSE over a grammar of queries (slide 51).
 
-Read in this order: `queries` (what is built), `grammar`, `terms` and `lines` (how a set of queries is scored),
-`search` (the tree), `boosting` (one set after another), `heldout` (how many to keep), `features` and `estimator`.
+relations, records, instances   tables joined by a key, their records, and bags as such tables
+grammar/                        the queries that can be asked, their values, and the steps between them
+search/                         the proposer: the best set of up to three queries for some residuals
+pipeline                        one whole fit: set after set, for as long as held-out rows gain
+features, sql, estimator        what a user gets
 """
 
 from thesis.construction.estimator import FuseConstructor
-from thesis.construction.tables import RelatedTables, UnmatchedKeysWarning
+from thesis.construction.relations import RelatedTables, UnmatchedKeysWarning
 
 __all__ = ["FuseConstructor", "RelatedTables", "UnmatchedKeysWarning"]

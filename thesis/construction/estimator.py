@@ -1,49 +1,34 @@
 """The constructor as a scikit-learn transformer."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numba.core import event
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from thesis.common.pickling import Versioned
-from thesis.construction import features, heldout, sql
-from thesis.construction.boosting import TermSum
-from thesis.construction.grammar import MOST_TESTS, Grammar, TableGrammar
+from thesis.construction import features, pipeline, sql
+from thesis.construction.grammar.pool import Grammar
+from thesis.construction.grammar.queries import Prototype, Query
+from thesis.construction.grammar.table import MOST_TESTS, TableGrammar
 from thesis.construction.instances import INSTANCES, from_bags
-from thesis.construction.queries import Prototype, Query
-from thesis.construction.tables import MAIN, RelatedTables
-from thesis.construction.terms import EMPTY, Scorer, Term
+from thesis.construction.records import Types
+from thesis.construction.relations import MAIN, RelatedTables
+from thesis.construction.search.sets import QuerySet
+from thesis.core import inputs, notices
+from thesis.core.budget import Budget, spending
+from thesis.core.significance import LEVEL
 from thesis.fuse.any_reward import draw_seed
-from thesis.selection import inputs
-from thesis.selection.clock import Clock
-from thesis.selection.notices import ChanceWarning, SelectionWarning, about_index
 
 _LEAST_ROWS = 8  # two for each fold
-_RESTATES = 0.85  # of the held-out variance, explained by one column: about 3 errors in 100
-_LEAST_LEAK_ROWS = 50  # in fewer, a good column may do as well honestly
-_TIME_SHARES = (0.3, 0.7, 1.0)  # of max_time, by which the pool, the validation and the last search end
-
-
-class _Deadline:
-    """A call says whether a stage must end. `passed` remembers whether it ever had to."""
-
-    def __init__(self, clock: Clock, share: float) -> None:
-        self.clock = clock
-        self.share = share
-        self.passed = False
-
-    def __call__(self) -> bool:
-        self.passed = self.clock.elapsed() > self.share * self.clock.seconds
-        return self.passed
+_POOL_SHARE = 0.3  # of max_time, by which the pool of queries is ready
 
 
 class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
@@ -81,7 +66,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         The instances that the names refer to, by number.
     sizes_ : DataFrame
         For each number of `sets` tried: the mean number of `features`, and the share of the variance of held-out
-        rows that the search's own simple model has `explained`.
+        rows that boosted trees on those features have `explained`.
     beats_chance_, p_value_ : bool, float
         Whether the search predicted held-out rows better than chance. If not, `fit` gives a `ChanceWarning`.
     task_ : "classification" or "regression"
@@ -125,65 +110,44 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search for features that predict `y`. Rows of one of the `groups`, or with one key, are held out together."""
         self._check_parameters()
-        clock, tables = Clock(self.max_time), _as_tables(X)
+        tables = _as_tables(X)
         target, subjects = self._check_data(tables, y, groups)
-        rng = np.random.default_rng(draw_seed(self.random_state))
-        rows = heldout.search_rows(tables, target, rng)
-        most = self.max_features if self.n_features == "auto" else int(self.n_features)
-        targets, kinds = heldout.target_rows(target[rows]), tables.kinds()
-        pool_time, validation_time, all_time = (_Deadline(clock, share) for share in _TIME_SHARES)
-        with (
-            event.install_listener("numba:compile", clock),
-            tqdm(desc="screening queries", unit=" sets", disable=not self.verbose) as bar,
-        ):
-            grammar = self._grammar(tables[rows], kinds, rng, pool_time)
-            bar.set_description("searching, with rows held out")
-            masks = heldout.training_masks(target[rows], subjects[rows], rng)
-            models = [TermSum(grammar, targets, mask, self.max_iter, most) for mask in masks]
-            validation = heldout.validate(models, validation_time, bar.update)
-            bar.set_description("searching on all rows")
-            model = TermSum(grammar, targets, np.ones(len(rows), bool), self.max_iter, most)
-            for _ in range(max(validation.n_terms, 1 if self.n_features == "auto" else most)):
-                if not (model.is_complete or (model.terms and all_time())):
-                    model.add_term(list(chain(*validation.terms)), all_time)
-                    bar.update()
-        self._kinds = kinds
-        self._layout = tables.layout
-        self._takes_bags = tables is not X
-        self._keep(features.choose(model, self._reserve(model, validation), most), grammar)
+        rng, types = np.random.default_rng(draw_seed(self.random_state)), tables.types()
+        rows = pipeline.search_rows(tables, target, rng)
+        wanted = 0 if self.n_features == "auto" else int(self.n_features)
+        with spending(self.max_time) as budget, tqdm(desc="searching", unit=" sets", disable=not self.verbose) as bar:
+            grammar = self._grammar(tables[rows], types, rng, budget)
+            limits = pipeline.Limits(wanted, wanted or self.max_features, self.max_iter, budget, bar.update)
+            found = pipeline.construct(grammar, target[rows], subjects[rows], limits)
+        queries = self._name(found.choices, grammar, types)
+        self._features, self._takes_bags = (
+            features.Features(queries, types, tables.layout).as_plain_data(),
+            tables is not X,
+        )
         self.task_ = "regression" if target.dtype.kind == "f" else "classification"
-        self.n_rows_searched_ = len(rows)
-        self.sizes_ = pd.DataFrame({"features": validation.features, "explained": validation.explained})
-        self.sizes_ = self.sizes_.rename_axis("sets").reset_index()
-        self.p_value_ = heldout.p_value(validation, targets, subjects[rows])
-        self.beats_chance_ = self.p_value_ < heldout.LEVEL
-        if pool_time.passed or validation_time.passed or all_time.passed:
+        self.n_rows_searched_, self.sizes_ = len(rows), found.validation.sizes
+        self.p_value_ = found.validation.p_value
+        self.beats_chance_ = self.p_value_ < LEVEL
+        if budget.cut_short:
             warnings.warn(f"max_time={self.max_time} cut the search short. More time may find more.", stacklevel=2)
-        for warning in self._doubts(tables, y, model, validation):
+        for warning in self._doubts(tables, y, next(iter(queries.values())), found):
             warnings.warn(warning, stacklevel=2)
         return self
 
+    def _fitted(self) -> features.Features:
+        check_is_fitted(self, "features_")
+        return features.from_plain_data(self._features)
+
     def transform(self, X: Any) -> np.ndarray:
         """A row of features for each bag, or each row of the main table. It depends on no other row."""
-        check_is_fitted(self, "features_")
+        fitted = self._fitted()
         if isinstance(X, RelatedTables) == self._takes_bags:
             raise ValueError(f"X must be {'a list of bags' if self._takes_bags else 'a RelatedTables'}, as in fit.")
-        tables = _as_tables(X, list(self._kinds[INSTANCES]) if self._takes_bags else None)
-        if tables.layout.times != self._layout.times:
-            raise ValueError(f"The time columns were {self._layout.times} in fit, and are {tables.layout.times} now.")
-        out = np.empty((len(tables), len(self._queries)))
-        for table, kinds in self._kinds.items():
-            own = {i: query for i, query in enumerate(self._queries.values()) if query.table == table}
-            if own:
-                records = tables.records(table, {name: kinds[name] for q in own.values() for name in q.columns})
-                for i, query in own.items():
-                    out[:, i] = query.values(records)
-        return out
+        return fitted.values(_as_tables(X, list(fitted.types[INSTANCES]) if self._takes_bags else None))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The features' names, such as `count(orders where kind = "refund" and amount > 40)`."""
-        check_is_fitted(self, "features_")
-        return np.array(list(self._queries), object)
+        return np.array(list(self._fitted().queries), object)
 
     def to_sql(self, main: str = "main") -> str:
         """A SELECT statement, in SQLite's dialect, that gives the key and the features of each row of the table `main`.
@@ -191,8 +155,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         Related tables go by their names in `fit`. For a list of bags, `main` has the column `bag`, and the table
         `instances` has `bag` and the bags' columns; those of arrays are x0, x1 and so on.
         """
-        check_is_fitted(self, "features_")
-        return sql.select(self._queries, self._kinds, self._layout, main)
+        return sql.select(*self._fitted(), main)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -215,12 +178,9 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
 
     def _check_data(self, tables: RelatedTables, y: Any, groups: Any) -> tuple[np.ndarray, np.ndarray]:
         """The target as floats or class numbers, and the subject of each row."""
-        if y is None:
-            raise ValueError("FuseConstructor requires y to be passed, but the target y is None.")
         target = inputs.target(y, len(tables), self.task)
-        subjects = inputs.groups(groups, len(tables))
-        if subjects is None:
-            subjects = pd.factorize(tables.main[tables.layout.key])[0]
+        given = inputs.groups(groups, len(tables))
+        subjects = pd.factorize(tables.main[tables.layout.key] if given is None else given)[0]
         if subjects.max() + 1 < _LEAST_ROWS:
             raise ValueError(f"At least {_LEAST_ROWS} bags, keys or groups are needed; there are {subjects.max() + 1}.")
         for name in tables.related:
@@ -231,69 +191,47 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         return target, subjects
 
     def _grammar(
-        self,
-        tables: RelatedTables,
-        kinds: dict[str, dict[str, str]],
-        rng: np.random.Generator,
-        hurry: Callable[[], bool],
+        self, tables: RelatedTables, types: dict[str, Types], rng: np.random.Generator, budget: Budget
     ) -> Grammar:
         parts: list[TableGrammar] = []
-        for name, own in kinds.items():
+        for name, own in types.items():
             records = tables.records(name, own)
             if len(records.owner):
                 parts.append(TableGrammar(len(parts), name, records, own, self.prototypes, rng))
             elif tables.count_records(name):
                 raise ValueError(f"Every record of {name!r} is dated after its row's cut-off.")
-        return Grammar(parts, self.max_tests, rng, hurry)
+        return Grammar(parts, self.max_tests, rng, partial(budget.time_is_up, _POOL_SHARE))
 
-    def _doubts(
-        self, tables: RelatedTables, y: Any, model: TermSum, validation: heldout.Validation
-    ) -> Iterator[Warning]:
-        """What a user must know before trusting the features."""
-        if not self._takes_bags:
-            yield from map(SelectionWarning, about_index(tables.main, y))
-        first, held_out = next(iter(self._queries.values())), len(validation.rows)
-        alone = first.table == MAIN and len(model.terms[0].queries) == 1
-        if alone and validation.explained[1] > _RESTATES and held_out >= _LEAST_LEAK_ROWS:
-            yield SelectionWarning(
-                f"The main table's column {first.columns[0]!r} predicts the target almost perfectly on its own. "
-                "If it is the target, or was recorded after it, leave it out."
-            )
+    def _doubts(self, tables: RelatedTables, y: Any, first: Query, found: pipeline.Construction) -> Iterator[Warning]:
+        """What a user must know before trusting the features, of which `first` was found first."""
+        said, held_out = [] if self._takes_bags else [*notices.about_index(tables.main, y)], found.validation.held_out
+        if first.table == MAIN and len(found.choices[0].found.queries) == 1:
+            said += notices.about_leak(first.columns[0], self.sizes_.explained[1], held_out, self.task_ == "regression")
+        yield from map(notices.SelectionWarning, said)
         if not self.beats_chance_:
-            yield ChanceWarning(
+            yield notices.ChanceWarning(
                 f"The search did not predict {held_out:,} held-out rows clearly better than chance "
                 f"(p = {self.p_value_:.2g}). The features may describe noise."
             )
 
-    def _reserve(self, model: TermSum, validation: heldout.Validation) -> Iterator[Term]:
-        """Terms whose queries may join the model's.
-
-        Where luck chose among many fair queries, each fold chose others, and together they predict better than any
-        one choice, as in bagging. A number of features that was asked for is made up from the best single queries.
-        """
-        if self.n_features != "auto":
-            yield from chain(*validation.terms)
-            scorer = Scorer(model.grammar, model.targets[0], model.train, (), 1)
-            yield from (scorer.joined(EMPTY, query) for query in scorer.from_pool(EMPTY, len(model.grammar.pool.costs)))
-        elif not validation.is_stable:
-            yield from chain(*validation.terms[: validation.n_terms])
-
-    def _keep(self, choices: list[features.Choice], grammar: Grammar) -> None:
-        self._queries: dict[str, Query] = {}
+    def _name(self, choices: list[pipeline.Choice], grammar: Grammar, types: dict[str, Types]) -> dict[str, Query]:
+        """The finished queries by their names. It sets `features_` and `prototypes_`."""
+        queries: dict[str, Query] = {}
         prototypes: list[Prototype] = []
-        sets: dict[Term, int] = {}
+        sets: dict[QuerySet, int] = {}
         rows = []
         for choice in choices:
             query = features.finish(choice, grammar, self.fill_missing)
             if isinstance(query.column, Prototype) and query.column not in prototypes:
                 prototypes.append(query.column)
-            name = query.name(self._kinds[query.table], prototypes)
-            if name not in self._queries:
-                self._queries[name] = query
-                rows.append({"feature": name, "set": sets.setdefault(choice.term, len(sets) + 1), "fill": query.fill})
+            name = query.name(types[query.table], prototypes)
+            if name not in queries:
+                queries[name] = query
+                rows.append({"feature": name, "set": sets.setdefault(choice.found, len(sets) + 1), "fill": query.fill})
         self.features_ = pd.DataFrame(rows).astype({"fill": float})
         numbers = pd.RangeIndex(1, len(prototypes) + 1, name="prototype")
         self.prototypes_ = pd.DataFrame([dict(zip(p.columns, p.values, strict=True)) for p in prototypes], numbers)
+        return queries
 
 
 def _as_tables(X: Any, names: list[str] | None = None) -> RelatedTables:

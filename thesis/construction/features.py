@@ -1,50 +1,56 @@
-"""From the search's terms to the features that a user gets: which ones, in which form, and with what for nothing."""
+"""The features that a user gets: in which form, with what for nothing, under which names, and as plain data."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from thesis.construction.boosting import TermSum
-from thesis.construction.cuts import WIDTH, is_above
-from thesis.construction.grammar import Coded, Grammar
-from thesis.construction.queries import Condition, Query
-from thesis.construction.tables import MAIN
-from thesis.construction.terms import Term
-from thesis.construction.thresholds import roundest
-
-_ALIKE = 0.9  # a rank correlation above which a query adds little to one that is already a feature
-_SURE = 0.9  # merit as a share of evidence, from which a term's cuts rest on hundreds of rows
+from thesis.construction.grammar.pool import Grammar
+from thesis.construction.grammar.queries import Condition, Prototype, Query
+from thesis.construction.grammar.thresholds import roundest
+from thesis.construction.pipeline import Choice
+from thesis.construction.records import Types
+from thesis.construction.relations import MAIN, Layout, RelatedTables
+from thesis.construction.search.cuts import WIDTH, is_above
+from thesis.core.schema import ColumnType
 
 
-class Choice(NamedTuple):
-    query: Coded
-    term: Term  # in which it was found
-    is_step: bool  # whether one cut says all that it has to say
+class Features(NamedTuple):
+    """All that is needed to compute the features of new rows."""
+
+    queries: dict[str, Query]  # by name
+    types: dict[str, Types]  # by table
+    layout: Layout
+
+    def values(self, tables: RelatedTables) -> np.ndarray:
+        if tables.layout.times != self.layout.times:
+            raise ValueError(f"The time columns were {self.layout.times} in fit, and are {tables.layout.times} now.")
+        out = np.empty((len(tables), len(self.queries)))
+        for table, types in self.types.items():
+            own = {i: query for i, query in enumerate(self.queries.values()) if query.table == table}
+            if own:
+                records = tables.records(table, {name: types[name] for q in own.values() for name in q.columns})
+                for i, query in own.items():
+                    out[:, i] = query.values(records)
+        return out
+
+    def as_plain_data(self) -> dict[str, Any]:
+        """Dictionaries and tuples, whose pickle names none of our classes."""
+        return {
+            "queries": {name: asdict(query) for name, query in self.queries.items()},
+            "types": {table: {name: tuple(own) for name, own in types.items()} for table, types in self.types.items()},
+            "layout": self.layout._asdict(),
+        }
 
 
-def choose(model: TermSum, reserve: Iterable[Term], most: int) -> list[Choice]:
-    """The model's features, and then those queries of `reserve` that are unlike all before them, up to `most`."""
-    choices = []
-    for query, term in model.features.items():
-        is_step = model.has_classes and len(model.cuts[query]) == 1 and term.merit > _SURE * term.evidence
-        choices.append(Choice(query, term, is_step))
-    ranks = [_ranks(model.grammar, choice.query) for choice in choices]
-    for term in reserve:
-        for query in term.queries:
-            if len(choices) >= most:
-                return choices
-            own = _ranks(model.grammar, query)
-            if np.ptp(own) and np.abs(np.corrcoef(own, ranks)[0, 1:]).max().round(9) < _ALIKE:
-                choices.append(Choice(query, term, False))
-                ranks.append(own)
-    return choices
+def from_plain_data(data: dict[str, Any]) -> Features:
+    def query(column: Any, conditions: tuple[dict[str, Any], ...], **rest: Any) -> Query:
+        column = Prototype(**column) if isinstance(column, dict) else column
+        return Query(column=column, conditions=tuple(Condition(**test) for test in conditions), **rest)
 
-
-def _ranks(grammar: Grammar, query: Coded) -> np.ndarray:
-    return rankdata(grammar.codes(query))
+    queries = {name: query(**fields) for name, fields in data["queries"].items()}
+    types = {table: {name: ColumnType(*one) for name, one in own.items()} for table, own in data["types"].items()}
+    return Features(queries, types, Layout(**data["layout"]))
 
 
 def finish(choice: Choice, grammar: Grammar, fill_missing: bool) -> Query:
@@ -54,7 +60,7 @@ def finish(choice: Choice, grammar: Grammar, fill_missing: bool) -> Query:
     if query.aggregate not in ("mean", "min", "max"):
         return query
     values = query.values(table.records)
-    cut = choice.term.cuts[choice.term.queries.index(choice.query)]
+    cut = choice.found.cuts[choice.found.queries.index(choice.query)]
     takes_a_test = choice.is_step and len(query.conditions) < grammar.most_tests
     if takes_a_test and (existence := _as_existence(query, values, is_above(grammar.codes(choice.query), cut))):
         return existence

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from thesis.bags.container import column_names, listed
-from thesis.construction.tables import RelatedTables, as_frame
+from thesis.construction.relations import RelatedTables, as_frame
 
 INSTANCES = "instances"
 _SYMBOL = "symbol"  # the column that holds the symbols of bags from the generator
@@ -29,7 +29,7 @@ def from_bags(bags: Any, names: list[str] | None = None) -> RelatedTables:
             raise ValueError(f"Bag {number} must be a DataFrame or a 2-D array, not a {type(bag).__name__}.")
     full = {number: bag for number, bag in enumerate(bags) if len(bag)}
     if full and all(getattr(bag, "symbols", None) is not None for bag in full.values()):
-        symbols = np.concatenate([bag.symbols for bag in full.values()]).astype(str)
+        symbols = pd.Categorical(np.concatenate([bag.symbols for bag in full.values()]).astype(str))
         instances = _stacked(full, names and [name for name in names if name != _SYMBOL]).assign(**{_SYMBOL: symbols})
     else:
         instances = _stacked(full, names)

@@ -5,9 +5,10 @@ It is standard SQL, but for dates, which go through SQLite's `strftime` and `jul
 
 from typing import Any
 
-from thesis.construction.columns import AGE, DATE, SECONDS_PER_DAY
-from thesis.construction.queries import MISSING, Condition, Prototype, Query, number_text
-from thesis.construction.tables import MAIN, Layout
+from thesis.construction.grammar.queries import MISSING, Condition, Prototype, Query, number_text
+from thesis.construction.records import AGE, SECONDS_PER_DAY, Types
+from thesis.construction.relations import MAIN, Layout
+from thesis.core.schema import DATE, NUMERAL, ORDERED
 
 _TERMS_PER_BRACKET = 50  # SQLite refuses an expression more than 1,000 deep, and an unbracketed sum is as deep as long
 
@@ -33,16 +34,24 @@ def _seconds(reference: str) -> str:
 class _Expressions:
     """The SQL of one table's queries. `m` is a row of the main table, and `r` one of its records."""
 
-    def __init__(self, table: str, kinds: dict[str, str], layout: Layout) -> None:
+    def __init__(self, table: str, types: Types, layout: Layout) -> None:
         self.table = table
-        self.kinds = kinds
+        self.types = types
         self.layout = layout
 
     def column(self, name: str) -> str:
         reference = f"{'m' if self.table == MAIN else 'r'}.{identifier(name)}"
-        if self.kinds[name] == DATE:
+        kind, levels = self.types[name]
+        if kind == ORDERED:
+            return (
+                f"CASE {reference} {' '.join(f'WHEN {literal(level)} THEN {k}' for k, level in enumerate(levels))} END"
+            )
+        if kind == NUMERAL:
+            spelled = f"CAST({reference} AS DOUBLE PRECISION)"
+            return f"CASE WHEN {reference} NOT IN ({', '.join(map(literal, ['', *levels]))}) THEN {spelled} END"
+        if kind == DATE:
             return f"({_seconds(reference)} / {SECONDS_PER_DAY}.0)"
-        if self.kinds[name] != AGE:
+        if kind != AGE:
             return reference
         cutoff = f"m.{identifier(str(self.layout.cutoff))}"
         if self.layout.dated:
@@ -91,7 +100,7 @@ class _Expressions:
         return f"{'AVG' if query.aggregate == 'mean' else query.aggregate.upper()}({value})"
 
 
-def select(queries: dict[str, Query], kinds: dict[str, dict[str, str]], layout: Layout, main: str) -> str:
+def select(queries: dict[str, Query], types: dict[str, Types], layout: Layout, main: str) -> str:
     """A statement that gives the key, the cut-off if there is one, and the named queries, for each row of `main`.
 
     Each related table is joined and grouped once, in a subquery of its own.
@@ -101,7 +110,7 @@ def select(queries: dict[str, Query], kinds: dict[str, dict[str, str]], layout: 
     outputs = list(row)
     inner: dict[str, list[str]] = {table: [f"{name} AS k{i}" for i, name in enumerate(row)] for table in tables}
     for number, (name, query) in enumerate(queries.items(), 1):
-        value = _Expressions(query.table, kinds[query.table], layout).query(query)
+        value = _Expressions(query.table, types[query.table], layout).query(query)
         if query.table != MAIN:
             inner[query.table].append(f"{value} AS f{number}")
             value = f"t{tables.index(query.table) + 1}.f{number}"

@@ -67,11 +67,14 @@ def mutagenesis() -> Related:
     first, second = atoms.loc[bonds.atom1_id], atoms.loc[bonds.atom2_id]
     bonds = pd.DataFrame({
         "id": first.id.to_numpy(),
-        "btype": bonds.btype.astype(str),
+        "btype": bonds.btype.astype(str).astype("category"),
         "element1": first.element.to_numpy(),
         "element2": second.element.to_numpy(),
     })  # fmt: skip
-    related = {"atoms": atoms.astype({"atype": str}).reset_index(drop=True), "bonds": bonds}
+    related = {
+        "atoms": atoms.astype({"atype": str}).astype({"atype": "category"}).reset_index(drop=True),
+        "bonds": bonds,
+    }
     return Related(molecules[["id", "logp", "lumo"]], related, molecules.mutagenic.to_numpy(str))
 
 

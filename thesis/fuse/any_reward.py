@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from tqdm import tqdm
 
 from thesis.fuse.parameters import Parameters, make_parameters
+from thesis.fuse.rave import CACHE_BYTES
 from thesis.fuse.search import Search
 from thesis.fuse.steps import State, descend, finish_at_random, update
 from thesis.fuse.tree import Tree, has_room
@@ -32,12 +33,17 @@ class SearchResult(NamedTuple):
 
 
 class FunctionSearch(Search):
-    """The loop of `thesis.fuse.loop`, with a call to Python for the reward."""
+    """The loop of `thesis.fuse.loop`, with a call to Python for the reward. It gets the features as they were added."""
 
     def __init__(
-        self, reward: Callable[[np.ndarray], float], n_features: int, parameters: Parameters, seed: int
+        self,
+        reward: Callable[[list[int]], float],
+        n_features: int,
+        parameters: Parameters,
+        seed: int,
+        cache: int = CACHE_BYTES,
     ) -> None:
-        super().__init__(n_features, parameters, seed)
+        super().__init__(n_features, parameters, seed, cache)
         self.reward = reward
 
     def _iterate(self, state: State, count: int) -> int:
@@ -47,13 +53,13 @@ class FunctionSearch(Search):
             size, length, stopped = descend(state, self.parameters, 0)
             if not stopped:
                 size = finish_at_random(state.episode, self.parameters, size, state.rng)
-            value = self._score(np.sort(state.episode.subset[:size]).tolist())
+            value = self._score(state.episode.subset[:size].tolist())
             update(state, size, length, value)
         return count
 
     def _score(self, subset: list[int]) -> float:
         try:
-            value = self.reward(np.array(subset))
+            value = self.reward(subset)
         except Exception as cause:
             raise self._error(subset, f"raised {type(cause).__name__}: {cause}") from cause
         number = value.item() if isinstance(value, np.ndarray | np.generic) and value.ndim == 0 else value
@@ -62,8 +68,8 @@ class FunctionSearch(Search):
         return float(number)
 
     def _error(self, subset: list[int], what: str) -> RewardError:
-        error = RewardError(f"The reward of the subset {subset} {what}.")
-        error.subset, error.result = subset, self.result()
+        error = RewardError(f"The reward of the subset {sorted(subset)} {what}.")
+        error.subset, error.result = sorted(subset), self.result()
         return error
 
     def result(self) -> SearchResult:
@@ -114,7 +120,9 @@ def search_subsets(
         if not isinstance(value, Integral) or int(value) < 1:
             raise ValueError(f"{name} must be a positive whole number, not {value!r}.")
     parameters = make_parameters(heuristic, **constants)  # type: ignore[arg-type]
-    search = FunctionSearch(reward, int(n_features), parameters, draw_seed(random_state))
+    search = FunctionSearch(
+        lambda subset: reward(np.sort(subset)), int(n_features), parameters, draw_seed(random_state)
+    )
     with tqdm(desc="FUSE", total=iterations, disable=not verbose) as bar:
         while search.iterations < iterations:
             search.step(iterations)

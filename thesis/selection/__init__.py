@@ -1,11 +1,10 @@
-"""The selector for users' data: encoding, the search, validation, the explanation and the report.
+"""The selector for users' data. `pipeline.select` is one whole fit, and is the place to start.
 
-Start with `validation.select`, which is one whole fit:
-
-    sample, encoding, binning, dependence   the user's rows as small integers, with duplicates and series recognised
-    folds, judge, boosting, user_model      the held-out score of a subset
-    discovery, screen, terms, tree_search   groups of columns that matter only together
-    evidence, ranking, sizing               the test against chance, the order of the columns, and how many to keep
-    explanation, resampling, interactions   what `explain` adds
-    sentences, effects, plots, page         how it is shown
+estimator    the scikit-learn interface, with `published` for the thesis's own algorithm
+proposers/   screens and the tree search, which propose groups of columns that matter only together
+ranking/     the evidence for each column, their order, and how many to keep
+explain/     what `explain` adds
+notices      what may mislead a selection
 """
+
+VERSION = 4  # raise it with any change to what FuseSelector computes, or to its speed: its studies then run again

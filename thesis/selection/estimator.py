@@ -1,18 +1,15 @@
 """FUSE as a scikit-learn selector."""
 
-import os
-import sys
 import warnings
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
-from numba.core import event
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
@@ -22,32 +19,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from thesis.common.pickling import Versioned
+from thesis.core import inputs, schema
+from thesis.core.budget import Budget, long_search, spending, threads
+from thesis.core.dataset import make_dataset
+from thesis.core.encoding import Encoded, encode
+from thesis.core.inputs import Inputs
+from thesis.core.notices import ChanceWarning, SelectionWarning, about_index
 from thesis.fuse.any_reward import draw_seed
-from thesis.fuse.parameters import Parameters, make_parameters
-from thesis.fuse.reward import M, check_k_and_m, training_set
-from thesis.fuse.search import PublishedSearch
-from thesis.selection import inputs, notices
-from thesis.selection.clock import Clock, ParallelMap
-from thesis.selection.discovery import Stages, long_search
-from thesis.selection.encoding import Encoded, encode
-from thesis.selection.explanation import Explanation, explain
+from thesis.fuse.parameters import make_parameters
+from thesis.fuse.reward import M, TrainingSet, check_k_and_m, training_set
+from thesis.selection import checkpoints, published
+from thesis.selection.explain.explanation import Explanation, explain
 from thesis.selection.fingerprint import fingerprints
-from thesis.selection.guided import Options
-from thesis.selection.notices import ChanceWarning, SelectionWarning
-from thesis.selection.sample import make_sample
-from thesis.selection.threads import one_thread
-from thesis.selection.tree_search import Outline, TreeSearch, outline
-from thesis.selection.validation import Data, Request, select
+from thesis.selection.pipeline import select
+from thesis.selection.proposers import PROPOSERS, Proposer
+from thesis.selection.request import Request
 
-
-def _history(search: PublishedSearch) -> list[dict[str, float]]:
-    """The mean reward and subset size, over spans of iterations that double in length."""
-    ends = sorted({*(2**power for power in range(search.iterations.bit_length())), search.iterations})
-    log, reward = search.tree.log_start, search.tree.reward
-    return [
-        {"iteration": b, "mean_reward": reward[a:b].mean(), "size": (log[b] - log[a]) / (b - a)}
-        for a, b in pairwise([0, *ends])
-    ]
+_OUTLINE_DEPTH = 4  # of `tree_`
 
 
 class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
@@ -111,13 +99,13 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     notices_ : list of str; what `fit` said in a `SelectionWarning`.
     path_ : int array; the features of the most visited path. If no tree search was needed, the selected ones.
     tree_ : DataFrame of path, visits, mean_reward
-        The most visited nodes; -1 in a path means "stop". If no tree search was needed, the paths that the folds'
-        rankings took, with their held-out score.
+        The most visited nodes; -1 in a path means "stop". If no tree search was needed, it holds the first columns
+        of the folds' rankings instead, with their held-out score, and no report draws it.
     history_ : DataFrame of iteration, mean_reward, score, size
         After the screens (iteration 0) and each round of the tree search: the held-out score of all features with
         the interactions found so far, and the number of features in those.
     n_iter_ : int; iterations of the tree search, warm starts included. If none was needed, rounds of screening.
-    interrupted_ : bool; whether Ctrl-C ended the search.
+    interrupted_ : bool; whether Ctrl-C ended the search. The interrupt is raised once the attributes are set.
 
     Examples
     --------
@@ -126,8 +114,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     [3, 7]
     """
 
-    _options, _stages = Options(), Stages()  # the ablation turns these off, one at a time
-    _hints: Sequence[np.ndarray] = ()  # groups of columns to test at once, which a resample gets from the whole fit
+    _proposers: Sequence[Proposer] = PROPOSERS  # an ablation leaves some out
 
     def __init__(
         self,
@@ -186,38 +173,32 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """Keep the selected columns. Only they decide the type of the output."""
-        if not inputs.is_frame(X):
+        if not schema.is_frame(X):
             return super().transform(X)
         support = self._get_support_mask()
         validate_data(self, X, reset=False, skip_check_array=True)
+        if list(X.columns) != self._labels and Counter(X.columns) == Counter(self._labels):  # names that are not text
+            raise ValueError("X has the columns that it had in fit, in another order. Pass them in the same order.")
         kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, np.flatnonzero(support).tolist()]
-        chosen = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
-        return inputs.as_array(kept) if chosen == "default" else kept
-
-    def _parameters(self) -> Parameters:
-        for name, kind in (("max_iter", Integral), ("max_time", Real)):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, kind) and float(value) > 0):
-                raise ValueError(f"{name} must be a positive number or None, not {value!r}.")
-        if self.heuristic not in ("discrete", "continuous"):
-            raise ValueError(f"heuristic must be 'discrete' or 'continuous', not {self.heuristic!r}.")
-        check_k_and_m(self.k, self.m)
-        return make_parameters(self.heuristic, q=self.q, c_e=self.c_e, c=self.c, c_prime=self.c_prime)
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if output != "default":
+            return schema.as_pandas(kept) if output == "pandas" else kept
+        kept = schema.as_pandas(kept)
+        is_nullable = all(kind.kind in "biuf" for kind in kept.dtypes) and kept.to_numpy().dtype == object
+        return kept.to_numpy(float, na_value=np.nan) if is_nullable else kept.to_numpy()
 
     def fit(
         self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> "FuseSelector":
         """Select. Rows with the same value of `groups` stay on one side of every split.
 
-        Ctrl-C ends the search early and leaves a fitted selector.
+        Ctrl-C ends the search, leaves the selector fitted with the best found so far, and then reaches the caller.
         """
         self._fit(X, y, groups, sample_weight)
         for notice in self.notices_:
             warnings.warn(notice, SelectionWarning, stacklevel=2)
-        if self.interrupted_:
-            warnings.warn("Interrupted: the selection is the best found so far.", stacklevel=2)
         if self.beats_chance_ is False:
-            beyond = ", beyond the included columns," if self._identity[-1] else ""
+            beyond = ", beyond the included columns," if self._identity["include"] else ""
             message = f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
             warnings.warn(message + "Do not trust this selection.", ChanceWarning, stacklevel=2)
         return self
@@ -239,141 +220,135 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         check_is_fitted(self, "support_")
         if self.beats_chance_ is None:
             raise ValueError("explain is not part of the published algorithm; fit with published=False.")
-        data = self._checked(X, y, groups, sample_weight)
+        data = inputs.checked(X, y, groups, sample_weight)
         validate_data(self, X if hasattr(X, "columns") else data.table, reset=False, skip_check_array=True)
         scored = self
         if not self._held_out:  # fitted by the first release
             scored = clone(self).set_params(n_features_to_select=int(self.support_.sum()), random_state=0)
             scored._fit(X, y, groups, sample_weight)
-        with one_thread("blas"):
+        with spending():
             return explain(self, data, scored.size_scores_, progress)
 
     def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
         """`fit` without its warnings, which other threads could not safely silence."""
-        parameters, clock = self._parameters(), Clock(self.max_time)
-        data = self._checked(X, y, groups, sample_weight)
+        data = inputs.checked(X, y, groups, sample_weight)
         request = self._request(data)
-        jobs = min(joblib.effective_n_jobs(self.n_jobs), os.cpu_count() or 1)
         with (
-            event.install_listener("numba:compile", clock),
-            one_thread("blas"),
-            ThreadPoolExecutor(jobs) as pool,
-            ThreadPoolExecutor(1) as lead,
+            spending(self.max_time, self.n_jobs) as budget,
+            tqdm(desc="FUSE", total=self.max_iter, disable=not self.verbose) as bar,
         ):
-            parallel_map = map if jobs == 1 else pool.map
-            encoded = encode(data.table, parallel_map)
-            target = self._start(X, data, encoded, request, parameters)
-            # The search runs beside this thread, so Ctrl-C lands here and never inside an update.
+            encoded = encode(data.table, budget.map)
+            target = self._start(X, data, encoded, request)
+            request = request._replace(state=self._state, tick=bar.update)
             if self.published:
-                running = lead.submit(self._run_published, request, clock)
+                rows = training_set(data.table, target, self.k, self.m, data.groups)
+                self._to_the_end(partial(self._run_published, rows, request, budget), budget)
             else:
-                running = lead.submit(self._run, data, encoded, target, request, clock, parallel_map)
-            self.interrupted_ = False
+                self._to_the_end(partial(self._run, data, encoded, target, request, budget), budget)
+        self.notices_ = [*about_index(X, y), *self.notices_]
+
+    def _to_the_end(self, work: Callable[[], None], budget: Budget) -> None:
+        """The work runs beside this thread, so Ctrl-C lands here and never inside an update."""
+        self.interrupted_ = False
+        with threads(1) as beside:
             try:
+                running = beside.submit(work)
                 while not running.done():
                     wait([running], timeout=0.2)
             except KeyboardInterrupt:
                 self.interrupted_ = True
+                raise
             finally:
-                clock.interrupt()
-            self.notices_ = [*notices.about_index(X, y), *running.result()]
+                budget.interrupt()
+        running.result()
 
-    def _checked(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Data:
-        table = inputs.table(X)
-        rows = table.shape[0]
-        labels = inputs.labels(y, rows)  # a bad target is refused before a large table is encoded
-        if self.k is not None and self.k >= rows:
-            raise ValueError(f"k must be less than the number of rows, {rows}, not {self.k}.")
-        return Data(table, labels, inputs.groups(groups, rows), inputs.weights(sample_weight, rows))
-
-    def _request(self, data: Data) -> Request:
+    def _request(self, data: Inputs) -> Request:
+        for name, kind in (("max_iter", Integral), ("max_time", Real)):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, kind) and float(value) > 0):
+                raise ValueError(f"{name} must be a positive number or None, not {value!r}.")
+        if self.heuristic not in ("discrete", "continuous"):
+            raise ValueError(f"heuristic must be 'discrete' or 'continuous', not {self.heuristic!r}.")
+        check_k_and_m(self.k, self.m)
+        if self.k is not None and self.k >= len(data.y):
+            raise ValueError(f"k must be less than the number of rows, {len(data.y)}, not {self.k}.")
         included = inputs.included(self.include, data.table)
         wanted = inputs.size(self.n_features_to_select, data.table.shape[1], len(included))
         given = {"include": included if len(included) else None, "sample_weight": data.sample_weight}
         for name, value in {**given, "estimator": self.estimator, "scoring": self.scoring, "cv": self.cv}.items():
             if self.published and value is not None:
                 raise ValueError(f"{name} is not part of the published algorithm; set published=False.")
-        return Request(
-            included, wanted, self.estimator, self.scoring, self.cv, self.max_iter, self._stages, self._hints
-        )
+        parameters = make_parameters(self.heuristic, q=self.q, c_e=self.c_e, c=self.c, c_prime=self.c_prime)
+        own = self.estimator, self.scoring, self.cv
+        asks_for_more = self._resumes and not self.max_time
+        iterations = self.max_iter or (long_search(data.table.shape[1]) if asks_for_more else None)
+        return Request(included, wanted, *own, iterations, parameters, self.k, int(self.m))
 
-    def _start(self, X: Any, data: Data, encoded: Encoded, request: Request, parameters: Parameters) -> np.ndarray:
+    @property
+    def _resumes(self) -> bool:
+        return bool(self.warm_start and hasattr(self, "support_"))
+
+    def _start(self, X: Any, data: Inputs, encoded: Encoded, request: Request) -> np.ndarray:
         """Set up a new search, or check that the last one can go on. Returns the target as numbers."""
-        table, resumed = data.table, self.warm_start and hasattr(self, "_state")
+        table, resumed = data.table, self._resumes
         task = self.task_ if resumed and self.task == "auto" and data.y.dtype.kind in "iuf" else self.task
-        target = inputs.target(data.y, table.shape[0], task, encoded.coarse)
+        target = inputs.target(data.y, table.shape[0], task, encoded.ranks)
+        groups = None if data.groups is None else pd.factorize(data.groups)[0]
         weights = [] if data.sample_weight is None else [data.sample_weight]
-        digests = fingerprints([encoded.checksum, table.shape, target, data.groups, *weights])
-        identity = (digests[0], parameters, self.published, self.k, self.m, request.included.tolist())
-        if resumed and self._identity[0] not in digests:
+        digests = fingerprints([encoded.checksum, table.shape, target, groups, *weights])
+        settings = {
+            "constants": (*request.parameters, self.published, self.k, self.m),
+            "include": request.included.tolist(),
+        }
+        if resumed and self._identity["data"] not in digests:
             raise ValueError("warm_start needs the same X, y, groups and weights as the last fit, but got other data.")
-        if resumed and identity[1:] != self._identity[1:]:
+        if resumed and any(self._identity[name] != value for name, value in settings.items()):
             raise ValueError("warm_start cannot change include, heuristic, published or the search's constants.")
-        if not resumed:
-            seed = draw_seed(self.random_state)
-            if self.published:
-                rows = training_set(table, target, self.k, self.m, data.groups)
-                self._state: Any = PublishedSearch(rows, parameters, seed)
-            else:
-                self._state = TreeSearch(parameters, self._options, self.k, int(self.m), seed)
-            self._identity: tuple[Any, ...] = identity
-        elif not (self.max_iter or self.max_time):
-            request.iterations = long_search(table.shape[1])
         validate_data(self, X if hasattr(X, "columns") else table, reset=not resumed, skip_check_array=True)
+        if not resumed:
+            self._state: dict[str, Any] = checkpoints.new_state(draw_seed(self.random_state))
+            self._identity: dict[str, Any] = {"data": digests[0], **settings}
+            self._labels = list(getattr(X, "columns", []))
         self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
         return target
 
-    def _run(
-        self, data: Data, encoded: Encoded, target: np.ndarray, request: Request, clock: Clock, threads: ParallelMap
-    ) -> list[str]:
-        """Set the fitted attributes, and return the notices."""
-        state, before = self._state, self._state.iterations
-        with tqdm(desc="FUSE", total=request.iterations, disable=not self.verbose) as bar:
-
-            def tick() -> None:
-                bar.update(max(0, state.iterations - before - bar.n))
-
-            sample = make_sample(data.table, encoded, target, data.groups, data.sample_weight, state.seed, threads)
-            selection = select(sample, data, request, state, clock, threads, tick)
-        self._publish(selection.order, selection.scores, selection.outline, selection.history, selection.by_size)
-        self.support_ = self.ranking_ <= selection.size
-        self.n_iter_, self._terms, self._held_out = selection.iterations, selection.terms, True
-        self.beats_chance_: bool | None = selection.beats_chance
-        said = [*notices.about_rows(sample, data, request), *notices.about_columns(sample, data, request, selection)]
-        if selection.cut_short and not self.interrupted_:
-            said.append(
-                f"The search hardly ran: max_time={self.max_time:g} ran out before all pairs and triples were "
-                "screened, so columns that matter only together may be missing. Allow more time."
-            )
-        return said
-
-    def _run_published(self, request: Request, clock: Clock) -> list[str]:
-        search, columns = self._state, np.arange(self.n_features_in_)
-        count = self.max_iter or (None if self.max_time else long_search(len(columns)))
-        before = search.iterations
-        until = before + count if count else sys.maxsize
-        with tqdm(desc="FUSE", total=count, disable=not self.verbose) as bar:
-            while search.iterations < until and not (clock.due() and search.iterations):
-                search.step(until)
-                bar.update(search.iterations - before - bar.n)
-        self._publish(
-            search.ranking, np.nan_to_num(search.scores), outline([search.tree], columns), _history(search), []
+    def _run(self, data: Inputs, encoded: Encoded, target: np.ndarray, request: Request, budget: Budget) -> None:
+        dataset = make_dataset(data, encoded, target, request.state["seed"], budget.map)
+        orders, size, scores, by_size, self.notices_, discovery = select(
+            dataset, data, request, self._proposers, budget
         )
+        outline = request.state["outline"]
+        if outline is None:  # no tree was searched
+            score = {count: value for count, value, _ in by_size}
+            heads = Counter(
+                tuple(order[:k].tolist())
+                for order in orders[:-1]
+                for k in range(1, min(_OUTLINE_DEPTH, len(order)) + 1)
+            )
+            outline = orders[-1][:size], [(path, heads[path], score.get(len(path), np.nan)) for path in sorted(heads)]
+        self._publish(orders[-1], scores, outline, discovery.history, by_size)
+        self.support_ = self.ranking_ <= size
+        self.n_iter_ = int(discovery.history[-1]["iteration"]) or max(1, discovery.rounds)
+        self.beats_chance_: bool | None = discovery.beats_chance
+        self._terms, self._held_out = [dataset.columns[list(term.columns)] for term in discovery.terms], True
+
+    def _run_published(self, rows: TrainingSet, request: Request, budget: Budget) -> None:
+        search, columns = published.run(rows, request, budget), np.arange(self.n_features_in_)
+        outline = checkpoints.outline(request.state["trees"], columns)
+        self._publish(search.ranking, np.nan_to_num(search.scores), outline, published.history(search), [])
         self.support_ = self.ranking_ <= request.wanted if request.wanted else np.isin(columns, self.path_)
-        self.n_iter_, self.beats_chance_ = search.iterations, None
-        return []
+        self.n_iter_, self.beats_chance_, self.notices_ = search.iterations, None, []
 
     def _publish(
         self,
         order: np.ndarray,
         scores: np.ndarray,
-        visited: Outline,
+        outline: tuple[np.ndarray, list[checkpoints.Branch]],
         history: list[dict[str, float]],
         by_size: list[tuple[int, float, float]],
     ) -> None:
-        self.ranking_, self.scores_ = np.argsort(order) + 1, scores
-        self.path_ = visited.path
-        self.tree_ = pd.DataFrame(visited.branches, columns=["path", "visits", "mean_reward"])
+        self.ranking_, self.scores_, self.path_ = np.argsort(order) + 1, scores, outline[0]
+        self.tree_ = pd.DataFrame(outline[1], columns=["path", "visits", "mean_reward"])
         self.history_ = pd.DataFrame(history)
         rows = [(size, order[size - 1], *score) for size, *score in by_size]
         self.size_scores_ = pd.DataFrame(rows, columns=["size", "feature", "score", "standard_error"])

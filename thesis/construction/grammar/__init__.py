@@ -1,0 +1,1 @@
+"""The queries that can be asked of some tables. Start at `queries`."""

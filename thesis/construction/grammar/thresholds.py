@@ -1,0 +1,62 @@
+"""The tests that a column offers, with thresholds that are round numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from thesis.construction.grammar.queries import MISSING, Condition
+from thesis.construction.records import Categories
+
+_THRESHOLDS = 256  # for a numeric column: a step then moves 0.4% of the records
+# Where a new test on a number may start, as shares of the records. The outer two reach rare records.
+_STARTS = np.array([0.03, 0.125, 0.25, 0.5, 0.75, 0.875, 0.97])
+_MOST_LEVELS = 64  # of a category, the most frequent first. Rarer ones each hold at most 1.5% of the records
+_MOST_NEGATED = 4  # for a rare level, "all but it" is nearly everything
+_FEW_VALUES = 10  # a number with no more values than this may be a code, so it is also tested for equality
+
+
+def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """For each pair, a number with the fewest digits from `low` up to, but not including, `high`."""
+    result, waiting = low.astype(float), np.ones(len(low), bool)
+    top = int(np.ceil(np.log10(max(np.abs(low).max(), np.abs(high).max())))) + 1
+    for exponent in range(top, top - 17, -1):  # a float has 16 digits
+        unit = float(f"1e{abs(exponent)}")  # dividing by 10 is exact where multiplying by 0.1 is not
+        rounded = np.ceil(low / unit) * unit if exponent >= 0 else np.ceil(low * unit - 1e-9) / unit
+        fits = waiting & (low <= rounded) & (rounded < high)
+        result[fits] = rounded[fits]
+        waiting &= ~fits
+        if not waiting.any():
+            break
+    return result + 0.0
+
+
+def numeric_tests(name: str, values: np.ndarray) -> tuple[np.ndarray, list[Condition], list[Condition]]:
+    """A numeric column's thresholds, the tests that a query may start with, and those among them that are broad."""
+    known = np.sort(values[~np.isnan(values)])
+    missing = [Condition(name, MISSING)] if 0 < len(known) < len(values) else []
+    marks = np.unique(known)
+    if len(marks) < 2:
+        return np.zeros(0), missing, missing
+    if len(marks) > _THRESHOLDS:
+        marks = np.unique(known[np.linspace(0, len(known) - 1, _THRESHOLDS).astype(int)])
+    thresholds = roundest(marks[:-1], marks[1:])
+    shares = np.searchsorted(known, thresholds, "right") / len(known)
+    starts = thresholds[np.abs(shares[:, None] - _STARTS).argmin(axis=0)].tolist()
+    tests = [Condition(name, operator, value) for value in starts for operator in ("<=", ">")]
+    low, median, high = starts[2:5]
+    broad = [Condition(name, *test) for test in (("<=", low), ("<=", median), (">", median), (">", high))]
+    if len(marks) <= _FEW_VALUES:
+        tests += [Condition(name, "=", value) for value in marks[1:-1].tolist()]
+    return thresholds, list(dict.fromkeys(tests + missing)), list(dict.fromkeys(broad + missing))
+
+
+def category_tests(name: str, values: Categories) -> tuple[list[Condition], list[Condition]]:
+    """A category's tests, and those among them that are broad. A level seen once, as in an identifier, has none."""
+    counts = np.bincount(values.codes + 1, minlength=len(values.levels) + 1)
+    order = np.argsort(-counts[1:], kind="stable")[:_MOST_LEVELS]
+    levels: list[Any] = [values.levels[code] for code in order if 1 < counts[code + 1] < len(values.codes)]
+    broad = [Condition(name, "=", level) for level in levels]
+    if 0 < counts[0] < len(values.codes):
+        broad.append(Condition(name, MISSING))
+    negated = levels[:_MOST_NEGATED] if len(values.levels) > 2 else []
+    return broad + [Condition(name, "!=", level) for level in negated], broad

@@ -1,0 +1,192 @@
+"""One construction from start to end. The grammar proposes sets of queries, and held-out rows decide how many."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from thesis.construction.grammar.pool import Grammar
+from thesis.construction.grammar.table import Coded
+from thesis.construction.relations import RelatedTables
+from thesis.construction.search.lines import straightened
+from thesis.construction.search.sets import EMPTY, LINE, QuerySet, SetScorer, cells_of
+from thesis.construction.search.tree import find_set
+from thesis.core.budget import Budget
+from thesis.core.dataset import Dataset, plain_dataset
+from thesis.core.fold import Fold
+from thesis.core.model import Model
+from thesis.core.ordering import interleave_classes
+from thesis.core.scoring import BoostedCV
+from thesis.core.splits import default_folds, stratified_group_folds
+from thesis.core.terms import Residuals
+
+X = set(os.environ.get("X", "").split("+"))
+_MOST_ROWS = 10_000  # they show an effect of half a percent of the variance
+_MOST_CELLS = 5_000_000  # of the related tables: with the rows, this bounds the time and memory of a search
+_LEAST_ROWS = 1000  # however large the bags
+_FOLDS = 4  # each of which repeats the search
+_MANY_ROWS = 300  # held out: enough, and two useless sets in a row then show that the signal is spent
+_VALIDATION_SHARE = 0.7  # of the time, by which the folds' searches end
+_MOST_FEATURE_COST = 0.002  # the share of the variance that a feature must explain on held-out rows, if they are few
+_EXPLAINED = 0.999  # a score that leaves nothing to find
+_UNSTABLE = 0.1  # of the variance: if the searched rows gain this much more than the others, luck chose the features
+_ALIKE = 0.9  # a rank correlation above which a query adds little to one that is already a feature
+_SURE = 0.9  # merit as a share of evidence, from which a set's cuts rest on hundreds of rows
+
+
+class Limits(NamedTuple):
+    wanted: int  # features, or 0 for "auto"
+    most: int  # features
+    iterations: int  # of the tree, for each set
+    budget: Budget
+    tick: Callable[[], object]  # is told of each set
+
+
+class Choice(NamedTuple):
+    query: Coded
+    found: QuerySet  # in which it was found
+    is_step: bool  # whether one cut says all that it has to say
+
+
+class Validation(NamedTuple):
+    n_sets: int  # the number that did best, which may be 0
+    sizes: pd.DataFrame  # the constructor's `sizes_`
+    is_stable: bool  # whether that number did about as well on the held-out rows as on those searched
+    held_out: int  # rows
+    p_value: float
+    sets: list[list[QuerySet]]  # the first set of each fold, then the second of each, and so on
+
+
+class Construction(NamedTuple):
+    choices: list[Choice]
+    validation: Validation
+
+
+def construct(grammar: Grammar, target: np.ndarray, subjects: np.ndarray, limits: Limits) -> Construction:
+    """Search with rows held out, which say how many sets pay; and then for that many on all rows."""
+    dataset = plain_dataset(np.zeros((len(target), 1)), target, pd.factorize(subjects)[0])
+    validation = _validate(grammar, dataset, limits)
+    growth = _Growth(grammar, dataset, dataset.rows, limits)
+    for _ in range(max(validation.n_sets, limits.wanted, 1)):
+        if not (growth.is_complete or (growth.sets and limits.budget.time_is_up())):
+            growth.add_set(list(chain(*validation.sets)), limits.budget.time_is_up)
+    choices = [Choice(query, found, growth.is_step(query)) for query, found in growth.features.items()]
+    return Construction(_with_unlike(choices, _reserve(growth, validation), grammar, limits.most), validation)
+
+
+def search_rows(tables: RelatedTables, target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """All rows, or a sample of large data in which the classes are as even as they can be."""
+    cells = sum(tables.count_records(name) * table.shape[1] for name, table in tables.related.items())
+    wanted = max(min(_MOST_ROWS, len(tables) * _MOST_CELLS // cells), _LEAST_ROWS)
+    order = rng.permutation(len(tables))
+    return np.sort((order if target.dtype.kind == "f" else order[interleave_classes(target[order])])[:wanted])
+
+
+class _Growth:
+    """Sets of queries on the `train` rows, each found in what boosted trees on the earlier ones leave unexplained."""
+
+    def __init__(self, grammar: Grammar, dataset: Dataset, train: np.ndarray, limits: Limits) -> None:
+        self.grammar, self.train, self.limits = grammar, train, limits
+        self.sets: list[QuerySet] = []
+        self.features: dict[Coded, QuerySet] = {}  # each query, and the first set that holds it
+        self.inputs: dict[object, np.ndarray] = {}  # of the trees: each query's ranks, and each set's cells
+        self.cv = BoostedCV(dataset, default_folds(dataset, train), limits.budget)
+        self.result = self.cv.score_columns([])
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether there is no room for another feature, or nothing left for one to explain."""
+        return len(self.features) >= self.limits.most or self.result.score >= _EXPLAINED
+
+    def scorer(self, residuals: np.ndarray) -> SetScorer:
+        dataset, room = self.cv.dataset, self.limits.most - len(self.features)
+        values = Residuals(dataset, residuals).weighted[:, 0]
+        return SetScorer(self.grammar, values, np.isin(dataset.rows, self.train), self.features, room)
+
+    def add_set(self, hints: list[QuerySet], time_is_up: Callable[[], bool]) -> None:
+        dataset, scorer = self.cv.dataset, self.scorer(self.cv.residuals(self.result))
+        found = find_set(scorer, self.limits.iterations, hints, time_is_up)
+        found = straightened(scorer, found, time_is_up) if dataset.regression else found
+        self.sets.append(found)
+        for query in found.queries:
+            self.features.setdefault(query, found)
+            self.inputs[query] = self.grammar.codes(query)
+        if LINE not in found.cuts:  # in the order of their means, so that one split takes most of what the cells say
+            cells = cells_of(found, self.grammar)
+            self.inputs[found] = (np.bincount(cells, scorer.residual) / (np.bincount(cells, scorer.train) + 1))[cells]
+        dataset = plain_dataset(self._table(), dataset.target, dataset.groups)
+        self.cv = BoostedCV(dataset, [(fold.train, fold.test) for fold in self.cv.folds], self.limits.budget)
+        self.result = self.cv.score_columns(dataset.columns.tolist())
+        self.limits.tick()
+
+    def _table(self) -> np.ndarray:
+        return np.column_stack([*self.inputs.values()]).astype(float)
+
+    def predict(self, rows: np.ndarray) -> np.ndarray:
+        table, dataset = self._table(), self.cv.dataset
+        model = Model(table, Fold(dataset, self.train, rows[:0]), dataset.columns.tolist(), [], self.result)
+        return model.predict(table[rows])
+
+    def is_step(self, query: Coded) -> bool:
+        """Whether the trees do as well with the cells of a query's one set as with its values too."""
+        found, others = self.features[query], [f for f, name in enumerate(self.inputs) if name != query]
+        if self.cv.dataset.regression or found.merit <= _SURE * found.evidence:
+            return False
+        loss = self.result.score - self.cv.score_columns(others).score
+        return sum(query in one.queries for one in self.sets) == 1 and loss <= self.cv.tolerance(self.result.score)
+
+
+def _validate(grammar: Grammar, dataset: Dataset, limits: Limits) -> Validation:
+    """Add sets in as many folds as it takes to hold out many rows, until those rows stop gaining from them."""
+    splits = stratified_group_folds(dataset.target, dataset.groups, _FOLDS, int(grammar.rng.integers(2**31)))
+    cv = BoostedCV(dataset, splits[: -(-_MANY_ROWS * _FOLDS // len(dataset.rows))], limits.budget)
+    growths, held_out = [_Growth(grammar, dataset, fold.train, limits) for fold in cv.folds], len(cv.rows)
+    time_is_up = partial(limits.budget.time_is_up, _VALIDATION_SHARE)
+    # A feature pays as in Akaike's criterion. A set pays too, or one that brings no feature would always be welcome.
+    feature_cost, set_cost = min(_MOST_FEATURE_COST, 2 / held_out), 0.5 / held_out
+    sizes = pd.DataFrame({"sets": [0], "features": 0.0, "explained": 0.0, "searched": 0.0})
+    best, sets, predictions = 0, list[list[QuerySet]](), []
+    while len(sets) < best + (2 if held_out >= _MANY_ROWS else 3) and not (sets and time_is_up()):
+        if not (growing := [growth for growth in growths if not growth.is_complete]):
+            break
+        for growth in growing:
+            growth.add_set([], time_is_up)
+        sets.append([growth.sets[-1] for growth in growing])
+        predictions.append(
+            np.concatenate([one.predict(fold.test) for one, fold in zip(growths, cv.folds, strict=True)])
+        )
+        features, searched = np.mean([(len(growth.features), growth.result.score) for growth in growths], axis=0)
+        sizes.loc[len(sets)] = len(sets), features, cv.calibrated(predictions[-1]).score, searched
+        best = int((sizes.explained - feature_cost * sizes.features - set_cost * sizes.sets).round(9).argmax())
+    is_stable = sizes.pop("searched")[best] - sizes.explained[best] < _UNSTABLE
+    p_value = cv.p_value(np.mean(predictions, axis=0))  # over all numbers of sets, so that none is chosen
+    return Validation(best, sizes.astype({"sets": int}), is_stable, held_out, p_value, sets)
+
+
+def _reserve(growth: _Growth, validation: Validation) -> Iterator[QuerySet]:
+    """Sets whose queries may join the features.
+
+    Where luck chose among many fair queries, each fold chose others, and together they predict better than any one
+    choice, as in bagging. A number of features that was asked for is made up from the best single queries.
+    """
+    if growth.limits.wanted:
+        yield from chain(*validation.sets)
+        scorer = growth.scorer(growth.cv.residuals(growth.cv.score_columns([])))
+        yield from (scorer.joined(EMPTY, query) for query in scorer.from_pool(EMPTY, len(growth.grammar.pool.costs)))
+    elif not validation.is_stable:
+        yield from chain(*validation.sets[: validation.n_sets])
+
+
+def _with_unlike(choices: list[Choice], reserve: Iterable[QuerySet], grammar: Grammar, most: int) -> list[Choice]:
+    """The choices, and then those queries of `reserve` that are unlike all before them, up to `most`."""
+    for found, query in ((found, query) for found in reserve for query in found.queries):
+        if len(choices) >= most:
+            break
+        own, others = grammar.codes(query), [grammar.codes(choice.query) for choice in choices]
+        if np.ptp(own) and np.abs(np.corrcoef(own, others)[0, 1:]).max().round(9) < _ALIKE:
+            choices.append(Choice(query, found, False))
+    return choices

@@ -1,0 +1,36 @@
+"""The warnings that our estimators give, and the sentences that they share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+_RESTATES = {False: 0.85, True: 0.95}  # held-out score of one column, for classes (3 errors in 100) and for quantities
+_LEAST_LEAK_ROWS = 50  # in fewer, one good column among thousands separates the classes honestly
+
+
+class ChanceWarning(UserWarning):
+    """Nothing that was found predicts the target better than a search through noise would."""
+
+
+class SelectionWarning(UserWarning):
+    """Something in the data may mislead the selection: a tiny class, repeated rows, an order, an identifier, a leak."""
+
+
+def about_index(X: Any, y: Any) -> Iterator[str]:
+    if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)) or X.index.equals(y.index):
+        return
+    if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
+        yield (
+            "X and y have the same index in another order, and rows are matched by position. "
+            "If the index is what matches them, pass y.loc[X.index]."
+        )
+
+
+def about_leak(name: Any, score: float, rows: int, regression: bool) -> Iterator[str]:
+    """Of a column with this `score` of its own in so many held-out `rows`."""
+    if score >= _RESTATES[regression] and rows >= _LEAST_LEAK_ROWS:
+        yield (
+            f"Column {name!r} alone explains {score:.0%} of the target in held-out rows. "
+            "If it restates the target, or is known only afterwards, it is a leak: drop it."
+        )

@@ -1,0 +1,16 @@
+"""Proposers find what boosted trees miss: groups of columns that matter only together.
+
+A proposer is a generator. It reads the `Discovery` so far, and yields lists of groups, each with its best first.
+Each list is tested on held-out rows before the proposer goes on, so it sees which of its groups became terms.
+"""
+
+from collections.abc import Callable, Iterator
+
+from thesis.core.screen import Group
+from thesis.selection.proposers.discovery import Discovery
+from thesis.selection.proposers.screens import screens
+from thesis.selection.proposers.tree.rounds import tree_search
+
+Proposer = Callable[[Discovery], Iterator[list[Group]]]
+
+PROPOSERS: tuple[Proposer, ...] = (screens, tree_search)

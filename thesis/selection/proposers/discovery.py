@@ -1,0 +1,90 @@
+"""The model of all columns, and the terms that it has gained. Proposers read it, and `test` adds to it."""
+
+from collections import Counter
+
+import numpy as np
+
+from thesis.core import budget
+from thesis.core.fold import Fold
+from thesis.core.ordering import joined, top
+from thesis.core.scoring import BoostedCV
+from thesis.core.screen import Group
+from thesis.core.terms import Residuals, Term
+from thesis.selection.ranking import evidence
+from thesis.selection.request import Request
+
+MOST_TERMS = 12  # each costs a fit of the model, and a reader can take in no more
+_PATIENCE = 3  # groups of one size that may fail the test before the weaker ones are given up
+_LEADING = 16  # columns with the largest gains, which are searched before any others
+_SETTLED = 0.85  # a score that leaves too little to search; binning alone can cost an exact rule 0.1
+_CLOSING_COST = 3.0  # about how many times the first model's time it takes to rank and to size
+
+
+class Discovery:
+    """Columns go by their number in the data set."""
+
+    def __init__(self, cv: BoostedCV, request: Request) -> None:
+        self.cv, self.dataset, self.budget, self.request = cv, cv.dataset, cv.budget, request
+        (d, n), started = self.dataset.binned.bins.shape, self.budget.elapsed()
+        self.folds = [*cv.folds, Fold(self.dataset, np.arange(n), np.arange(0))]  # the last trains on all rows
+        self.outputs = evidence.adjusted_outputs(self.dataset, cv.included if len(cv.included) < d else [])
+        self.effects = evidence.own_effects(self.dataset, self.folds, self.outputs)
+        self.model = cv.score_columns(range(d))
+        self.budget.reserve(_CLOSING_COST * (self.budget.elapsed() - started))
+        self.signal = evidence.shows_signal(cv, self.model, self.effects[-1], self.outputs)
+        self.terms: list[Term] = []
+        self.runner_up: Term | None = None  # the best group that was not significant
+        self.rounds = 0  # of screening
+        self.history = [self.entry(0, np.nan)]
+
+    @property
+    def beats_chance(self) -> bool:
+        included = set(self.cv.included) if len(self.cv.included) < len(self.dataset.columns) else set()
+        return self.signal or any(not included.issuperset(term.columns) for term in self.terms)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.model.score >= _SETTLED
+
+    @property
+    def effort(self) -> budget.Effort:
+        varied = int(np.count_nonzero(self.dataset.binned.levels > 1))
+        return budget.effort(len(self.dataset.rows), varied, self.signal or bool(self.terms))
+
+    def entry(self, iteration: int, reward: float) -> dict[str, float]:
+        """A row of the selector's `history_`."""
+        size = len(joined(*(term.columns for term in self.terms)))
+        return {"iteration": iteration, "mean_reward": reward, "score": self.model.score, "size": size}
+
+    def residuals(self) -> Residuals:
+        """What the model leaves unexplained in held-out rows."""
+        return Residuals(self.dataset, self.cv.residuals(self.model))
+
+    def promising(self) -> list[int]:
+        """The columns that vary: those that the model uses most, then the rest by their own effect."""
+        gains, effects = np.sum(self.model.gains, axis=0), self.effects[-1]
+        used = [f for f in top(gains, _LEADING) if gains[f] > 0]
+        return [f for f in joined(self.cv.included, used, np.argsort(-effects, kind="stable")) if effects[f] >= 0]
+
+    def test(self, groups: list[Group]) -> None:
+        """Test groups in turn, each on what the earlier leave. Keep the significant if the held-out score rises."""
+        residuals, new, failures = self.residuals(), list[Term](), Counter[int]()
+        for group in groups:
+            terms = self.terms + new
+            is_known = any(set(group) == set(term.columns) for term in terms)
+            if is_known or failures[len(group)] == _PATIENCE or len(terms) >= MOST_TERMS:
+                continue
+            term = residuals.test(group)
+            if term.significant:
+                residuals.remove(term)
+                new.append(term)
+            else:
+                self.runner_up = min(self.runner_up or term, term, key=lambda term: term.log_p)
+                # An echo of a new term says nothing about the groups behind it.
+                failures[len(group)] += set(group).isdisjoint(joined(*(term.columns for term in new)))
+        if new:
+            target = Residuals(self.dataset, evidence.adjusted_outputs(self.dataset, []))
+            terms = self.terms + [target.recut(term) for term in new]
+            model = self.cv.score_columns(range(len(self.dataset.columns)), terms)
+            if model.score - self.model.score > self.cv.tolerance(model.score):
+                self.terms, self.model = terms, model

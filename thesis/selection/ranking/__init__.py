@@ -1,0 +1,1 @@
+"""From a model and its terms to the evidence for each column, their order, and how many to keep."""
