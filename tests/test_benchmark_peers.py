@@ -12,8 +12,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from thesis.bags.container import packed
 from thesis.data import generated
 from thesis.evaluation import losses, measure, pair_test, peers, plink
-from thesis.studies.benchmark import methods
-from thesis.studies.resources.speed import numpy_gram
+from thesis.studies.benchmarks.comparison import methods
+from thesis.studies.benchmarks.resources.speed import numpy_gram
 
 
 def targets(signal):

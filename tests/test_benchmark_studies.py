@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from thesis.runner.profiles import Scale
-from thesis.studies import benchmark
-from thesis.studies.benchmark import generated_tables, methods, real, real_tables
+from thesis.studies.benchmarks import comparison as benchmark
+from thesis.studies.benchmarks.comparison import generated_tables, methods, real, real_tables
 
 
 def test_three_splits_test_every_row_once():

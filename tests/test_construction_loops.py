@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thesis.construction import RelatedTables, aggregates, pairs
-from thesis.construction.cuts import COUNT_BITS, MOST_CELLS, WIDTH, best_cuts, is_above, recut
-from thesis.construction.grammar import TableGrammar
-from thesis.construction.thresholds import roundest
+from thesis.construction import RelatedTables
+from thesis.construction.grammar.table import TableGrammar
+from thesis.construction.grammar.thresholds import roundest
+from thesis.construction.search.cuts import COUNT_BITS, MOST_CELLS, WIDTH, best_cuts, is_above, recut
 
 SEEDS = st.integers(0, 999)
 
@@ -21,8 +21,8 @@ def test_the_search_sees_the_values_that_transform_gives(seed):
     orders = pd.DataFrame({"id": random.integers(40, size=130), "kind": random.choice(["a", "b", "c", None], 130)})
     orders = orders.assign(x=random.choice([np.nan, *random.normal(size=20)], 130), n=random.integers(4, size=130))
     tables = RelatedTables(pd.DataFrame({"id": range(45)}), {"orders": orders}, "id")
-    kinds = tables.kinds()["orders"]
-    grammar = TableGrammar(0, "orders", tables.records("orders", kinds), kinds, False, random)
+    types = tables.types()["orders"]
+    grammar = TableGrammar(0, "orders", tables.records("orders", types), types, False, random)
     coded, seen = tuple(grammar.starts(3, random)[0][0].tolist()), set()
     for _ in range(300):
         coded = tuple(random.choice(grammar.steps(coded, 3, random)).tolist())
@@ -31,17 +31,6 @@ def test_the_search_sees_the_values_that_transform_gives(seed):
         seen |= {query.aggregate, len(query.conditions)}
     assert seen >= {"count", "share", "exists", "sum", "mean", "min", "max", 3}
     assert 4 not in seen
-
-
-@given(SEEDS, st.integers(3, 14))
-def test_coarse_codes_agree_with_their_twin(seed, count):
-    """Up to 15 values are their own sample."""
-    values = np.r_[np.random.default_rng(seed).lognormal(size=count), np.nan].astype(np.float32)
-    codes = np.empty((1, len(values)), np.uint8)
-    aggregates.coarse_codes(values[None], aggregates.new_sample(), codes)
-    known = np.sort(values[:-1])
-    gap, spread = values[:-1] - known[count // 2], known[3 * count // 4] - known[count // 4]
-    assert codes[0].tolist() == [*(32 - np.minimum(16 - 16 * (gap / (abs(gap) + spread)), 31).astype(int)), 0]
 
 
 def explained(residual, cells):
@@ -67,26 +56,6 @@ def test_cuts_agree_with_their_twin(seed, size):
     others = sum((is_above(codes[i], cuts[i]) << i for i in range(size - 1)), np.zeros(30, int))
     assert gain == pytest.approx(explained(residual, 2 * others + is_above(codes[-1], cuts[-1])))
     assert gain == pytest.approx(best_gain(residual, others, codes[-1]))
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_pair_screen_agrees_with_its_twin(seed):
-    random = np.random.default_rng(seed)
-    codes, rows = random.integers(1, 3, (12, 600)).astype(np.uint8), random.integers(600, size=1024).astype(np.uint32)
-    bits, best = np.empty((2, 12, 8), np.uint64), np.zeros((12, 2), np.int64)
-    pairs.pack_halves(codes, rows, np.empty(34, np.int64), bits)
-    pairs.best_partners(bits, np.empty((2, 12), np.int64), best)
-    high = codes[:, rows] > 1
-    counts = np.abs(((high[:, None] != high).reshape(12, 12, 2, 2, 256).sum(axis=4) @ [1, -1]).cumsum(axis=2))
-    survivors = np.tril(counts[..., 1] * (counts >= [13, 26]).all(axis=2), -1)
-    assert survivors.any()
-    assert best.tolist() == np.c_[survivors.argmax(axis=1), survivors.max(axis=1)].tolist()
-
-
-def test_the_pair_screen_finds_an_exclusive_or():
-    random = np.random.default_rng(0)
-    codes = random.integers(1, 33, (200, 400)).astype(np.uint8)
-    assert pairs.screen_pairs(codes, np.where((codes[7] > 16) ^ (codes[90] > 16), 1, -1), random)[0] == (7, 90)
 
 
 def test_thresholds_are_the_roundest_numbers_between_neighbours():

@@ -10,8 +10,8 @@ from thesis.data import public, related
 from thesis.evaluation import relational_peers
 from thesis.runner.profiles import Scale
 from thesis.runner.run import COMMITTED
-from thesis.studies.construction import PEERS, plots
-from thesis.studies.construction.comparison import OURS
+from thesis.studies.benchmarks.construction import PEERS, plots
+from thesis.studies.benchmarks.construction.comparison import OURS
 
 
 @pytest.mark.parametrize("rule", related.RULES)

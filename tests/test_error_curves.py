@@ -6,12 +6,12 @@ from sklearn.model_selection import ShuffleSplit
 from thesis import error_curves
 from thesis.runner import Run
 from thesis.studies import protocol
-from thesis.studies.curves import plots as curve_plots
-from thesis.studies.curves import units as curves
-from thesis.studies.effort import claims as effort_claims
-from thesis.studies.effort import units as effort
-from thesis.studies.hyperparameters import claims as grid_claims
-from thesis.studies.hyperparameters import units as grid
+from thesis.studies.reproduction.curves import plots as curve_plots
+from thesis.studies.reproduction.curves import units as curves
+from thesis.studies.reproduction.effort import claims as effort_claims
+from thesis.studies.reproduction.effort import units as effort
+from thesis.studies.reproduction.hyperparameters import claims as grid_claims
+from thesis.studies.reproduction.hyperparameters import units as grid
 
 X = np.random.default_rng(0).standard_normal((120, 6))
 y = np.where(X[:, 0] * X[:, 1] > 0, "same", "other")

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from thesis.evaluation.statistics import CORRECTED, INDEPENDENT, REPEATS, share_interval
-from thesis.studies.effort.speedup import speedup
-from thesis.studies.phases.claims import mean_error
-from thesis.studies.verdicts import INCONCLUSIVE, decide
+from thesis.studies.reproduction.effort.speedup import speedup
+from thesis.studies.reproduction.phases.claims import mean_error
+from thesis.studies.reproduction.verdicts import INCONCLUSIVE, decide
 
 DRAWS = 400
 MOST_WRONG = stats.binom.isf(0.01, DRAWS, 0.05) / DRAWS  # a true rate of 5% exceeds this once in a hundred

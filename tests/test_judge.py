@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from thesis.data import generated
 from thesis.evaluation import baselines, cfs, judge, svm
-from thesis.studies.curves.units import redundancy
+from thesis.studies.reproduction.curves.units import redundancy
 
 DATA = generated.parity(400, 4, 2)
 X, Y, TRAIN, TEST = DATA["X"], DATA["y"], np.arange(250), np.arange(250, 400)

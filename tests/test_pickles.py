@@ -5,6 +5,7 @@ that version then gave.
 """
 
 import gzip
+import io
 import json
 import pickle
 from pathlib import Path
@@ -14,7 +15,8 @@ import pandas as pd
 import pytest
 from released_data import BAGS, BALLS, IN_BALL, PARITY_X, PARITY_Y, X, Y, shop
 
-from thesis import BagClassifier, FuseSelector, report
+from thesis import BagClassifier, FuseConstructor, FuseSelector, report
+from thesis.bags import BagRegressor
 from thesis.common import pickling
 
 FOLDER = Path(__file__).with_name("released")
@@ -38,7 +40,8 @@ def assert_opens_whole(selector, expected, table):
     assert selector.ranking_.tolist() == expected["ranking"]
     assert selector.scores_.tolist() == expected["scores"]
     assert np.array_equal(selector.transform(table), table[expected["selected"]])
-    plots = [report.plot_ranking, report.plot_convergence, report.plot_tree]
+    assert report.plot_tree(selector).axes[0].has_data() == (selector.history_.iteration.iloc[-1] > 0)
+    plots = [report.plot_ranking, report.plot_convergence]
     for plot in plots if selector.published else [*plots, report.plot_sizes]:
         assert plot(selector).axes[0].has_data()
 
@@ -100,6 +103,31 @@ def test_a_released_classifier_predicts_as_it_did(release, kernel):
 def test_a_released_regressor_predicts_as_it_did():
     regressor, expected = released("0e197fa/regressor")
     assert regressor.predict(BAGS) == pytest.approx(expected["predictions"], abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "data"),
+    [
+        (FuseSelector(), (X, Y)),
+        (FuseSelector(max_iter=1500), (PARITY_X, PARITY_Y)),
+        (FuseSelector(max_iter=100, published=True), (X, Y)),
+        (FuseConstructor(), shop()),
+        (FuseConstructor(), (BALLS, IN_BALL)),
+        (BagClassifier(), (BAGS, [0, 1] * 10)),
+        (BagRegressor(), (BAGS, np.arange(20.0))),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::thesis.ChanceWarning")
+def test_a_new_pickle_names_no_class_of_ours_but_the_estimator(estimator, data):
+    named = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.update([name] if module.startswith("thesis") else [])
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickle.dumps(estimator.fit(*data)))).load()
+    assert named == {type(estimator).__name__}
 
 
 @pytest.mark.parametrize("estimator", [FuseSelector(), BagClassifier()])

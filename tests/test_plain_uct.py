@@ -3,7 +3,7 @@ import numpy as np
 
 from thesis.data import generated
 from thesis.fuse.reward import training_set
-from thesis.studies.mechanics.plain_uct import PlainUCT
+from thesis.studies.reproduction.mechanics.plain_uct import PlainUCT
 
 
 class BlindReferee(naive.Referee):

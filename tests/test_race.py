@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from thesis.runner import Run
-from thesis.studies.hyperparameters import claims, race
-from thesis.studies.hyperparameters.settings import ANY_PAIR, GRIDS, NAMED, Setting, errors_of
-from thesis.studies.hyperparameters.units import GRID
-from thesis.studies.verdicts import NOT_REPRODUCED, REPRODUCED
+from thesis.studies.reproduction.hyperparameters import claims, race
+from thesis.studies.reproduction.hyperparameters.settings import ANY_PAIR, GRIDS, NAMED, Setting, errors_of
+from thesis.studies.reproduction.hyperparameters.units import GRID
+from thesis.studies.reproduction.verdicts import NOT_REPRODUCED, REPRODUCED
 
 STRONG = Setting(0.999, 1.0, 1e4, 1e4)  # named for no data set
 

@@ -15,8 +15,8 @@ from thesis.runner.run import COMMITTED, HOME, RowsDifferError, Run
 from thesis.runner.store import DamagedRowWarning, Store
 from thesis.runner.update import update
 from thesis.studies.catalogue import STUDIES
-from thesis.studies.curves.units import CURVES
-from thesis.studies.phases.units import DIAGRAM
+from thesis.studies.reproduction.curves.units import CURVES
+from thesis.studies.reproduction.phases.units import DIAGRAM
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parent)}
 SCRIPT = "import sys, studies; from thesis.runner.run import Run; Run(output=sys.argv[1]).rows(studies.TOY)"

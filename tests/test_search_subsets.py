@@ -4,8 +4,8 @@ import pytest
 from thesis import search_subsets
 from thesis.fuse import PublishedSearch, RewardError, expected_reward, make_parameters, training_set
 from thesis.fuse.any_reward import FunctionSearch
-from thesis.studies.convergence.lattices import FAMILIES, NOISE, LatticeSearch, index_of
-from thesis.studies.game.lattice import lattice, toy_data
+from thesis.studies.reproduction.convergence.lattices import FAMILIES, NOISE, LatticeSearch, index_of
+from thesis.studies.reproduction.game.lattice import lattice, toy_data
 
 
 def python_reward(X, y, rng, k=5, m=48):

@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from thesis.selection.holdout import cross_validate
 
 from thesis import FuseSelector, report
 from thesis.cli import main
-from thesis.selection.holdout import cross_validate
 
 NAMES = ["=cmd|' /c calc'!A0", "<script>alert(1)</script> $\\bad{$", "体重", "age", "dose"]
 

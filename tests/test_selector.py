@@ -18,7 +18,7 @@ from thesis.data import generated
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import training_set
 from thesis.fuse.search import PublishedSearch
-from thesis.selection import ensemble
+from thesis.selection.proposers.tree import rounds
 
 X = np.random.default_rng(0).standard_normal((600, 20))
 XOR = X[:, 3] * X[:, 7] > 0
@@ -28,7 +28,7 @@ def fitted(X, y, groups=None, **parameters):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", SelectionWarning)
-        return FuseSelector(**{"max_iter": 2000, "random_state": 0, **parameters}).fit(X, y, groups)
+        return FuseSelector(random_state=0, **parameters).fit(X, y, groups)
 
 
 def chosen(*args, **parameters):
@@ -44,11 +44,11 @@ def test_scikit_learns_checks(estimator, check):
 @pytest.mark.parametrize("heuristic", ["discrete", "continuous"])
 def test_finds_parity_and_keeps_its_evidence(heuristic):
     data = generated.parity(1000, 50, 3)
-    selector = fitted(data["X"], data["y"], heuristic=heuristic)
+    selector = fitted(data["X"], data["y"], heuristic=heuristic, max_iter=2000)
     assert set(selector.get_support(indices=True)) == set(data["relevant"])
     assert sorted(selector.ranking_) == list(range(1, 51))
     assert set(np.argsort(-selector.scores_)[:3]) == set(data["relevant"])
-    assert selector.size_scores_.query("score > 0.1")["size"].min() == 3
+    assert selector.size_scores_.set_index("size").score.idxmax() == 3
     assert selector.history_.iteration.iloc[-1] == selector.n_iter_ == 2000
     assert tuple(selector.path_[:2]) in set(selector.tree_.path)
 
@@ -97,7 +97,7 @@ def test_missingness_itself_can_be_the_signal():
 
 def test_genotypes_where_most_distances_tie():
     data = generated.epistasis(1600, 20)
-    assert chosen(data["X"], data["y"], max_iter=4000) == sorted(data["relevant"])
+    assert chosen(data["X"], data["y"]) == sorted(data["relevant"])
 
 
 def test_sparse_input_gives_the_dense_result():
@@ -117,7 +117,7 @@ def test_noise_gets_a_warning(shape, levels):
     random = np.random.default_rng(4)
     Z = random.integers(0, levels, shape) if levels else random.standard_normal(shape)
     with pytest.warns(ChanceWarning, match="Nothing beats chance"):
-        assert not FuseSelector(max_iter=2000, random_state=0).fit(Z, np.arange(shape[0]) % 2).beats_chance_
+        assert not FuseSelector(random_state=0).fit(Z, np.arange(shape[0]) % 2).beats_chance_
 
 
 def test_groups_keep_a_subjects_fingerprint_from_passing_for_signal():
@@ -125,7 +125,7 @@ def test_groups_keep_a_subjects_fingerprint_from_passing_for_signal():
     Z = random.standard_normal((40, 10))[subject] + 0.01 * X[:, :10]
     assert fitted(Z, subject % 2).beats_chance_
     with pytest.warns(ChanceWarning):
-        FuseSelector(max_iter=2000, random_state=0).fit(Z, subject % 2, groups=subject.astype(str))
+        FuseSelector(random_state=0).fit(Z, subject % 2, groups=subject.astype(str))
     assert chosen(np.c_[Z, subject % 2 + 0.3 * X[:, 10]], subject % 2, subject) == [10]
 
 
@@ -140,14 +140,15 @@ def test_forced_columns_and_exact_sizes():
 def test_threads_and_the_order_of_rows_and_columns_change_nothing():
     data = generated.linear(300, 40)
     rows, columns = np.argsort(data["y"]), np.random.default_rng(6).permutation(40)
-    one, two = fitted(data["X"], data["y"]), fitted(data["X"][rows][:, columns], data["y"][rows], n_jobs=2)
+    one = fitted(data["X"], data["y"], max_iter=2000)
+    two = fitted(data["X"][rows][:, columns], data["y"][rows], max_iter=2000, n_jobs=2)
     assert np.array_equal(one.ranking_[columns], two.ranking_)
     pd.testing.assert_frame_equal(one.history_, two.history_)
 
 
 @pytest.mark.parametrize("published", [False, True])
 def test_a_warm_start_after_pickling_equals_an_unbroken_search(published, monkeypatch):
-    monkeypatch.setattr(ensemble, "_OLDEST", 100)
+    monkeypatch.setattr(rounds, "_OLDEST", 100)
     whole = fitted(X, XOR, max_iter=2500, published=published)
     selector = fitted(X, XOR, max_iter=1024, warm_start=True, published=published)
     for more in (477, 999):
@@ -162,7 +163,7 @@ def test_a_warm_start_after_pickling_equals_an_unbroken_search(published, monkey
 
 
 def test_published_is_the_search_of_the_reproduction():
-    selector = fitted(X, XOR, published=True, q=0.99)
+    selector = fitted(X, XOR, published=True, q=0.99, max_iter=2000)
     search = PublishedSearch(
         training_set(X, XOR), make_parameters(q=0.99), np.random.RandomState(0).randint(2**31 - 1)
     ).run(2000)
@@ -177,17 +178,19 @@ def test_max_time_ends_an_endless_search():
 def test_ctrl_c_leaves_a_result_and_a_search_that_can_go_on(monkeypatch, request):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores Ctrl-C
     request.addfinalizer(lambda handler=before: signal.signal(signal.SIGINT, handler))
-    review, once = ensemble.Ensemble._review, threading.Lock()
+    run_round, once = rounds._run_round, threading.Lock()
 
-    def interrupting(self, refiner):
-        if self.iterations >= 2048 and once.acquire(blocking=False):
+    def interrupting(discovery, searches, until):
+        if until >= 2048 and once.acquire(blocking=False):
             _thread.interrupt_main()
-        return review(self, refiner)
+        return run_round(discovery, searches, until)
 
-    monkeypatch.setattr(ensemble.Ensemble, "_review", interrupting)
-    with pytest.warns(UserWarning, match="Interrupted"):
-        selector = FuseSelector(max_iter=10**12, warm_start=True, n_jobs=2, random_state=0).fit(X, XOR)
-    assert selector.ranking_[[3, 7]].max() == 2 <= selector.support_.sum()
+    monkeypatch.setattr(rounds, "_run_round", interrupting)
+    selector = FuseSelector(max_iter=10**12, warm_start=True, n_jobs=2, random_state=0)
+    with pytest.raises(KeyboardInterrupt):
+        selector.fit(X, XOR)
+    assert selector.interrupted_
+    assert selector.get_support(indices=True).tolist() == [3, 7]
     before = selector.n_iter_
     assert selector.set_params(max_iter=100).fit(X, XOR).n_iter_ == before + 100
 

@@ -14,8 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from thesis import ChanceWarning, FuseSelector, SelectionWarning
+from thesis.core import budget
 from thesis.data import generated
-from thesis.selection import clock, holdout
+from thesis.report import holdout
 
 X = np.random.default_rng(0).standard_normal((500, 10))
 NOISE = np.random.default_rng(1).standard_normal(500)
@@ -173,23 +174,22 @@ def test_a_budget_that_is_too_short_is_said():
 
 def test_compiling_is_announced_once_and_kept_off_the_clock(capsys, monkeypatch):
     ticks = iter(range(100))
-    monkeypatch.setattr(clock.time, "perf_counter", lambda: next(ticks))
-    monkeypatch.setattr(clock.Clock, "announced", False)
-    budget = clock.Clock(5)
-    for step in (budget.on_start, budget.on_start, budget.on_end):
+    monkeypatch.setattr(budget.time, "perf_counter", lambda: next(ticks))
+    monkeypatch.setattr(budget.Budget, "announced", False)
+    clock = budget.Budget(5)
+    for step in (clock.on_start, clock.on_start, clock.on_end):
         step(None)
         [next(ticks) for _ in range(10)]
-    budget.on_end(None)
-    assert budget.elapsed() == 2
+    clock.on_end(None)
+    assert clock.elapsed() == 2
     assert capsys.readouterr().err.count("compiling") == 1
 
 
 def test_weights_decide_which_rows_count():
     y, first = np.where(np.arange(500) < 250, X[:, 2], X[:, 5]) + 0.5 * NOISE, np.arange(500) < 250
     assert fit(X, y, sample_weight=first * 1.0)[1] == fit(X[first], y[first])[1]
-    for weight, strong, weak in ((first * 1.0, 2, 5), (np.where(first, 0.01, 1), 5, 2)):
-        selector = fit(X, y, sample_weight=weight)[0]
-        assert (selector.ranking_[strong], selector.support_[weak]) == (1, False)
+    assert fit(X, y, sample_weight=first * 1.0)[1] == [2]
+    assert fit(X, y, sample_weight=np.where(first, 0.01, 1))[1] == [5]
 
 
 def test_the_users_model_and_metric_decide():

@@ -11,19 +11,19 @@ from thesis.evaluation import statistics
 from thesis.evaluation.curves import curve_mean
 from thesis.evaluation.statistics import CORRECTED, INDEPENDENT, NO_DATA, REPEATS, Interval
 from thesis.runner import Run
-from thesis.studies.curves import claims as curves
-from thesis.studies.curves import plots as curve_plots
-from thesis.studies.curves import tables as curve_tables
-from thesis.studies.effort import claims as effort
-from thesis.studies.hyperparameters import claims as grid
-from thesis.studies.hyperparameters import settings
-from thesis.studies.hyperparameters.race import FINAL
-from thesis.studies.hyperparameters.units import GRID
-from thesis.studies.overview import tables as overview
-from thesis.studies.phases import claims as phases
-from thesis.studies.phases.units import DIAGRAM
 from thesis.studies.protocol import RECIPE
-from thesis.studies.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, decide
+from thesis.studies.reproduction.curves import claims as curves
+from thesis.studies.reproduction.curves import plots as curve_plots
+from thesis.studies.reproduction.curves import tables as curve_tables
+from thesis.studies.reproduction.effort import claims as effort
+from thesis.studies.reproduction.hyperparameters import claims as grid
+from thesis.studies.reproduction.hyperparameters import settings
+from thesis.studies.reproduction.hyperparameters.race import FINAL
+from thesis.studies.reproduction.hyperparameters.units import GRID
+from thesis.studies.reproduction.overview import tables as overview
+from thesis.studies.reproduction.phases import claims as phases
+from thesis.studies.reproduction.phases.units import DIAGRAM
+from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, decide
 
 MEASURED = ["error", "satisfied", "redundancy", "hidden_found", "probes", "misplaced", "last", "reward", "of_m"]
 

@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from thesis import bags, construction, data, report
     from thesis.bags.classifier import BagClassifier
     from thesis.construction.estimator import FuseConstructor
+    from thesis.core.notices import ChanceWarning, SelectionWarning
     from thesis.evaluation.curves import error_curves
     from thesis.fuse.any_reward import search_subsets
     from thesis.selection.estimator import FuseSelector
-    from thesis.core.notices import ChanceWarning, SelectionWarning
     from thesis.tables.reader import read_table
 
 __all__ = [

@@ -17,10 +17,10 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from thesis.runner.run import Run
     from thesis.runner.update import update
-    from thesis.studies import benchmark
-    from thesis.studies.benchmark import generated_tables, real_tables
-    from thesis.studies.resources import MEMORY, SPEED
-    from thesis.studies.resources import tables as resources
+    from thesis.studies.benchmarks import comparison as benchmark
+    from thesis.studies.benchmarks.comparison import generated_tables, real_tables
+    from thesis.studies.benchmarks.resources import MEMORY, SPEED
+    from thesis.studies.benchmarks.resources import tables as resources
 
     studies = {"speed": [SPEED], "memory": [MEMORY], "peers": [SPEED, *benchmark.STUDIES]}
     studies["all"] = [MEMORY, *studies["peers"]]

@@ -183,7 +183,7 @@ def _reserve(growth: _Growth, validation: Validation) -> Iterator[QuerySet]:
 
 def _with_unlike(choices: list[Choice], reserve: Iterable[QuerySet], grammar: Grammar, most: int) -> list[Choice]:
     """The choices, and then those queries of `reserve` that are unlike all before them, up to `most`."""
-    for found, query in ((found, query) for found in reserve for query in found.queries):
+    for found, query in ((one, query) for one in reserve for query in one.queries):
         if len(choices) >= most:
             break
         own, others = grammar.codes(query), [grammar.codes(choice.query) for choice in choices]

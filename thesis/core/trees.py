@@ -42,11 +42,12 @@ class Trees(NamedTuple):
         tree, node = np.arange(count)[:, None], np.ones((count, len(rows)), np.int64)
         for _ in range(size.bit_length() - 1):
             node = 2 * node + (bins[self.column[tree, node], rows] > self.threshold[tree, node])
-        return sum(leaves[own - size] for leaves, own in zip(self.leaves, node, strict=True))
+        return self.leaves[tree, node - size].sum(axis=0)
 
 
 def new_trees(count: int, depth: int, outputs: int) -> Trees:
-    return Trees(*np.zeros((2, count, 1 << depth), np.int64), np.zeros((count, 1 << depth, outputs)))
+    shape = count, 1 << depth
+    return Trees(np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros((*shape, outputs)))
 
 
 @compiled

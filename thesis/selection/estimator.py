@@ -33,7 +33,7 @@ from thesis.selection.explain.explanation import Explanation, explain
 from thesis.selection.fingerprint import fingerprints
 from thesis.selection.pipeline import select
 from thesis.selection.proposers import PROPOSERS, Proposer
-from thesis.selection.request import Request
+from thesis.selection.request import FitRequest
 
 _OUTLINE_DEPTH = 4  # of `tree_`
 
@@ -245,7 +245,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
                 self._to_the_end(partial(self._run_published, rows, request, budget), budget)
             else:
                 self._to_the_end(partial(self._run, data, encoded, target, request, budget), budget)
-        self.notices_ = [*about_index(X, y), *self.notices_]
+        self.notices_: list[str] = [*about_index(X, y), *self.notices_]
 
     def _to_the_end(self, work: Callable[[], None], budget: Budget) -> None:
         """The work runs beside this thread, so Ctrl-C lands here and never inside an update."""
@@ -262,7 +262,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
                 budget.interrupt()
         running.result()
 
-    def _request(self, data: Inputs) -> Request:
+    def _request(self, data: Inputs) -> FitRequest:
         for name, kind in (("max_iter", Integral), ("max_time", Real)):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, kind) and float(value) > 0):
@@ -282,13 +282,13 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         own = self.estimator, self.scoring, self.cv
         asks_for_more = self._resumes and not self.max_time
         iterations = self.max_iter or (long_search(data.table.shape[1]) if asks_for_more else None)
-        return Request(included, wanted, *own, iterations, parameters, self.k, int(self.m))
+        return FitRequest(included, wanted, *own, iterations, parameters, self.k, int(self.m))
 
     @property
     def _resumes(self) -> bool:
         return bool(self.warm_start and hasattr(self, "support_"))
 
-    def _start(self, X: Any, data: Inputs, encoded: Encoded, request: Request) -> np.ndarray:
+    def _start(self, X: Any, data: Inputs, encoded: Encoded, request: FitRequest) -> np.ndarray:
         """Set up a new search, or check that the last one can go on. Returns the target as numbers."""
         table, resumed = data.table, self._resumes
         task = self.task_ if resumed and self.task == "auto" and data.y.dtype.kind in "iuf" else self.task
@@ -312,7 +312,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
         return target
 
-    def _run(self, data: Inputs, encoded: Encoded, target: np.ndarray, request: Request, budget: Budget) -> None:
+    def _run(self, data: Inputs, encoded: Encoded, target: np.ndarray, request: FitRequest, budget: Budget) -> None:
         dataset = make_dataset(data, encoded, target, request.state["seed"], budget.map)
         orders, size, scores, by_size, self.notices_, discovery = select(
             dataset, data, request, self._proposers, budget
@@ -332,7 +332,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         self.beats_chance_: bool | None = discovery.beats_chance
         self._terms, self._held_out = [dataset.columns[list(term.columns)] for term in discovery.terms], True
 
-    def _run_published(self, rows: TrainingSet, request: Request, budget: Budget) -> None:
+    def _run_published(self, rows: TrainingSet, request: FitRequest, budget: Budget) -> None:
         search, columns = published.run(rows, request, budget), np.arange(self.n_features_in_)
         outline = checkpoints.outline(request.state["trees"], columns)
         self._publish(search.ranking, np.nan_to_num(search.scores), outline, published.history(search), [])

@@ -10,7 +10,7 @@ from thesis.core.inputs import Inputs
 from thesis.core.notices import about_leak
 from thesis.core.scoring import BoostedCV
 from thesis.selection.proposers import Discovery
-from thesis.selection.request import Request
+from thesis.selection.request import FitRequest
 
 _FEW_COPIES = 0.01  # of the rows: too few to flatter any model, so they are merged in silence
 _LISTED = 5  # classes in one sentence
@@ -28,7 +28,7 @@ def about(discovery: Discovery, data: Inputs, kept: list[int]) -> list[str]:
     return said
 
 
-def _about_rows(dataset: Dataset, data: Inputs, request: Request) -> Iterator[str]:
+def _about_rows(dataset: Dataset, data: Inputs, request: FitRequest) -> Iterator[str]:
     yield from dataset.encoded.notices
     if not dataset.regression and len(tiny := tiny_classes(dataset.target)):
         labels = np.asarray(data.y, object).ravel()[dataset.source]

@@ -16,7 +16,7 @@ from thesis.selection.proposers import Discovery, Proposer
 from thesis.selection.ranking import evidence
 from thesis.selection.ranking.orders import rank
 from thesis.selection.ranking.size import SizeCurve
-from thesis.selection.request import Request
+from thesis.selection.request import FitRequest
 
 
 class Selection(NamedTuple):
@@ -31,7 +31,7 @@ class Selection(NamedTuple):
 
 
 def select(
-    dataset: Dataset, data: Inputs, request: Request, proposers: Sequence[Proposer], budget: Budget
+    dataset: Dataset, data: Inputs, request: FitRequest, proposers: Sequence[Proposer], budget: Budget
 ) -> Selection:
     """Fit the model, propose groups and test them, rank the columns, and choose a size."""
     included = sorted(dataset.place[request.included].tolist())

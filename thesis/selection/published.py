@@ -9,10 +9,10 @@ from thesis.core.budget import Budget, long_search
 from thesis.fuse.reward import TrainingSet
 from thesis.fuse.search import PublishedSearch
 from thesis.selection import checkpoints
-from thesis.selection.request import Request
+from thesis.selection.request import FitRequest
 
 
-def run(rows: TrainingSet, request: Request, budget: Budget) -> PublishedSearch:
+def run(rows: TrainingSet, request: FitRequest, budget: Budget) -> PublishedSearch:
     state = request.state
     search = PublishedSearch(rows, request.parameters, state["seed"])
     checkpoints.resumed(search, state["trees"][0] if state["trees"] else None)

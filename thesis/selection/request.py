@@ -8,7 +8,7 @@ import numpy as np
 from thesis.fuse.parameters import Parameters
 
 
-class Request(NamedTuple):
+class FitRequest(NamedTuple):
     """The selector's parameters, checked."""
 
     included: np.ndarray  # places in the user's table

@@ -1,1 +1,1 @@
-"""One package for each chapter: its units of work, its plots and its claims."""
+"""`reproduction/` tests the thesis, `benchmarks/` measures our additions, and `catalogue` lists all their studies."""

@@ -1,17 +1,17 @@
 """Every study, in the order in which `thesis figures` runs them."""
 
 from thesis.runner.study import Study
-from thesis.studies import benchmark, construction, resources, selector
-from thesis.studies.challenge.units import COST, LEARNING, NIPS
-from thesis.studies.choices.units import ARCENE_CHOICES, MADELON_CHOICES
-from thesis.studies.convergence.units import CONVERGENCE
-from thesis.studies.curves.units import CURVES, DRAWN_CURVES
-from thesis.studies.effort.units import DRAWN_EFFORT, EFFORT, TOPS
-from thesis.studies.hyperparameters import race
-from thesis.studies.hyperparameters.units import GRID, PILOT
-from thesis.studies.mechanics import units as mechanics
-from thesis.studies.phases import units as phases
-from thesis.studies.real_bags.units import REAL_BAGS
+from thesis.studies.benchmarks import comparison, construction, resources, selector
+from thesis.studies.reproduction.challenge.units import COST, LEARNING, NIPS
+from thesis.studies.reproduction.choices.units import ARCENE_CHOICES, MADELON_CHOICES
+from thesis.studies.reproduction.convergence.units import CONVERGENCE
+from thesis.studies.reproduction.curves.units import CURVES, DRAWN_CURVES
+from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, EFFORT, TOPS
+from thesis.studies.reproduction.hyperparameters import race
+from thesis.studies.reproduction.hyperparameters.units import GRID, PILOT
+from thesis.studies.reproduction.mechanics import units as mechanics
+from thesis.studies.reproduction.phases import units as phases
+from thesis.studies.reproduction.real_bags.units import REAL_BAGS
 
 REPRODUCTION = [
     *(phases.SCATTER, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
@@ -23,7 +23,7 @@ REPRODUCTION = [
     *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS),
     *(GRID, *race.ROUNDS, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
-STUDIES = [*REPRODUCTION, *selector.STUDIES, *construction.STUDIES, *resources.STUDIES, *benchmark.STUDIES]
+STUDIES = [*REPRODUCTION, *selector.STUDIES, *construction.STUDIES, *resources.STUDIES, *comparison.STUDIES]
 
 
 def studies_named(names: list[str]) -> list[Study]:

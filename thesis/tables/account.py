@@ -5,7 +5,7 @@ from enum import Enum
 import pandas as pd
 
 from thesis.tables.errors import listed
-from thesis.tables.request import Remark, Request, Roles
+from thesis.tables.request import ReadRequest, Remark, Roles
 from thesis.tables.summary import Summary
 
 _EXAMPLES = 3  # columns that a notice gives with an example each
@@ -24,7 +24,7 @@ class Reason(Enum):
 
 
 def set_aside(
-    summaries: dict[str, Summary], roles: Roles, known: dict[str, Reason], request: Request
+    summaries: dict[str, Summary], roles: Roles, known: dict[str, Reason], request: ReadRequest
 ) -> dict[str, Reason]:
     """The columns that are no features. `known` has those that the layout of the files rules out."""
     reasons = {}
@@ -45,7 +45,7 @@ def set_aside(
 
 
 def column_table(
-    summaries: dict[str, Summary], aside: dict[str, Reason], target: str | None, request: Request
+    summaries: dict[str, Summary], aside: dict[str, Reason], target: str | None, request: ReadRequest
 ) -> pd.DataFrame:
     """A row for each column. It also adds a notice for each kind of remark, and for each reason to set aside."""
     rows, remarked, reasons = [], dict[Remark, dict[str, str]](), dict[Reason, list[str]]()

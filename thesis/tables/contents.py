@@ -5,24 +5,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from thesis.tables.arff import read_arff
-from thesis.tables.columns import typed_columns
 from thesis.tables.errors import TableError
-from thesis.tables.footers import without_footers
-from thesis.tables.formats import identify, unpacked
-from thesis.tables.frames import as_grid, read_frame
-from thesis.tables.grid import Grid, is_one_of
-from thesis.tables.header import grid_under_header
-from thesis.tables.numerals import Kind, Numerals, classify
-from thesis.tables.plink import holds_genotypes, read_plink
-from thesis.tables.records import read_records
-from thesis.tables.request import Contents, Request, assign_roles
-from thesis.tables.text import text_rows
-from thesis.tables.transpose import transposed
-from thesis.tables.workbook import sheet_rows
+from thesis.tables.formats.arff import read_arff
+from thesis.tables.formats.frames import as_grid, read_frame
+from thesis.tables.formats.plink import holds_genotypes, read_plink
+from thesis.tables.formats.records import read_records
+from thesis.tables.formats.signatures import identify, unpacked
+from thesis.tables.formats.text import text_rows
+from thesis.tables.formats.workbook import sheet_rows
+from thesis.tables.layout.footers import without_footers
+from thesis.tables.layout.grid import Grid, is_one_of
+from thesis.tables.layout.header import grid_under_header
+from thesis.tables.layout.transpose import transposed
+from thesis.tables.request import Contents, ReadRequest, assign_roles
+from thesis.tables.values.columns import typed_columns
+from thesis.tables.values.numerals import Kind, Numerals, classify
 
 
-def _from_grid(grid: Grid, numerals: Numerals, request: Request, nominal: list[int] | None = None) -> Contents:
+def _from_grid(grid: Grid, numerals: Numerals, request: ReadRequest, nominal: list[int] | None = None) -> Contents:
     """`nominal` has the positions of the columns that the file itself declares to be categories."""
     if not grid.cells.size:
         raise TableError("The file has no rows of data.")
@@ -51,7 +51,7 @@ def _from_grid(grid: Grid, numerals: Numerals, request: Request, nominal: list[i
     return Contents(frame, roles, lambda name: grid.text(grid.cells[:, grid.names.index(name)]), identifier)
 
 
-def _from_frame(frame: pd.DataFrame, request: Request) -> Contents:
+def _from_frame(frame: pd.DataFrame, request: ReadRequest) -> Contents:
     """Numbers, times and categories stay as they are stored. Text is read as in any other file."""
     if request.transpose or frame.empty:
         grid = as_grid(frame)
@@ -83,7 +83,7 @@ def _from_frame(frame: pd.DataFrame, request: Request) -> Contents:
     return Contents(frame, roles, written)
 
 
-def read_contents(named: Path, request: Request) -> Contents:
+def read_contents(named: Path, request: ReadRequest) -> Contents:
     with unpacked(named) as path:
         kind, nominal = identify(path), None
         if kind == "raw" and not holds_genotypes(path):

@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from thesis.tables import plink
 from thesis.tables.account import Reason
 from thesis.tables.contents import read_contents
 from thesis.tables.errors import TableError, listed
+from thesis.tables.formats import plink
 from thesis.tables.names import column_named, exact_matches
-from thesis.tables.request import Contents, Request
+from thesis.tables.request import Contents, ReadRequest
 
 _SEARCHED_COLUMNS = 20  # an identifier that has another name in each file is sought among the first columns
 
 
-def read_labels(request: Request) -> Contents:
+def read_labels(request: ReadRequest) -> Contents:
     """The file of labels, whose dialect is detected afresh. From here on, `request` is for the other file."""
     path = Path(request.labels or "").expanduser()
-    own = Request(
+    own = ReadRequest(
         target=request.target,
         decimal=request.decimal,
         date_order=request.date_order,
@@ -50,7 +50,7 @@ def _keys(contents: Contents, name: str) -> pd.Series:
     return keys.mask(keys == "")
 
 
-def _key_columns(data: Contents, labels: Contents, request: Request) -> tuple[str, str]:
+def _key_columns(data: Contents, labels: Contents, request: ReadRequest) -> tuple[str, str]:
     """The pair of columns that shares most values. Equal names come first, and row counters last."""
 
     def candidates(contents: Contents, given: str | None, other: Contents) -> list[str]:
@@ -91,7 +91,7 @@ def _key_columns(data: Contents, labels: Contents, request: Request) -> tuple[st
     return own, other
 
 
-def _matched_rows(data: Contents, labels: Contents, request: Request) -> tuple[str, pd.DataFrame, np.ndarray]:
+def _matched_rows(data: Contents, labels: Contents, request: ReadRequest) -> tuple[str, pd.DataFrame, np.ndarray]:
     """The identifier's column in `data`; the labels' other columns, a row for each of `data`; and which matched."""
     own, other = _key_columns(data, labels, request)
     ours, theirs = _keys(data, own), _keys(labels, other)
@@ -100,8 +100,10 @@ def _matched_rows(data: Contents, labels: Contents, request: Request) -> tuple[s
     if repeated.any():
         used = [name for name in extra.columns if target is None or name == target or name in labels.roles.keep]
         keys = theirs[extra[used][repeated].assign(**{other: theirs}).drop_duplicates().index]
-        if len(torn := keys[keys.duplicated() & keys.isin(ours)].unique()):
-            raise TableError(f"The labels disagree about the repeated identifier(s) {listed(torn)}. Keep one row each.")
+        if len(disputed := keys[keys.duplicated() & keys.isin(ours)].unique()):
+            raise TableError(
+                f"The labels disagree about the repeated identifier(s) {listed(disputed)}. Keep one row each."
+            )
         request.notices.append(f"Identifiers repeated in the labels: {listed(theirs[repeated].unique())}.")
     theirs = theirs.dropna().drop_duplicates()
     matched = ours.isin(theirs).to_numpy()
@@ -117,7 +119,9 @@ def _matched_rows(data: Contents, labels: Contents, request: Request) -> tuple[s
     return own, extra.reindex(rows).reset_index(drop=True), matched
 
 
-def join_labels(data: Contents, labels: Contents, request: Request) -> tuple[Contents, dict[str, Reason], np.ndarray]:
+def join_labels(
+    data: Contents, labels: Contents, request: ReadRequest
+) -> tuple[Contents, dict[str, Reason], np.ndarray]:
     """The data with the labels' columns; those of all columns that are no features; and which rows have a match."""
     key, extra, matched = _matched_rows(data, labels, request)
     frame, target = data.frame, labels.roles.target

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from thesis.common.spelling import escape_controls
-from thesis.tables import plink
 from thesis.tables.account import Reason, column_table, set_aside
 from thesis.tables.contents import read_contents
 from thesis.tables.errors import TableError
+from thesis.tables.formats import plink
 from thesis.tables.labels import join_labels, read_labels
 from thesis.tables.names import column_named
-from thesis.tables.request import Remark, Request
+from thesis.tables.request import ReadRequest, Remark
 from thesis.tables.summary import Summary, summarise
 
 __all__ = ["Table", "TableError", "column_named", "read_table"]
@@ -31,7 +31,7 @@ class Table(NamedTuple):
     columns: pd.DataFrame  # for each column: column, role, type, values, missing, note
 
 
-def _as_quantity(y: pd.Series, request: Request) -> pd.Series:
+def _as_quantity(y: pd.Series, request: ReadRequest) -> pd.Series:
     """A target of dates or durations, as numbers."""
     if y.dtype.kind == "M":
         request.remark(str(y.name), Remark.QUANTITY, "days since 1970")
@@ -42,7 +42,7 @@ def _as_quantity(y: pd.Series, request: Request) -> pd.Series:
     return y
 
 
-def _with_target(y: pd.Series, rows: np.ndarray, request: Request) -> np.ndarray:
+def _with_target(y: pd.Series, rows: np.ndarray, request: ReadRequest) -> np.ndarray:
     """Those of `rows` that have a value of the target."""
     absent = rows & y.isna().to_numpy()
     if (absent == rows).all():
@@ -52,7 +52,7 @@ def _with_target(y: pd.Series, rows: np.ndarray, request: Request) -> np.ndarray
     return rows & ~absent
 
 
-def _read(path: Path, request: Request) -> Table:
+def _read(path: Path, request: ReadRequest) -> Table:
     labels = read_labels(request) if request.labels is not None else None
     data = read_contents(path, request)
     known, rows = dict[str, Reason](), np.ones(len(data.frame), bool)
@@ -152,7 +152,7 @@ def read_table(
         If the file is damaged, too large or ambiguous. The message names the option that settles it, as a flag:
         `--no-header` is `no_header=True`.
     """
-    request = Request(
+    request = ReadRequest(
         target=_as_name(target),
         sheet=_as_name(sheet),
         separator=separator,

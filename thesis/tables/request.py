@@ -35,7 +35,7 @@ class Remark(Enum):
 
 
 @dataclass
-class Request:
+class ReadRequest:
     """The arguments of `read_table`, which documents them, and what is found out on the way."""
 
     target: str | None = None
@@ -93,7 +93,7 @@ class Roles(NamedTuple):
     keep: set[str]
 
 
-def assign_roles(names: list[str], request: Request) -> Roles:
+def assign_roles(names: list[str], request: ReadRequest) -> Roles:
     target = None
     if request.target is not None:
         try:

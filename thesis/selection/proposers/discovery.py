@@ -11,7 +11,7 @@ from thesis.core.scoring import BoostedCV
 from thesis.core.screen import Group
 from thesis.core.terms import Residuals, Term
 from thesis.selection.ranking import evidence
-from thesis.selection.request import Request
+from thesis.selection.request import FitRequest
 
 MOST_TERMS = 12  # each costs a fit of the model, and a reader can take in no more
 _PATIENCE = 3  # groups of one size that may fail the test before the weaker ones are given up
@@ -23,7 +23,7 @@ _CLOSING_COST = 3.0  # about how many times the first model's time it takes to r
 class Discovery:
     """Columns go by their number in the data set."""
 
-    def __init__(self, cv: BoostedCV, request: Request) -> None:
+    def __init__(self, cv: BoostedCV, request: FitRequest) -> None:
         self.cv, self.dataset, self.budget, self.request = cv, cv.dataset, cv.budget, request
         (d, n), started = self.dataset.binned.bins.shape, self.budget.elapsed()
         self.folds = [*cv.folds, Fold(self.dataset, np.arange(n), np.arange(0))]  # the last trains on all rows
@@ -33,7 +33,6 @@ class Discovery:
         self.budget.reserve(_CLOSING_COST * (self.budget.elapsed() - started))
         self.signal = evidence.shows_signal(cv, self.model, self.effects[-1], self.outputs)
         self.terms: list[Term] = []
-        self.runner_up: Term | None = None  # the best group that was not significant
         self.rounds = 0  # of screening
         self.history = [self.entry(0, np.nan)]
 
@@ -79,7 +78,6 @@ class Discovery:
                 residuals.remove(term)
                 new.append(term)
             else:
-                self.runner_up = min(self.runner_up or term, term, key=lambda term: term.log_p)
                 # An echo of a new term says nothing about the groups behind it.
                 failures[len(group)] += set(group).isdisjoint(joined(*(term.columns for term in new)))
         if new:

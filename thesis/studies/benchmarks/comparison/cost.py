@@ -1,0 +1,34 @@
+"""What a default fit costs, as a ratio: FUSE and its rivals take the same rows, one after the other, in one process."""
+
+from thesis.data import public
+from thesis.runner.profiles import Scale
+from thesis.runner.store import Row
+from thesis.runner.study import Study
+from thesis.studies.benchmarks.comparison import real
+from thesis.studies.benchmarks.comparison.epistasis import SNPS, genotypes
+from thesis.studies.benchmarks.comparison.methods import file_fields, method_fields, ranked
+
+FOREST = "Random Forest"
+
+
+def _plan(scale: Scale) -> list[Row]:
+    model, rows = public.PAIR_MODELS[0], {"most_rows": real.MOST_ROWS(scale)}
+    pair = {**file_fields(public.gametes_file(model, 0)), "model": model, "replicate": 0, "snps": max(SNPS(scale))}
+    units = [*({**table, **rows} for table in real.table_fields(scale)), pair]
+    return [{**unit, **method_fields("FUSE")} for unit in units]
+
+
+def _race(unit: Row, seed: int) -> list[Row]:
+    """A row for each rival, with its CPU `seconds` beside those of FUSE, `ours`."""
+    if "snps" in unit:
+        data = genotypes(unit)
+        X, y, rivals = data.X, data.y, ["all pairs", "BOOST"]
+    else:
+        data = real.load(unit["data"], unit["table"])
+        train = real.split_rows(data.y, 0, unit["seed"], unit["most_rows"])[0]
+        X, y, rivals = data.X[train], data.y[train], [FOREST]
+    costs = {method: ranked(method, X, y, [2], unit["seed"])[1] for method in ["FUSE", *rivals]}
+    return [{"rival": rival, "ours": costs["FUSE"]["seconds"], **costs[rival]} for rival in rivals]
+
+
+COST = Study("benchmark-cost", 1, _plan, _race, checks=0, mode="alone")

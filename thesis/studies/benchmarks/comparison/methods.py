@@ -1,0 +1,64 @@
+"""What the benchmark's studies share: how a unit names its method and its data, and how a fit is timed."""
+
+import sys
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from thesis.data import public
+from thesis.evaluation import measure, pair_test, peers, plink, rankers
+from thesis.runner.origin import machine
+from thesis.runner.store import Row
+from thesis.selection import VERSION
+from thesis.studies.protocol import BEST
+
+TIMED = ("seconds", "machine")  # the columns that differ between machines
+
+PUBLISHED = "D-FUSE^R, published"
+
+
+def _published(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, iterations: int = 10) -> np.ndarray:
+    """The thesis's algorithm, with its settings for Madelon. The default is only enough to warm up."""
+    return rankers.fuse(X, y, seed, iterations, **BEST["D-FUSE"]["madelon"])[: max(sizes)]
+
+
+RANKERS: dict[str, peers.Ranker] = {
+    **peers.RANKERS,
+    "all pairs": pair_test.exhaustive,
+    "BOOST": plink.boost,
+    PUBLISHED: _published,
+}
+
+
+def method_fields(method: str) -> Row:
+    """The fields by which a unit names a method."""
+    return {"method": method, "selector": VERSION} if method == "FUSE" else {"method": method}
+
+
+def file_fields(file: str) -> Row:
+    """The fields by which a unit names a public file. Its checksum thus enters the unit's key."""
+    return {"data": file, "sha256": public.SOURCES[file]["sha256"][:16]}
+
+
+@cache
+def warm_up(method: str) -> None:
+    """Import the method and load its compiled code, on a tiny problem, so that neither is on the clock."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 3, (120, 6), np.int8)
+    for y in ((X[:, 0] + X[:, 1]) % 2, rng.integers(0, 2, len(X))):  # only on noise does FUSE run its tree search
+        measure.cpu_timed(RANKERS[method], X, y, [2], 0)
+
+
+def ranked(
+    method: str, X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, **options: Any
+) -> tuple[np.ndarray | None, Row]:
+    """A method's columns, best first, and its CPU seconds; or None and the reason why it was skipped."""
+    try:
+        warm_up(method)
+        order, seconds = measure.cpu_timed(partial(RANKERS[method], **options), X, y, sizes, seed)
+    except peers.UnsupportedError as reason:
+        print(f"{method} is skipped: {reason}.", file=sys.stderr)
+        return None, {"skipped": str(reason)}
+    return order, {"seconds": seconds, "machine": machine()}

@@ -1,0 +1,187 @@
+"""What the rows of the real tables say. A table is the unit of evidence: splits and judges are averaged within it."""
+
+from collections import defaultdict
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+from thesis.data import named, public
+from thesis.evaluation.statistics import margin, percent
+from thesis.runner.profiles import Knob
+from thesis.studies.benchmarks.comparison.real import SIX
+
+JUDGES = ["SVM", "extra trees"]
+SIZES = {"small": "up to 10 features", "large": "up to 50 features"}
+GROUPS = {"test": public.TEST_GROUP, "development": public.DEVELOPMENT, "all": public.TABLES}
+BUDGET = Knob("peer_seconds", 60.0, 60.0)  # CPU seconds for one fit. No method is stopped, but its overruns are counted
+
+
+def answered(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the methods that were not skipped, with `loss`, the mean under the two judges."""
+    rows = rows.dropna(subset=JUDGES)
+    return rows.assign(loss=rows[JUDGES].mean(axis=1))
+
+
+def mean_losses(rows: pd.DataFrame, size: str, judge: str = "loss") -> pd.DataFrame:
+    """A row for each table and a column for each method: the mean over the splits."""
+    rows = answered(rows)
+    return rows[rows["size"] == size].pivot_table(judge, "table", "method", sort=False)
+
+
+def ranks(rows: pd.DataFrame, size: str, judge: str = "loss") -> pd.DataFrame:
+    """Each table's ranks among the methods that take every table. 1 is best, and equal losses share their ranks."""
+    losses = mean_losses(rows, size, judge)
+    return losses[[method for method in SIX if method in losses]].round(9).rank(axis=1)
+
+
+def gaps_to_fuse(rows: pd.DataFrame, size: str) -> dict[str, pd.Series]:
+    """For each peer, by table, its loss less FUSE's: the mean over the splits that both answered."""
+    rows = answered(rows)
+    losses = rows[rows["size"] == size].pivot_table("loss", ["table", "split"], "method", sort=False)
+    gaps = losses.drop(columns="FUSE").sub(losses["FUSE"], axis=0).groupby("table").mean().round(9)
+    return {peer: gaps[peer].dropna() for peer in gaps}
+
+
+def groups(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The rows of each group that has any, under a label that counts its tables."""
+    parts = {name: rows[rows["table"].isin(tables)] for name, tables in GROUPS.items()}
+    return {f"{name} ({part['table'].nunique()})": part for name, part in parts.items() if len(part)}
+
+
+def scale_of(rows: pd.DataFrame) -> str:
+    """A sentence on the size of the run."""
+    rows = answered(rows)
+    stand_ins = " GENERATED data stands in for some." if rows["data"].str.startswith(named.STAND_IN).any() else ""
+    return (
+        f"{rows['table'].nunique()} tables, {rows['split'].nunique()} splits of each, at most "
+        f"{rows['most_rows'].max():,} training rows. One thread of: {', '.join(rows['machine'].unique())}.{stand_ins}"
+    )
+
+
+def with_interval(values: pd.Series) -> str:
+    return f"{values.mean():.2f}" + (f" ± {margin(values):.2f}" if len(values) > 1 else "")
+
+
+def rank_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Mean ranks by group and size, with 95% intervals across tables, and then by each judge alone."""
+    found = [
+        {"tables": label, "size": size, "judge": "both", **ranks(part, size).apply(with_interval)}
+        for label, part in groups(rows).items()
+        for size in SIZES
+    ]
+    everything = found[-1]["tables"]
+    found += [
+        {"tables": everything, "size": size, "judge": judge, **ranks(rows, size, judge).apply(with_interval)}
+        for size in SIZES
+        for judge in JUDGES
+    ]
+    return pd.DataFrame(found)
+
+
+def kind_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """By kind of data and size: FUSE's mean rank and loss, and those of the peer with the best mean rank there."""
+    found = []
+    for (kind, tables), size in product(public.KINDS.items(), SIZES):
+        part = rows[rows["table"].isin(tables)]
+        if len(part) and (rank := ranks(part, size).mean()).size > 1:
+            loss, peer = mean_losses(part, size).mean(), rank.drop("FUSE").idxmin()
+            ours, theirs = (f"rank {rank[method]:.1f}, loss {loss[method]:.1%}" for method in ("FUSE", peer))
+            found.append((f"{kind} ({part['table'].nunique()})", size, ours, f"{peer}: {theirs}"))
+    return pd.DataFrame(found, columns=["tables", "size", "FUSE", "best peer"])
+
+
+def paired_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each peer's loss less FUSE's, paired by table: its mean and interval, and the tables that FUSE wins and loses."""
+    found = []
+    for label, part in groups(rows).items():
+        for size in SIZES:
+            cells = {}
+            for peer, gaps in gaps_to_fuse(part, size).items():
+                cells[peer] = f"{percent(gaps).replace('%', '')} ({(gaps > 0).sum()}:{(gaps < 0).sum()})"
+            found.append({"tables": label, "size": size, **cells})
+    return pd.DataFrame(found)
+
+
+def conclusion(rows: pd.DataFrame) -> str:
+    """For each size, the peers that FUSE beats or trails, by the 95% interval of the paired difference in loss."""
+    sentences = []
+    for size, features in SIZES.items():
+        outcomes = defaultdict(list)
+        for peer, gaps in gaps_to_fuse(rows, size).items():
+            clear = abs(gaps.mean()) > margin(gaps)
+            outcomes[("beats" if gaps.mean() > 0 else "trails") if clear else "cannot be told from"].append(peer)
+        clauses = [f"{outcome} {', '.join(peers)}" for outcome, peers in sorted(outcomes.items())]
+        sentences.append(f"With {features}, FUSE {'; it '.join(clauses) or 'has no peer'}.")
+    return "\n".join([f"By the paired differences in loss over {rows['table'].nunique()} tables:", *sentences])
+
+
+def loss_table(rows: pd.DataFrame, size: str) -> pd.DataFrame:
+    """Every table's mean loss in percent, with the best in bold. TuRF may have had fewer splits, and is left out."""
+    losses = 100 * mean_losses(rows[rows["method"] != "TuRF"], size)
+    cells = losses.map("{:.1f}".format, na_action="ignore")
+    cells = cells.mask(losses.eq(losses.min(axis=1), axis=0), "**" + cells + "**")
+    first = rows[rows["size"] == size].groupby("table", sort=False).first()
+    about = {
+        "group": np.where(first.index.isin(public.TEST_GROUP), "test", "development"),
+        "training rows x columns": first["rows"].map("{:,.0f} x ".format) + first["columns"].map("{:,.0f}".format),
+        "features": first["chosen"].map(len),
+    }
+    return pd.DataFrame(about).join(cells).sort_values("group", ascending=False, kind="stable").reset_index()
+
+
+def stability(subsets: list[list[int]], columns: int) -> float:
+    """Kuncheva's index: the mean overlap of two subsets of one size, scaled so that chance gives 0 and equality 1."""
+    if len(subsets) < 2:
+        return np.nan
+    size = len(subsets[0])
+    by_chance = size**2 / columns
+    overlap = np.mean([len(set(a) & set(b)) for a, b in combinations(subsets, 2)])
+    return float((overlap - by_chance) / (size - by_chance))
+
+
+def mean_seconds(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each table and a column for each method: the mean CPU seconds of a fit."""
+    return answered(rows).pivot_table("seconds", "table", "method", sort=False)
+
+
+def stability_table(rows: pd.DataFrame, budget: float = BUDGET.thesis) -> pd.DataFrame:
+    """Stability and CPU time by method, and the fits that took more than `budget` seconds."""
+    rows, seconds = answered(rows), mean_seconds(rows)
+    found = []
+    for method, own in rows.groupby("method", sort=False):
+        row = {"method": method}
+        for size, sized in own.groupby("size", sort=False):
+            by_table = [stability(list(t["chosen"]), t["columns"].iloc[0]) for _, t in sized.groupby("table")]
+            row[f"stability, {size}"] = f"{np.mean(by_table):.2f}".replace("nan", "")
+        row["median CPU s"] = f"{seconds[method].median():.2f}"
+        row["most"] = f"{own['seconds'].max():.2f}"
+        fits = own.drop_duplicates(["table", "split"])["seconds"]
+        found.append({**row, f"fits over {budget:g} s": f"{(fits > budget).sum()} of {len(fits)}"})
+    return pd.DataFrame(found)
+
+
+def cost_ratios(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the cost study whose rival ran, with `ratio`, FUSE's CPU time over the rival's, and `case`."""
+    rows = rows.dropna(subset="seconds")
+    snps = rows["snps"].map("{:,.0f} SNPs".format, na_action="ignore")
+    return rows.assign(ratio=rows["ours"] / rows["seconds"], case=rows["table"].fillna(snps))
+
+
+def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """For each rival, the median ratio of CPU times, and the case where it is greatest."""
+    found = []
+    for rival, races in cost_ratios(rows).groupby("rival", sort=False):
+        worst = races.loc[races["ratio"].idxmax()]
+        several = len(races) > 1
+        found.append(
+            {
+                "rival": rival,
+                "on": f"{len(races)} tables" if several else worst["case"],
+                "FUSE, median CPU s": f"{races['ours'].median():.1f}",
+                "rival's": f"{races['seconds'].median():.1f}",
+                "median ratio": f"{races['ratio'].median():.2f}",
+                "worst ratio": f"{worst['ratio']:.2f} ({worst['case']})" if several else "",
+            }
+        )
+    return pd.DataFrame(found)

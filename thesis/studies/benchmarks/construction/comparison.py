@@ -1,0 +1,93 @@
+"""The constructor, Featuretools and Khiops on the same folds. Each builds its features anew inside a training fold."""
+
+import numpy as np
+from sklearn.model_selection import RepeatedStratifiedKFold
+
+from thesis.data import public, related
+from thesis.evaluation import relational_peers
+from thesis.runner.profiles import Knob, Scale
+from thesis.runner.store import Row
+from thesis.runner.study import Study
+from thesis.studies.benchmarks.construction import problems
+
+PROBLEMS = Knob("problems", (*related.RULES, "mutagenesis", "musk1", "musk2", "elephant"), ("XOR", "mutagenesis"))
+FOLDS = Knob("construction_folds", 5, 2, least=2)
+REPEATS = Knob("construction_repeats", 2, 1)  # of the cross-validation on the real sets, which are small
+OURS = "FuseConstructor"
+FEW = 20  # the constructor's most features, which one variant of Featuretools is cut down to
+
+
+def _problems(scale: Scale) -> list[Row]:
+    generated, real = {"customers": problems.CUSTOMERS(scale), "repeats": 1}, {"repeats": REPEATS(scale)}
+    return [
+        {"problem": name, "folds": FOLDS(scale), **(generated if name in related.RULES else real)}
+        for name in PROBLEMS(scale)
+    ]
+
+
+def _splits(unit: Row, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    splitter = RepeatedStratifiedKFold(n_splits=unit["folds"], n_repeats=unit["repeats"], random_state=unit["seed"])
+    return list(splitter.split(y, y))
+
+
+def _ours(unit: Row) -> list[Row]:
+    data = problems.load(unit)
+    X, (train, test) = problems.joined(data), _splits(unit, data.y)[unit["fold"]]
+    return [{"method": OURS, **problems.construct_and_judge(X[train], data.y[train], X[test], data.y[test])}]
+
+
+def _featuretools(unit: Row) -> list[Row]:
+    """A forest on all the features, and another on those that the first found most important."""
+    data = problems.load(unit)
+    X = relational_peers.run("featuretools", data.main, data.related, conditions=True)[0].to_numpy()
+    rows = []
+    for fold, (train, test) in enumerate(_splits(unit, data.y)):
+        forest = problems.forest().fit(X[train], data.y[train])
+        error = round(1 - forest.score(X[test], data.y[test]), 6)
+        rows.append({"method": "Featuretools", "fold": fold, "error": error, "features": X.shape[1]})
+        best = X[:, np.argsort(-forest.feature_importances_)[:FEW]]
+        error = problems.forest_error(best[train], data.y[train], best[test], data.y[test])
+        rows.append({"method": f"Featuretools, best {FEW}", "fold": fold, "error": error, "features": FEW})
+    return rows
+
+
+def _khiops(unit: Row) -> list[Row]:
+    data = problems.load(unit)
+    tests = [test.tolist() for _, test in _splits(unit, data.y)]
+    answers = relational_peers.run("khiops", data.main, data.related, y=data.y.tolist(), tests=tests)[0]
+    return answers.round(6).assign(method="Khiops").to_dict("records")
+
+
+_PEERS = {"featuretools": _featuretools, "khiops": _khiops}
+
+
+def _plan_ours(scale: Scale) -> list[Row]:
+    return [{**unit, "fold": fold} for unit in _problems(scale) for fold in range(unit["folds"] * unit["repeats"])]
+
+
+def _compute_ours(unit: Row, seed: int) -> list[Row]:
+    return problems.or_committed(CONSTRUCTOR, unit, _ours)
+
+
+def _is_quick_and_at_hand(unit: Row) -> bool:
+    return unit["problem"] == "mutagenesis" and public.available("mutagenesis/atom.csv")
+
+
+def _plan_peers(scale: Scale) -> list[Row]:
+    return [{**unit, "peer": peer} for peer in _PEERS for unit in _problems(scale)]
+
+
+def _compute_peers(unit: Row, seed: int) -> list[Row]:
+    return problems.or_committed(PEERS, unit, _PEERS[unit["peer"]])
+
+
+CONSTRUCTOR = Study(
+    "construction-folds",
+    1,
+    _plan_ours,
+    _compute_ours,
+    checks=1,
+    tolerance=problems.TOLERANCE,
+    checkable=_is_quick_and_at_hand,
+)
+PEERS = Study("construction-peers", 1, _plan_peers, _compute_peers, checks=0)  # the peers are not installed with us

@@ -1,0 +1,68 @@
+"""What the default subset costs a boosted model on the public tables, against all columns."""
+
+from importlib.util import find_spec
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import r2_score, roc_auc_score
+
+from thesis.evaluation import measure
+from thesis.runner.profiles import Knob, Scale
+from thesis.runner.store import Row
+from thesis.runner.study import Study
+from thesis.selection import VERSION
+from thesis.selection.estimator import FuseSelector
+from thesis.studies.benchmarks.comparison import real
+from thesis.studies.benchmarks.selector.common import fit_seconds
+
+SPLITS = Knob("subset_splits", 2, 1)  # each tests a third of the rows
+_CHECKED = ("titanic", "505_tecator")  # the quickest
+# LightGBM's defaults take a minute on each wide table. This has half of the rounds at twice the rate, a quarter of
+# the bins, and gives each tree of a wide table a fifth of the columns.
+_BOOSTING = {"n_estimators": 50, "learning_rate": 0.2, "max_bin": 63, "n_jobs": 1, "random_state": 0, "verbose": -1}
+_WIDE, _WIDE_SHARE = 500, 0.2
+
+
+def _plan(scale: Scale) -> list[Row]:
+    methods: list[Row] = [{"columns": "all"}, {"columns": "selected", "selector": VERSION}]
+    return [
+        {**table, "split": split, "most_rows": real.MOST_ROWS(scale), **method}
+        for table, split, method in product(real.table_fields(scale), range(SPLITS(scale)), methods)
+    ]
+
+
+def _boosted_score(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
+    """LightGBM's held-out R², or its AUC; for many classes, the mean of each one's against the rest."""
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    text = X.select_dtypes(exclude="number").columns
+    X = (X.astype(dict.fromkeys(text, "category")) if len(text) else X).set_axis(range(X.shape[1]), axis=1)
+    settings: Row = {**_BOOSTING, "colsample_bytree": _WIDE_SHARE if X.shape[1] > _WIDE else 1.0}
+    if y.dtype.kind == "f":
+        return r2_score(y[test], LGBMRegressor(**settings).fit(X.iloc[train], y[train]).predict(X.iloc[test]))
+    model = LGBMClassifier(min_child_samples=int(np.clip(len(train) // 10, 5, 20)), **settings)
+    chances = np.asarray(model.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test]))
+    classes = zip(model.classes_, chances.T, strict=True)
+    return float(np.mean([roc_auc_score(y[test] == c, p) for c, p in classes if c in y[test]]))
+
+
+def _judged(unit: Row, seed: int) -> list[Row]:
+    data = real.load(unit["data"], unit["table"])
+    X = data.frame if "frame" in data else pd.DataFrame(data.X)
+    train, test = real.split_rows(data.y, unit["split"], unit["seed"], unit["most_rows"])
+    row: Row = {}
+    if unit["columns"] == "selected":
+        selector = FuseSelector(random_state=unit["seed"] + unit["split"])
+        row = {"seconds": fit_seconds(selector, X.iloc[train], data.y[train]), "task": selector.task_}
+        X = X.iloc[:, selector.support_]
+    score = measure.cpu_timed(_boosted_score, X, data.y, train, test)[0]
+    return [{**row, "count": X.shape[1], "score": round(float(score), 6)}]
+
+
+def _checkable(unit: Row) -> bool:
+    return unit["table"] in _CHECKED and unit["columns"] == "selected" and find_spec("lightgbm") is not None
+
+
+# Another version of LightGBM may grow other trees, which moves a score by about this much.
+SUBSETS = Study("selector-subsets", 1, _plan, _judged, checks=1, tolerance=0.02, checkable=_checkable)

@@ -1,0 +1,44 @@
+"""A statement's quantity over the whole range of one of our choices."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
+
+from thesis.common.style import COLOURS, GREY, MARKERS, Plot, caption, styled
+from thesis.evaluation.statistics import REPEATS
+from thesis.studies.reproduction.overview.plots import HOLDS
+
+
+@styled
+def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
+    """Each panel is the name of a choice, its rows from `tables.sweep`, and our own value, if we took just one."""
+    lines = -(-len(panels) // 2)
+    figure = Plot(figsize=(10, 0.5 + 2.9 * lines))
+    for ax, (choice, swept, ours) in zip(figure.subplots(lines, 2).ravel(), panels, strict=False):
+        statement = swept.statement.iloc[0]
+        rule, threshold = statement.rule, statement.rule.threshold * statement.rule.scale
+        for case, own in swept.groupby(swept.statement.map(lambda s: s.case), sort=False):
+            colour, (estimate, low, high) = COLOURS.get(case, GREY), own[["estimate", "low", "high"]].T.to_numpy()
+            ax.plot(own.choice, rule.scale * estimate, color=colour, marker=MARKERS.get(case, "o"), label=case)
+            ax.fill_between(own.choice, rule.scale * low, rule.scale * high, color=colour, alpha=0.2, linewidth=0)
+        ax.set(xscale="log", yscale="log" if rule.log else "linear", xlabel=choice)
+        for axis in [ax.xaxis, ax.yaxis][: 1 + rule.log]:
+            axis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+            axis.set_major_formatter(FormatStrFormatter("%g"))
+        ax.axhline(threshold, color="black", linewidth=1)
+        ax.margins(y=0.15)
+        limits = ax.get_ylim()
+        ax.axhspan(threshold, limits[int(rule.below == np.inf)], color=HOLDS, zorder=0)
+        ax.set_ylim(limits)
+        if ours is not None:
+            ax.axvline(ours, color=GREY, linestyle=":")
+        ax.set_ylabel(textwrap.fill(rule.quantity, 30), fontsize=9)
+        ax.set_title(textwrap.fill(f"Slide {statement.slide}. {statement.claim}", 60), fontsize=9, loc="left")
+        if statement.case:
+            ax.legend()
+    text = f"Bands are 95% intervals over {REPEATS.name}. The thesis is right on the shaded side."
+    return caption(figure, text + " Dotted: our choice." * any(ours for *_, ours in panels))

@@ -1,0 +1,81 @@
+"""What slide 61 states."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from thesis.evaluation.statistics import REPEATS, Design, Interval
+from thesis.studies.reproduction.effort.speedup import speedup
+from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, EFFORT
+from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decide, points, shown
+
+SEARCHES = ("D-FUSE", "C-FUSE")
+
+
+def times(ratio: Interval) -> str:
+    return shown(ratio, "{:.1f}").replace(" (", " times (")
+
+
+def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:
+    """How much sooner than RAND^R each answer arrives."""
+    methods = [method for method in rows.method.unique() if method != "RAND^R"]
+    sooner = [times(speedup(rows, method, design)) for method in methods]
+    return pd.DataFrame({"method": methods, "sooner than RAND^R, in iterations": sooner})
+
+
+def _faster(method: str, rows: pd.DataFrame, design: Design, **yardstick: Any) -> Finding:
+    ratio = speedup(rows, method, design, **yardstick)
+    return Finding(f"Its speed over RAND^R's is {times(ratio)}.", ratio)
+
+
+def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
+    last = rows[rows.iterations == rows.iterations.max()]
+    size, error = (
+        last.pivot(index="split", columns="method", values=column).reindex(columns=[search, f"{search}^R"])
+        for column in ("size", "error")
+    )
+    gap, missing = (
+        design.interval(values) for values in (error[search] - error[f"{search}^R"], size[f"{search}^R"] - size[search])
+    )
+    kept = shown(design.interval(size[search]), "{:.1f}")
+    ours = f"It keeps {kept} features, and its error differs from the top's by {points(gap)}."
+    return Finding(ours, gap, decide(missing, above=0))
+
+
+FASTER = [
+    Statement(
+        "effort-error",
+        61,
+        "FUSE's ranking gets there 10 times faster than random subsets do",
+        Rule(
+            "To stay within 2 points of RAND^R's final error, it needs under a tenth of RAND^R's iterations.",
+            "times as fast as RAND^R",
+            above=10,
+            log=True,
+        ),
+        EFFORT,
+        partial(_faster, f"{search}^R"),
+        f"{search}^R",
+        DRAWN_EFFORT,
+    )
+    for search in SEARCHES
+]
+TOO_FEW = [
+    Statement(
+        "effort-size",
+        61,
+        "The most visited path keeps too few features",
+        Rule(
+            "Its test error is higher than that of the same search's top 20. Control: it has fewer than 20.",
+            "the path's error minus the top's (points)",
+            above=0,
+            scale=100,
+        ),
+        EFFORT,
+        partial(_too_few, search),
+        search,
+        DRAWN_EFFORT,
+    )
+    for search in SEARCHES
+]

@@ -1,0 +1,1 @@
+"""What the cells spell: numbers, measurements, times, truth values and categories."""
