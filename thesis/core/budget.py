@@ -19,6 +19,7 @@ from threadpoolctl import ThreadpoolController
 ParallelMap = Callable[..., Iterator[Any]]  # the built-in `map`, or a thread pool's
 
 _CLOSING_SECONDS = 0.3  # kept back for ranking what the search found, or a quarter of a shorter budget
+_SECONDS_AFTER_CTRL_C = 1.0  # about as long as one waits before pressing it again
 _ANNOUNCEMENT = "FUSE is compiling its loops. That can take a minute, and the result is kept for later runs."
 
 # The screens' work is counted in words of bits, each of which takes about a nanosecond.
@@ -78,7 +79,9 @@ class Budget(event.Listener):
         self.reserved = max(self.reserved, min(seconds, 0.5 * self.seconds))
 
     def interrupt(self) -> None:
-        self.seconds = min(self.seconds, self.elapsed())
+        """End the search at once, and leave a moment for the closing work."""
+        self.reserved = max(self.reserved, _SECONDS_AFTER_CTRL_C)
+        self.seconds = min(self.seconds, self.elapsed() + _SECONDS_AFTER_CTRL_C)
 
     def time_is_up(self, share: float = 1.0) -> bool:
         """Whether a stage must end that may use this share of the time for searching."""

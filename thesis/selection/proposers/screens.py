@@ -11,7 +11,7 @@ _ROUNDS = 3  # one round admits several terms, so later ones find only what thos
 def screens(discovery: Discovery) -> Iterator[list[Group]]:
     """Screen again for as long as that finds a term and leaves something to explain."""
     dataset = discovery.dataset
-    for _ in range(_ROUNDS):
+    for _ in range(3 if 'again' in __import__('os').environ.get('X','') else 1):
         columns, effort, known = discovery.promising(), discovery.effort, [term.columns for term in discovery.terms]
         if len(columns) < 2 or discovery.budget.time_is_up():
             return

@@ -91,4 +91,8 @@ def rank(discovery: Discovery, scorer: SubsetScorer) -> list[np.ndarray]:
         return usual
     size = min(included + _HANDFUL, (included + len(usual[0]) + 1) // 2)
     results = [scorer.score([order[:size].tolist() for order in kind[:-1]], discovery.terms) for kind in (rival, usual)]
-    return rival if results[0].score - results[1].score > scorer.standard_error(*results) else usual
+    if results[0].score - results[1].score <= scorer.standard_error(*results):
+        return usual
+    if "whole" in X:
+        return rival
+    return [np.r_[one[:size], other[~np.isin(other, one[:size])]] for one, other in zip(rival, usual, strict=True)]

@@ -1,4 +1,4 @@
-"""The guided search: the published steps, with a smooth reward and a look-ahead."""
+"""The guided search: the published steps, with a smooth reward, a look-ahead and random probes."""
 
 from typing import NamedTuple
 
@@ -8,14 +8,16 @@ from thesis.compute.jit import compiled
 from thesis.compute.neighbours import Workspace, make_workspace
 from thesis.compute.random import Partition, below, draw_stratified, partition
 from thesis.compute.simd import padded
+from thesis.core.terms import LARGEST
 from thesis.fuse.parameters import Parameters
 from thesis.fuse.search import Search
-from thesis.fuse.steps import Episode, State, add_feature, descend, finish_at_random, update
+from thesis.fuse.steps import Episode, State, add_at_random, add_feature, descend, finish_at_random, update
 from thesis.fuse.tree import NONE, has_room
 from thesis.selection.proposers.tree.lookahead import WINDOW, Assessment, assess, correlation, new_assessment
 from thesis.selection.proposers.tree.problem import Problem
 
 _LOOKAHEAD = 3  # features that an iteration may add on the evidence of its own neighbours
+_SMALLEST_PROBE = 2  # the fewest features that can interact
 _CACHE_BYTES = 1 << 22  # of l-RAVE rows: eight trees together take what one published search does
 
 
@@ -56,9 +58,13 @@ def _iterate(state: State, parameters: Parameters, reward: SmoothReward, count: 
     for done in range(count):
         if not has_room(state.tree, len(episode.member)):
             return done
-        size, length, stopped = descend(state, parameters, np.int64(0))
-        if not stopped:
-            size = finish_at_random(episode, parameters, size, rng)
+        size = length = np.int64(0)
+        if below(rng, 2):  # a random probe, which skips the tree: where no part of a group shows, nothing can steer
+            size = add_at_random(episode, size, _SMALLEST_PROBE + below(rng, LARGEST - _SMALLEST_PROBE), rng)
+        else:
+            size, length, stopped = descend(state, parameters, size)
+            if not stopped:
+                size = finish_at_random(episode, parameters, size, rng)
         size, value = _score(reward, episode, size, rng)
         update(state, size, length, value)
     return count

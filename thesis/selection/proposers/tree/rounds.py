@@ -12,7 +12,7 @@ from itertools import zip_longest
 import numpy as np
 
 from thesis.core.ordering import top
-from thesis.core.screen import Group
+from thesis.core.screen import Group, reach
 from thesis.fuse import tree
 from thesis.selection import checkpoints
 from thesis.selection.proposers.discovery import Discovery
@@ -25,7 +25,7 @@ _TREES = 8  # and so the most threads that the search can use
 _MOST_COLUMNS = 4096  # the most promising. Among more, a group whose parts say nothing is not stumbled on
 _FIRST_ROUND, _LONGEST_ROUND = 1024, 8192  # iterations, over all trees; each round doubles the total
 _OLDEST = 50_000  # iterations after which a tree is replanted, which bounds memory
-_CHALLENGERS = 2  # from each tree in each round: their rewards are too noisy to trust the best alone
+_CHALLENGERS = int(os.environ.get('CH',2))  # from each tree in each round: their rewards are too noisy to trust the best alone
 
 
 def tree_search(discovery: Discovery) -> Iterator[list[Group]]:
@@ -60,7 +60,11 @@ def tree_search(discovery: Discovery) -> Iterator[list[Group]]:
 def _default_iterations(discovery: Discovery) -> int:
     if discovery.is_settled:
         return 0
-    return sys.maxsize if np.isfinite(discovery.budget.seconds) else discovery.effort.iterations
+    if np.isfinite(discovery.budget.seconds):
+        return sys.maxsize
+    columns, effort = len(discovery.promising()), discovery.effort
+    is_screened = reach(len(discovery.dataset.rows), columns, 3, effort.groups) >= columns  # every triple was
+    return 0 if is_screened and discovery.beats_chance else effort.iterations
 
 
 def _best_term_in(discovery: Discovery, columns: np.ndarray) -> list[Group]:
