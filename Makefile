@@ -14,13 +14,17 @@ FLAGS += $(if $(SCHEDULER),--scheduler $(SCHEDULER)) $(if $(NOTEBOOK),--notebook
 FLAGS += $(foreach name,$(STUDIES),--study $(name))
 FLAGS += $(foreach pair,$(PARAMS),-p $(subst =, ,$(pair)))
 
-.PHONY: figures test benchmark lab lint lock
+.PHONY: figures check test benchmark lab lint lock
 
 figures: .venv/installed
 	$(BIN)/thesis figures $(strip $(FLAGS))
 
+check: lint
+	$(BIN)/pytest -n auto -m "not slow"
+
+# A notebook's cells must run in one process, and in order: "loadfile" keeps each file with one worker.
 test: .venv/installed
-	$(BIN)/pytest tests thesis notebooks --doctest-modules --nbval --nbval-current-env
+	$(BIN)/pytest -n auto --dist loadfile tests thesis notebooks --doctest-modules --nbval --nbval-current-env
 
 benchmark: .venv/installed
 	$(BIN)/thesis benchmark --profile $(PROFILE) $(PART)

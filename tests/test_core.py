@@ -147,7 +147,7 @@ def test_polars_keeps_its_types():
     table = pl.from_pandas(X.assign(kind=np.where(X.x0 > 0, "a", "b")))
     selector = FuseSelector(include=["kind"], random_state=0).fit(table, Y).set_output(transform="pandas")
     assert selector.transform(table).x1.dtype == float
-    bags = to_bags(pl.DataFrame({"bag": [1, 1, 2], "x": [0.1, 0.2, 0.3]}), "bag")
+    bags = to_bags(pl.DataFrame({"bag": [1, 1, 2], "x": [0.1, 0.2, 0.3]}), "bag")[0]
     assert [len(bag) for bag in bags] == [2, 1]
 
 

@@ -11,7 +11,7 @@ README = (HOME / "README.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"### (.*?)\n.*?```python\n(.*?)```", (HOME / "CONTRIBUTING.md").read_text("utf-8"), re.S))
 
 
-@pytest.mark.parametrize("recipe", ["A reward", "A baseline", "A kernel", "A study"])
+@pytest.mark.parametrize("recipe", ["A reward", "A proposer", "A baseline", "A kernel", "A study"])
 def test_a_recipe_runs(recipe, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("THESIS_JOBS", "1")

@@ -1,6 +1,5 @@
 """One construction from start to end. The grammar proposes sets of queries, and held-out rows decide how many."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -24,7 +23,6 @@ from thesis.core.scoring import BoostedCV
 from thesis.core.splits import default_folds, stratified_group_folds
 from thesis.core.terms import Residuals
 
-X = set(os.environ.get("X", "").split("+"))
 _MOST_ROWS = 10_000  # they show an effect of half a percent of the variance
 _MOST_CELLS = 5_000_000  # of the related tables: with the rows, this bounds the time and memory of a search
 _LEAST_ROWS = 1000  # however large the bags
