@@ -96,7 +96,7 @@ def test_the_screen_finds_each_groups_best_partner(seed, size, levels, count):
 def test_the_screen_crosses_blocks_of_columns_and_takes_a_quantity():
     X = np.random.default_rng(0).standard_normal((300, 2 * bitcount.BLOCK + 9))
     residuals, d = residuals_of(X, X[:, 3] * X[:, -1]), X.shape[1]
-    pairs = screen.best_groups(residuals.dataset, residuals.weighted[:, 0], list(range(d)), (d,), [], Budget())
+    pairs = screen.best_groups(residuals.dataset, residuals.weighted[:, 0], list(range(d)), (d,), Budget())
     assert pairs[0] == (3, d - 1)
 
 

@@ -37,7 +37,7 @@ _SHORT_REACH = 800  # columns, among more of which so short a search stumbles on
 class Effort(NamedTuple):
     """The default work on a table."""
 
-    pairs: float  # words for the first screen of pairs
+    pairs: float  # words for the screen of pairs
     groups: float  # words for each other screen
     iterations: int  # of the tree search
 

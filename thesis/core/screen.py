@@ -88,16 +88,15 @@ def reach(rows: int, columns: int, size: int, work: float) -> int:
 
 
 def best_groups(
-    dataset: Dataset, values: np.ndarray, columns: list[int], widths: Sequence[int], known: list[Group], budget: Budget
+    dataset: Dataset, values: np.ndarray, columns: list[int], widths: Sequence[int], budget: Budget
 ) -> list[Group]:
     """The pairs of `columns` whose tertiles best explain `values`, best first; then the triples, and so on.
 
     All pairs of the first `widths[0]` columns are tried, all triples of the first `widths[1]`, and so on. The best
-    groups of each size, and the `known` ones, are then tried with every column.
+    groups of each size are then tried with every column.
     """
-    table, place = (dataset.binned.bins, dataset.binned.tertiles), {f: i for i, f in enumerate(columns)}
+    table = dataset.binned.bins, dataset.binned.tertiles
     whole = Screen(*table, columns, values)
-    known = [tuple(place[f] for f in group) for group in known if all(f in place for f in group)]
     best: list[Group] = [(i,) for i in range(min(_GROWN, len(columns)))]
     proposals = []
     for size, width in enumerate(widths[: len(columns) - 1], 1):
@@ -105,8 +104,7 @@ def best_groups(
         groups = np.array(list(combinations(range(min(width, len(columns)) - 1), size)), np.int64)
         gains = screen.extend(groups, True, budget)
         if screen is not whole:
-            seeds = best[:_GROWN] + [group for group in known if len(group) == size]
-            gains |= whole.extend(np.array(seeds, np.int64), False, budget)
+            gains |= whole.extend(np.array(best[:_GROWN], np.int64), False, budget)
         best = sorted(gains, key=lambda group: -gains[group])
         proposals += [tuple(sorted(columns[i] for i in group)) for group in best]
     return proposals

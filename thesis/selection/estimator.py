@@ -104,7 +104,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     history_ : DataFrame of iteration, mean_reward, score, size
         After the screens (iteration 0) and each round of the tree search: the held-out score of all features with
         the interactions found so far, and the number of features in those.
-    n_iter_ : int; iterations of the tree search, warm starts included. If none was needed, rounds of screening.
+    n_iter_ : int; iterations of the tree search, warm starts included. It is 1 if no tree was searched.
     interrupted_ : bool; whether Ctrl-C ended the search. The interrupt is raised once the attributes are set.
 
     Examples
@@ -328,7 +328,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             outline = orders[-1][:size], [(path, heads[path], score.get(len(path), np.nan)) for path in sorted(heads)]
         self._publish(orders[-1], scores, outline, discovery.history, by_size)
         self.support_ = self.ranking_ <= size
-        self.n_iter_ = int(discovery.history[-1]["iteration"]) or max(1, discovery.rounds)
+        self.n_iter_ = max(1, int(discovery.history[-1]["iteration"]))
         self.beats_chance_: bool | None = discovery.beats_chance
         self._terms, self._held_out = [dataset.columns[list(term.columns)] for term in discovery.terms], True
 

@@ -20,7 +20,7 @@ _SUSPECTS = 2  # a column that restates the target is ranked first, or next to i
 def about(discovery: Discovery, data: Inputs, kept: list[int]) -> list[str]:
     """`kept` are the selected columns, best first, without the included ones."""
     said = [*_about_rows(discovery.dataset, data, discovery.request), *_about_columns(discovery.cv, data, kept)]
-    if discovery.budget.cut_short and not discovery.rounds:
+    if discovery.budget.cut_short and not discovery.is_screened:
         said.append(
             "The search hardly ran: its time was up before all pairs and triples were screened, so columns that "
             "matter only together may be missing. Allow more with max_time."

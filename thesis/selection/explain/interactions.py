@@ -95,7 +95,7 @@ def find_interactions(
     widths = _MOST_COLUMNS, _MOST_COLUMNS, _MOST_IN_FOURS
     groups = {group for group in found if set(group) <= set(chosen)}
     for values in residuals.weighted.T:
-        for _, alike in groupby(best_groups(dataset, values, chosen, widths, [], Budget()), len):
+        for _, alike in groupby(best_groups(dataset, values, chosen, widths, Budget()), len):
             groups.update(islice(alike, _TESTED))
     interactions, admitted = [], list[Term]()
     for first in sorted(map(residuals.test, sorted(groups)), key=lambda term: (len(term.columns), term.log_p)):

@@ -33,7 +33,7 @@ class Discovery:
         self.budget.reserve(_CLOSING_COST * (self.budget.elapsed() - started))
         self.signal = evidence.shows_signal(cv, self.model, self.effects[-1], self.outputs)
         self.terms: list[Term] = []
-        self.rounds = 0  # of screening
+        self.is_screened = False  # whether the screens ended in time
         self.history = [self.entry(0, np.nan)]
 
     @property

@@ -1,6 +1,5 @@
 """Two orders of the columns from a fold's training rows: by boosted trees, and by forward selection for a ridge."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,9 +11,9 @@ from thesis.core.scoring import SubsetScorer
 from thesis.core.terms import Term
 from thesis.selection.proposers.discovery import Discovery
 
-X = set(os.environ.get("X", "").split("+"))
 _ROWS = 2000  # which give a correlation to about 0.02
-_POOL_CELLS, _LEAST_POOL = 250_000, 400  # forward selection chooses among the columns with the largest own effects
+_POOL_CELLS = 250_000  # forward selection chooses among the columns with the largest own effects: more if rows are few
+_LEAST_POOL, _MOST_POOL = 400, 1000  # in a wider pool, what adds most to a few rows is more often noise
 _FORWARD_STEPS = 64  # beyond these, the order hardly matters to any model
 _COPY = 0.9995  # the correlation of one column with another in other units
 _RIDGE_ROWS = 15  # the penalty, in rows: with few, a column's own effect counts for most; with many, what it adds
@@ -67,9 +66,9 @@ def _orders(discovery: Discovery, fold: Fold, gains: np.ndarray, effects: np.nda
     included, terms = discovery.cv.included, discovery.terms
     used = [f for f in top(gains, 2 * _FORWARD_STEPS, included) if gains[f] > 0]
     members = [f for f in used if any(f in term.columns for term in terms)]
-    width = max(_LEAST_POOL, _POOL_CELLS // len(fold.train))
+    width = int(np.clip(_POOL_CELLS // len(fold.train), _LEAST_POOL, _MOST_POOL))
     pool = joined(included, used, [f for f in top(effects, width) if effects[f] >= 0]) or [0]
-    if not discovery.budget.is_overdue() and "noelim" not in X and (terms or "always" in X):
+    if terms and not discovery.budget.is_overdue():
         used = joined(_eliminated(fold, used[:_ELIMINATED], included, terms), used)
     orders = []
     for first in (used, members):
@@ -87,12 +86,10 @@ def rank(discovery: Discovery, scorer: SubsetScorer) -> list[np.ndarray]:
     arguments = [discovery] * len(discovery.folds), discovery.folds, [*gains, np.sum(gains, axis=0)], discovery.effects
     by_trees, by_ridge = map(list, zip(*discovery.budget.map(_orders, *arguments), strict=True))
     usual, rival = (by_trees, by_ridge) if n >= _ROWS_FOR_TREES * outputs else (by_ridge, by_trees)
-    if discovery.budget.is_overdue() or "nocontest" in X:
+    if discovery.budget.is_overdue():
         return usual
     size = min(included + _HANDFUL, (included + len(usual[0]) + 1) // 2)
     results = [scorer.score([order[:size].tolist() for order in kind[:-1]], discovery.terms) for kind in (rival, usual)]
     if results[0].score - results[1].score <= scorer.standard_error(*results):
         return usual
-    if "whole" in X:
-        return rival
     return [np.r_[one[:size], other[~np.isin(other, one[:size])]] for one, other in zip(rival, usual, strict=True)]

@@ -17,7 +17,6 @@ from thesis.selection.proposers.tree.problem import Problem
 
 _QUERIES = 1024  # the same rows for every subset, which give a correlation to about 0.04
 _ADDITIONS = 6  # that are tried, best first by the look-ahead
-_MOST_ELIMINATED = 128  # features; in more, the nearest rows are hardly nearer than any others
 _FLOOR = 0.05  # added to the unexplained share, whose logarithm would otherwise magnify noise near 0
 
 
@@ -25,12 +24,8 @@ def _group(features: Iterable[int]) -> Group:
     return tuple(sorted(set(map(int, features))))
 
 
-def polished(problem: Problem, subsets: list[np.ndarray], eliminate: bool, budget: Budget) -> Group:
-    """Take the best of `subsets`, and drop, add or swap one feature at a time while that helps.
-
-    With `eliminate`, what survives dropping the least useful quarter of all features, again and again, competes too.
-    That is TuRF (Moore and White, 2007). In a narrow table it sees parities too large to be stumbled on.
-    """
+def polished(problem: Problem, subsets: list[np.ndarray], budget: Budget) -> Group:
+    """Take the best of `subsets`, and drop, add or swap one feature at a time while that helps."""
     features, queries = len(problem.cap), interleave_classes(problem.label)[:_QUERIES]
     sizes = np.bincount(problem.label)
     effective_rows = min(len(sizes) ** 2 / (1 / np.maximum(sizes, 1)).sum(), len(queries))
@@ -52,11 +47,7 @@ def polished(problem: Problem, subsets: list[np.ndarray], eliminate: bool, budge
     def best(candidates: list[Group]) -> Group:
         return candidates[int(np.argmax(list(budget.map(merit, candidates))))]
 
-    order = list(range(features)) if eliminate and features <= _MOST_ELIMINATED else []
-    while len(order) > LARGEST and not budget.is_overdue():
-        order = [order[i] for i in top(gains(_group(order))[order], max(LARGEST, len(order) * 3 // 4))]
-    survivors = [order[:size] for size in range(2, min(len(order), LARGEST) + 1)]
-    subset = best([*map(_group, subsets), *map(_group, survivors)])
+    subset = best([_group(subset) for subset in subsets])
     while not budget.is_overdue():
         core = best([_group(set(subset) - {f}) for f in subset]) if len(subset) > 1 else subset
         moved = best([subset, core])

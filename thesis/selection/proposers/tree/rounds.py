@@ -3,7 +3,6 @@
 The number of trees and the ends of the rounds are fixed, so threads and interruptions change no result.
 """
 
-import os
 import sys
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -20,12 +19,11 @@ from thesis.selection.proposers.tree.guided import GuidedSearch
 from thesis.selection.proposers.tree.polish import polished
 from thesis.selection.proposers.tree.problem import make_problem
 
-X = set(os.environ.get("X", "").split("+"))
 _TREES = 8  # and so the most threads that the search can use
 _MOST_COLUMNS = 4096  # the most promising. Among more, a group whose parts say nothing is not stumbled on
 _FIRST_ROUND, _LONGEST_ROUND = 1024, 8192  # iterations, over all trees; each round doubles the total
 _OLDEST = 50_000  # iterations after which a tree is replanted, which bounds memory
-_CHALLENGERS = int(os.environ.get('CH',2))  # from each tree in each round: their rewards are too noisy to trust the best alone
+_CHALLENGERS = 4  # from each tree in each round: their rewards are too noisy to trust the best alone
 
 
 def tree_search(discovery: Discovery) -> Iterator[list[Group]]:
@@ -108,6 +106,4 @@ def _run_round(discovery: Discovery, searches: list[GuidedSearch], until: int) -
         if (start := end - (search.iterations - reviewed // _TREES)) < end:
             rewards.append(search.tree.reward[start:end])
             subsets += [search.tree.subset(start + i) for i in top(rewards[-1], _CHALLENGERS)]
-    return polished(searches[0].problem, subsets, not reviewed and "noturf" not in X, budget), float(
-        np.concatenate(rewards).mean()
-    )
+    return polished(searches[0].problem, subsets, budget), float(np.concatenate(rewards).mean())

@@ -18,10 +18,7 @@ from thesis.studies.benchmarks.selector.common import fit_seconds
 from thesis.studies.protocol import dataset
 
 RUNS = Knob("ablation_runs", 10, 1)
-_MADELON_TRAINING, _MADELON_SIZE = (
-    2000,
-    5,
-)  # the challenge's number of rows, and the true number of directions
+_MADELON_TRAINING, _MADELON_SIZE = 2000, 5  # the challenge's number of rows, and the true number of directions
 
 
 def _behind_an_effect(seed: int) -> generated.Arrays:
