@@ -47,7 +47,7 @@ def test_files_become_features_their_values_sql_and_a_report(shop, tmp_path, cap
         orders.to_sql("orders", database)
         assert pd.read_sql((tmp_path / "out.sql").read_text(), database)[name].tolist() == written[name].tolist()
     page = (tmp_path / "out.html").read_text()
-    assert "&lt;b&gt;it&#x27;s" in page
+    assert "&lt;b&gt;it&#39;s" in page
     assert "<b>" not in page
 
 

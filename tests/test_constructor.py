@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from thesis import ChanceWarning, FuseConstructor, SelectionWarning
 from thesis.bags import Concept, Controls, to_bags
 from thesis.construction import RelatedTables, UnmatchedKeysWarning, sql
-from thesis.construction.grammar import TableGrammar
+from thesis.construction.grammar.table import TableGrammar
 from thesis.data.related import RULES
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -164,7 +164,7 @@ def test_noise_gets_a_warning_even_if_groups_repeat_it(seed):
 def test_a_target_left_in_the_main_table_or_out_of_order_gets_a_warning():
     main, orders, refunds, _ = shop(100)
     y = pd.Series(refunds > 0)
-    with pytest.warns(SelectionWarning, match="column 'left' predicts the target almost perfectly"):
+    with pytest.warns(SelectionWarning, match="Column 'left' alone explains 100%"):
         quick(max_iter=0).fit(related(main.assign(left=y), orders), y)
     with pytest.warns(UserWarning) as caught:
         quick(max_iter=0).fit(related(main, orders), y[::-1])
@@ -246,7 +246,7 @@ def test_sql_agrees_on_any_query_whatever_the_names_and_values(seed):
     records = pd.DataFrame({key: random.choice(main[key][:25], 150), **columns(150)})
     records["at"] = day + pd.to_timedelta(random.uniform(0, 99, 150), "D")
     tables = RelatedTables(main, {name: records}, key, time="at", cutoff="until")
-    queries, expected, kinds = {}, [], tables.kinds()
+    queries, expected, kinds = {}, [], tables.types()
     for table, own in kinds.items():
         grammar = TableGrammar(0, table, tables.records(table, own), own, True, random)
         starts = np.vstack([random.permutation(tier)[:12] for tier in grammar.starts(3, random)])

@@ -1,14 +1,17 @@
+import _thread
 import base64
 import re
+import signal
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from thesis.selection.holdout import cross_validate
 
 from thesis import FuseSelector, report
 from thesis.cli import main
+from thesis.report.holdout import cross_validate
+from thesis.selection.proposers import discovery
 
 NAMES = ["=cmd|' /c calc'!A0", "<script>alert(1)</script> $\\bad{$", "体重", "age", "dose"]
 
@@ -42,7 +45,7 @@ def test_subset_table_report_and_error_with_names_that_stay_text(file, capsys):
     drawings = [
         ElementTree.fromstring(base64.b64decode(image.removeprefix("data:image/svg+xml;base64,"))) for image in images
     ]
-    assert len(drawings) == 5  # effects, the pair's map, sizes, ranking, tree
+    assert len(drawings) == 4  # effects, the pair's map, sizes, ranking; no tree was searched
     assert "体重" in "".join(drawings[3].itertext())
     assert html.index("Keep 2 of 5") < html.index("together than apart") < html.index("<img")
     assert "together than apart" in printed
@@ -87,6 +90,16 @@ def test_mistakes_are_refused_before_anything_is_written(file, capsys):
         assert select(file, *options) == 1
         assert cause in capsys.readouterr().err
     assert file.read_bytes() == before
+
+
+def test_ctrl_c_keeps_the_old_output(file, monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores Ctrl-C
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    monkeypatch.setattr(discovery.Discovery, "test", lambda *_: _thread.interrupt_main())
+    output = file.with_name("out.csv")
+    output.write_text("as it was")
+    assert select(file, "--output", output) == 130
+    assert output.read_text() == "as it was"
 
 
 def test_cross_validation_is_not_fooled_by_selecting_from_noise():

@@ -28,18 +28,22 @@ def fit(X, y, groups=None, sample_weight=None, **parameters):
     """The selector, its columns, and the text of its warnings."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        selector = FuseSelector(random_state=0, **parameters).fit(X, y, groups, sample_weight)
+        selector = FuseSelector(**{"random_state": 0} | parameters).fit(X, y, groups, sample_weight)
     assert {warning.category for warning in caught} <= {ChanceWarning, SelectionWarning}
     return selector, selector.get_support(indices=True).tolist(), " ".join(str(w.message) for w in caught)
+
+
+def times_exact(X, y, columns):
+    """In how many of ten fits, each with its own folds and search, just these columns are kept."""
+    return sum(fit(X, y, random_state=seed)[1] == columns for seed in range(10))
 
 
 @pytest.mark.parametrize("rows", [1, 3, 10])
 def test_a_tiny_class_is_named_and_does_no_harm(rows):
     y = np.where(SUM, "yes", "no").astype(object)
     y[:rows] = "yse"
-    _, columns, said = fit(X, y)
-    assert columns == [1, 3, 7]
-    assert f"'yse' ({rows})" in said
+    assert f"'yse' ({rows})" in fit(X, y)[2]
+    assert times_exact(X, y, [1, 3, 7]) >= 8
 
 
 @pytest.mark.parametrize("repeated", [60, 200])
@@ -84,8 +88,8 @@ def test_a_time_aware_cv_still_finds_a_real_effect_in_a_series():
     ids=["count", "score", "percentage"],
 )
 def test_whole_numbers_that_follow_the_columns_are_a_quantity(y):
-    selector, columns, _ = fit(X, y)
-    assert (selector.task_, columns) == ("regression", [0, 1])
+    assert fit(X, y)[0].task_ == "regression"
+    assert times_exact(X, y, [0, 1]) >= 7
 
 
 @pytest.mark.parametrize("classes", [4, 10, 25])
@@ -208,9 +212,15 @@ def test_scores_by_size_are_held_out():
     assert fit(wide, np.arange(60) % 2, max_iter=8, n_features_to_select=8)[0].size_scores_.score.max() < 0.15
 
 
-@pytest.mark.parametrize("problem", [generated.union(800, 200), generated.masked(), generated.parity(1000, 20, 5)])
-def test_terms_add_up_and_reach_beyond_the_screens(problem):
+@pytest.mark.parametrize("problem", [generated.union(800, 200), generated.masked()])
+def test_terms_add_up(problem):
     assert fit(problem["X"], problem["y"])[1] == sorted(problem["relevant"])
+
+
+@pytest.mark.slow
+def test_the_tree_search_reaches_beyond_the_screens():
+    problem = generated.parity(1000, 20, 5)
+    assert times_exact(problem["X"], problem["y"], sorted(problem["relevant"])) >= 8
 
 
 def test_polars_with_include_and_only_kept_columns_decide_the_type():

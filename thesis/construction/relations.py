@@ -122,8 +122,12 @@ class RelatedTables:
             f"{describe(table, theirs.name)} holds {_examples(theirs)}; the main table's key holds {_examples(ours)}."
         )
 
+    def kinds(self) -> dict[str, dict[str, str]]:
+        """For each table, the kind of each column that queries may read."""
+        return {table: {name: own.kind for name, own in types.items()} for table, types in self.types().items()}
+
     def types(self) -> dict[str, Types]:
-        """For each table, the type of each column that queries may read."""
+        """As `kinds`, with what else it takes to read each column again."""
         layout, found = self.layout, {}
         for table, frame in {MAIN: self.main, **self.related}.items():
             hidden = (layout.key, layout.cutoff) if table == MAIN else (layout.foreign_keys[table],)
