@@ -11,3 +11,5 @@ from thesis.construction.estimator import FuseConstructor
 from thesis.construction.relations import RelatedTables, UnmatchedKeysWarning
 
 __all__ = ["FuseConstructor", "RelatedTables", "UnmatchedKeysWarning"]
+
+VERSION = 2  # raise it with any change to what FuseConstructor computes, or to its speed: its studies then run again

@@ -31,7 +31,6 @@ _MANY_ROWS = 300  # held out: enough, and two useless sets in a row then show th
 _VALIDATION_SHARE = 0.7  # of the time, by which the folds' searches end
 _MOST_FEATURE_COST = 0.002  # the share of the variance that a feature must explain on held-out rows, if they are few
 _EXPLAINED = 0.999  # a score that leaves nothing to find
-_UNSTABLE = 0.1  # of the variance: if the searched rows gain this much more than the others, luck chose the features
 _ALIKE = 0.9  # a rank correlation above which a query adds little to one that is already a feature
 _SURE = 0.9  # merit as a share of evidence, from which a set's cuts rest on hundreds of rows
 
@@ -53,7 +52,6 @@ class Choice(NamedTuple):
 class Validation(NamedTuple):
     n_sets: int  # the number that did best, which may be 0
     sizes: pd.DataFrame  # the constructor's `sizes_`
-    is_stable: bool  # whether that number did about as well on the held-out rows as on those searched
     held_out: int  # rows
     p_value: float
     sets: list[list[QuerySet]]  # the first set of each fold, then the second of each, and so on
@@ -146,7 +144,7 @@ def _validate(grammar: Grammar, dataset: Dataset, limits: Limits) -> Validation:
     time_is_up = partial(limits.budget.time_is_up, _VALIDATION_SHARE)
     # A feature pays as in Akaike's criterion. A set pays too, or one that brings no feature would always be welcome.
     feature_cost, set_cost = min(_MOST_FEATURE_COST, 2 / held_out), 0.5 / held_out
-    sizes = pd.DataFrame({"sets": [0], "features": 0.0, "explained": 0.0, "searched": 0.0})
+    sizes = pd.DataFrame({"sets": [0], "features": 0.0, "explained": 0.0})
     best, sets, predictions = 0, list[list[QuerySet]](), []
     while len(sets) < best + (2 if held_out >= _MANY_ROWS else 3) and not (sets and time_is_up()):
         if not (growing := [growth for growth in growths if not growth.is_complete]):
@@ -157,25 +155,26 @@ def _validate(grammar: Grammar, dataset: Dataset, limits: Limits) -> Validation:
         predictions.append(
             np.concatenate([one.predict(fold.test) for one, fold in zip(growths, cv.folds, strict=True)])
         )
-        features, searched = np.mean([(len(growth.features), growth.result.score) for growth in growths], axis=0)
-        sizes.loc[len(sets)] = len(sets), features, cv.calibrated(predictions[-1]).score, searched
+        features = np.mean([len(growth.features) for growth in growths])
+        sizes.loc[len(sets)] = len(sets), features, cv.calibrated(predictions[-1]).score
         best = int((sizes.explained - feature_cost * sizes.features - set_cost * sizes.sets).round(9).argmax())
-    is_stable = sizes.pop("searched")[best] - sizes.explained[best] < _UNSTABLE
     p_value = cv.p_value(np.mean(predictions, axis=0))  # over all numbers of sets, so that none is chosen
-    return Validation(best, sizes.astype({"sets": int}), is_stable, held_out, p_value, sets)
+    return Validation(best, sizes.astype({"sets": int}), held_out, p_value, sets)
 
 
 def _reserve(growth: _Growth, validation: Validation) -> Iterator[QuerySet]:
     """Sets whose queries may join the features.
 
     Where luck chose among many fair queries, each fold chose others, and together they predict better than any one
-    choice, as in bagging. A number of features that was asked for is made up from the best single queries.
+    choice, as in bagging. Where it did not, the folds agree and add nothing.
+
+    A number of features that was asked for is made up from the best single queries.
     """
     if growth.limits.wanted:
         yield from chain(*validation.sets)
         scorer = growth.scorer(growth.cv.residuals(growth.cv.score_columns([])))
         yield from (scorer.joined(EMPTY, query) for query in scorer.from_pool(EMPTY, len(growth.grammar.pool.costs)))
-    elif not validation.is_stable:
+    else:
         yield from chain(*validation.sets[: validation.n_sets])
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.model_selection import RepeatedStratifiedKFold
 
+from thesis.construction import VERSION
 from thesis.data import public, related
 from thesis.evaluation import relational_peers
 from thesis.runner.profiles import Knob, Scale
@@ -83,7 +84,7 @@ def _compute_peers(unit: Row, seed: int) -> list[Row]:
 
 CONSTRUCTOR = Study(
     "construction-folds",
-    1,
+    VERSION,
     _plan_ours,
     _compute_ours,
     checks=1,

@@ -3,7 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from thesis.construction import FuseConstructor
+from thesis.construction import VERSION, FuseConstructor
 from thesis.data import related
 from thesis.evaluation import measure, relational_peers
 from thesis.runner.origin import machine
@@ -21,7 +21,7 @@ _JUDGED = 5000  # customers for the forest's training, and as many for its test
 def _plan(scale: Scale) -> list[Row]:
     units = [{"customers": MANY_CUSTOMERS(scale), "mean_orders": mean} for mean in MEAN_ORDERS]
     fewer = {"customers": max(MANY_CUSTOMERS(scale) // _PEER_DIVISOR, 50), "mean_orders": MEAN_ORDERS[-1]}
-    return [*units, fewer, {**fewer, "peer": "featuretools"}]
+    return [*({**unit, "constructor": VERSION} for unit in [*units, fewer]), {**fewer, "peer": "featuretools"}]
 
 
 def _data(unit: Row) -> related.Related:

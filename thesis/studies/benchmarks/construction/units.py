@@ -7,7 +7,7 @@ import numpy as np
 
 from thesis.bags.diagram import TEST_BAGS, grid
 from thesis.bags.generator import Concept, Controls
-from thesis.construction import FuseConstructor
+from thesis.construction import VERSION, FuseConstructor
 from thesis.core.notices import ChanceWarning
 from thesis.data import related
 from thesis.runner.profiles import Knob, Scale
@@ -87,7 +87,7 @@ def _couple(unit: Row, seed: int) -> list[Row]:
 
 
 _CHECK: Row = {"checks": 1, "tolerance": problems.TOLERANCE}
-RECOVERY = Study("construction-recovery", 1, _plan_recovery, _recovery, shortened=_greedy_only, **_CHECK)
-NOISE = Study("construction-noise", 1, _plan_noise, _noise, checks=1, tolerance=2e-4)
-DIAGRAM = Study("construction-diagram", 1, _plan_diagram, _couple, **_CHECK)
-HARDER = Study("construction-harder", 1, _plan_harder, _couple, **_CHECK)
+RECOVERY = Study("construction-recovery", VERSION, _plan_recovery, _recovery, shortened=_greedy_only, **_CHECK)
+NOISE = Study("construction-noise", VERSION, _plan_noise, _noise, checks=1, tolerance=2e-4)
+DIAGRAM = Study("construction-diagram", VERSION, _plan_diagram, _couple, **_CHECK)
+HARDER = Study("construction-harder", VERSION, _plan_harder, _couple, **_CHECK)
