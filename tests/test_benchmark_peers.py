@@ -30,6 +30,7 @@ def test_peers_rank_plain_effects_first(method, kind):
     assert len(set(order)) == 6
 
 
+@pytest.mark.slow
 def test_turf_answers_each_size_and_skips_a_quantity():
     data = generated.parity(300, 12, 2)
     order = peers.turf(data["X"], data["y"], [2, 5], 0)

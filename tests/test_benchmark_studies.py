@@ -28,7 +28,7 @@ def test_a_method_sees_the_training_rows_alone(monkeypatch):
 @pytest.mark.parametrize("study", benchmark.STUDIES, ids=lambda study: study.name)
 def test_a_new_selector_outdates_only_its_own_units(study, monkeypatch):
     before = study.plan(Scale())
-    monkeypatch.setattr(methods, "SELECTOR_VERSION", methods.SELECTOR_VERSION + 1)
+    monkeypatch.setattr(methods, "VERSION", methods.VERSION + 1)
     changed = [study.key(old) != study.key(new) for old, new in zip(before, study.plan(Scale()), strict=True)]
     assert changed == [unit["method"] == "FUSE" for unit in before]
 

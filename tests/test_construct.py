@@ -32,6 +32,7 @@ ORDERS = ["--related", "orders.csv", "--foreign-key", "customer"]
 DATED = ["--time", "day", "--cutoff", "until"]
 
 
+@pytest.mark.slow
 def test_files_become_features_their_values_sql_and_a_report(shop, tmp_path, capsys):
     customers, orders = shop
     outputs = ["--output", "out.csv", "--sql", "out.sql", "--report", "out.html", "--cv"]

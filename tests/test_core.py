@@ -121,6 +121,7 @@ def test_any_splitter_gets_the_groups():
     assert kept(X, cv=list(Splitter().split(X, Y, GROUPS)), groups=GROUPS) == ["x1"]
 
 
+@pytest.mark.slow
 def test_scikit_learns_configuration_reaches_the_users_model():
     by_name = make_column_transformer((StandardScaler(), make_column_selector(dtype_include="number")))
     plain = kept(X, estimator=make_pipeline(StandardScaler(), LogisticRegression()))

@@ -18,6 +18,7 @@ y = np.where(X[:, 0] * X[:, 1] > 0, "same", "other")
 IN_ORDER = {"in order": lambda X, y: range(X.shape[1])}
 
 
+@pytest.mark.slow
 def test_the_thesiss_six_are_the_default_and_threads_change_nothing():
     rows = error_curves(X, y, sizes=[2], splits=2, iterations=2000)
     assert list(rows.columns) == ["method", "split", "size", "error"]

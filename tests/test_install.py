@@ -7,6 +7,8 @@ import sys
 import sysconfig
 import zipfile
 
+import pytest
+
 from thesis.runner.run import HOME
 
 FIT = """
@@ -29,6 +31,7 @@ def python(*args, cwd=None, interpreter=sys.executable, **environment):
     return done.stdout.splitlines()
 
 
+@pytest.mark.slow
 def test_a_second_process_compiles_nothing_and_a_generic_cpu_without_a_cache_agrees(tmp_path):
     first, second = python("-c", FIT), python("-c", FIT)
     assert second == [*first[:-1], "0"]
@@ -42,6 +45,7 @@ def test_a_second_process_compiles_nothing_and_a_generic_cpu_without_a_cache_agr
     assert int(generic[-1]) > 0
 
 
+@pytest.mark.slow
 def test_a_wheel_draws_figures_outside_the_checkout(tmp_path):
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, HOME)
     python("-m", "venv", "--without-pip", tmp_path / "env")
@@ -64,6 +68,7 @@ print(sorted({"sklearn", "numba", "scipy", "matplotlib"} & sys.modules.keys()))
     assert python("-c", script) == ["[]"]
 
 
+@pytest.mark.slow
 def test_an_edit_to_code_recompiles_what_uses_it_and_one_to_a_comment_does_not(tmp_path):
     for folder in ("thesis", "thesis/compute"):
         (tmp_path / folder).mkdir()
@@ -79,6 +84,7 @@ def test_an_edit_to_code_recompiles_what_uses_it_and_one_to_a_comment_does_not(t
         assert sorted(path.suffix for path in tmp_path.rglob("*.nb?")) == [".nbc", ".nbi"]  # the stale ones went
 
 
+@pytest.mark.slow
 def test_a_users_own_functions_compile_from_a_cell_and_are_never_stale(tmp_path):
     head = "from thesis.compute.jit import compiled\n"
     (tmp_path / "caller.py").write_text(f"{head}from callee import b\n@compiled\ndef a(): return b()")
@@ -88,6 +94,7 @@ def test_a_users_own_functions_compile_from_a_cell_and_are_never_stale(tmp_path)
         assert python("-B", "-c", cell, cwd=tmp_path) == [value]
 
 
+@pytest.mark.slow
 def test_the_search_runs_without_the_compiler_and_agrees():
     script = """
 import numpy as np

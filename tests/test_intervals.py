@@ -24,6 +24,7 @@ def folds(rng, columns=1):
     return pd.DataFrame(rng.normal(size=(50, columns)) + rng.normal(size=(10, columns)).repeat(5, axis=0))
 
 
+@pytest.mark.slow
 def test_whole_repeats_hold_their_level_where_single_folds_do_not():
     assert wrong(lambda rng: REPEATS.interval(folds(rng)), 0) <= MOST_WRONG
     assert wrong(lambda rng: INDEPENDENT.interval(folds(rng)), 0) > 3 * MOST_WRONG
@@ -54,6 +55,7 @@ def two_equal_learners(rng):
     return pd.Series(gaps)
 
 
+@pytest.mark.slow
 def test_only_the_corrected_interval_holds_for_new_data():
     assert wrong(lambda rng: CORRECTED.interval(two_equal_learners(rng)), 0) <= MOST_WRONG
     assert wrong(lambda rng: REPEATS.interval(two_equal_learners(rng)), 0) > 3 * MOST_WRONG
@@ -83,6 +85,7 @@ def test_the_mean_error_of_unequal_cells():
     assert wrong(simulate, 0.4) <= MOST_WRONG
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("design", "splits"), [(REPEATS, 50), (INDEPENDENT, 10)], ids=["repeats", "draws"])
 def test_a_speed_up(design, splits):
     snapshots = [1, 10, 100, 300, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000, 200_000]

@@ -13,11 +13,13 @@ from thesis.runner.run import HOME
 from thesis.studies.catalogue import REPRODUCTION
 
 
+@pytest.mark.slow
 def test_plain_papermill_refuses_an_unknown_parameter(tmp_path):
     with pytest.raises(ValueError, match=r"Unknown parameter split\b"):
         execute(HOME / "notebooks/05_the_game.ipynb", tmp_path / "out.ipynb", {"split": 3})
 
 
+@pytest.mark.slow
 def test_a_notebook_draws_a_users_file(tmp_path):
     X = np.random.default_rng(0).standard_normal((80, 4))
     pd.DataFrame(X).add_prefix("x").assign(no=X[:, 0] > 0).to_csv(tmp_path / "mine.csv", sep=";", decimal=",")

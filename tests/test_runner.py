@@ -48,6 +48,7 @@ def test_a_damaged_row_is_computed_again_with_a_warning(tmp_path, expected):
     assert len(path.read_text().splitlines()) == 50
 
 
+@pytest.mark.slow
 def test_a_check_ignores_times_and_fails_on_a_changed_result(tmp_path):
     run = Run(output=tmp_path, splits=4)
     run.rows(TOY)
@@ -57,6 +58,7 @@ def test_a_check_ignores_times_and_fails_on_a_changed_result(tmp_path):
         run.check(replace(TOY, compute=lambda unit, seed: [{"value": seed + 1}]))
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_two_at_once_agree(tmp_path, expected):
     command = [sys.executable, "-c", SCRIPT, tmp_path]
     dying = {**ENVIRONMENT, "KILL_AT": "10", "KILLED": str(tmp_path / "killed"), "THESIS_JOBS": "1"}
@@ -87,6 +89,7 @@ def test_a_fresh_run_keeps_the_old_rows_until_it_has_all_the_new(tmp_path):
     assert (resumed.rows(TOY).seconds > old.seconds).all()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_rows(tmp_path, expected):
     from distributed import Client, LocalCluster
 
@@ -137,6 +140,7 @@ def test_the_committed_rows_are_exactly_the_plan(study):
     assert set(stored) == {study.key(unit) for unit in Run().units(study, stored)}
 
 
+@pytest.mark.slow
 def test_the_code_still_computes_committed_rows():
     run = Run()
     run.jobs = 1

@@ -28,6 +28,7 @@ def select(file, *options):
     return main(["select", str(file), "--target", "outcome", "--quiet", *map(str, options)])
 
 
+@pytest.mark.slow
 def test_subset_table_report_and_error_with_names_that_stay_text(file, capsys):
     output, page = file.with_name("out.csv"), file.with_name("out.html")
     assert select(file, "--output", output, "--report", page, "--cv", "--groups", "subject") == 0
@@ -102,6 +103,7 @@ def test_ctrl_c_keeps_the_old_output(file, monkeypatch, request):
     assert output.read_text() == "as it was"
 
 
+@pytest.mark.slow
 def test_cross_validation_is_not_fooled_by_selecting_from_noise():
     X, y = pd.DataFrame(np.random.default_rng(0).standard_normal((60, 1500))), pd.Series(np.arange(60) % 2)
     errors = cross_validate(FuseSelector(10, max_iter=256, random_state=0), X, y)

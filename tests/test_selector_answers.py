@@ -38,6 +38,7 @@ def times_exact(X, y, columns):
     return sum(fit(X, y, random_state=seed)[1] == columns for seed in range(10))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [1, 3, 10])
 def test_a_tiny_class_is_named_and_does_no_harm(rows):
     y = np.where(SUM, "yes", "no").astype(object)
@@ -54,6 +55,7 @@ def test_duplicated_noise_is_still_noise(repeated):
     assert f"Duplicate rows: {repeated} " in said
 
 
+@pytest.mark.slow
 def test_cross_validation_keeps_duplicates_together():
     table, y = pd.concat([TABLE[:100]] * 2), pd.Series(np.tile(NOISE[:100] > 0, 2))
     assert holdout.cross_validate(FuseSelector(max_iter=8, random_state=0), table, y)["balanced error"].min() > 0.35

@@ -8,6 +8,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from tables import assert_same, read
@@ -71,6 +72,7 @@ def random_file(seed):
     return pd.DataFrame(table), gzip.compress(content) if random.random() < 0.1 else content, options
 
 
+@pytest.mark.slow
 @many
 @given(st.integers(0, 2**32))
 def test_random_tables_in_random_dialects_come_back_equal(tmp_path, seed):
@@ -114,6 +116,7 @@ def mutated(seed):
     return b"\n".join(map(b"".join, lines)), options
 
 
+@pytest.mark.slow
 @many
 @given(st.integers(0, 2**32))
 def test_a_mutated_file_is_read_or_refused(tmp_path, seed):
