@@ -152,6 +152,7 @@ def test_bags_of_the_generator_and_of_a_long_table_are_accepted():
     np.testing.assert_array_equal(constructor.transform(swapped), constructor.transform(bags))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_gets_a_warning_even_if_groups_repeat_it(seed):
     main, orders, *_ = shop(60, seed)

@@ -11,6 +11,7 @@ README = (HOME / "README.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"### (.*?)\n.*?```python\n(.*?)```", (HOME / "CONTRIBUTING.md").read_text("utf-8"), re.S))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["A reward", "A proposer", "A baseline", "A kernel", "A study"])
 def test_a_recipe_runs(recipe, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -19,6 +20,7 @@ def test_a_recipe_runs(recipe, tmp_path, monkeypatch):
     exec(RECIPES[recipe], {})
 
 
+@pytest.mark.slow
 def test_the_readmes_example_prints_what_it_shows(capsys):
     code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", README, re.S).groups()
     exec(code, {})

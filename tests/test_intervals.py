@@ -35,6 +35,7 @@ def test_independent_runs(count):
     assert wrong(lambda rng: INDEPENDENT.interval(pd.Series(rng.normal(size=count))), 0) <= MOST_WRONG
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("growth", [2, 4])
 def test_a_second_look_keeps_each_wrong_verdict_under_5_percent(growth):
     def verdict(values):
@@ -61,6 +62,7 @@ def test_only_the_corrected_interval_holds_for_new_data():
     assert wrong(lambda rng: REPEATS.interval(two_equal_learners(rng)), 0) > 3 * MOST_WRONG
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("means", "rank"),
     [([0, -9], 1), ([0] * 9, 1), ([0] * 9, 3), ([0, 0, 0, -9, -9], 3), ([9, 9] + [0] * 7, 3)],

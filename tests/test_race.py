@@ -31,6 +31,7 @@ def raced(error):
     return rounds
 
 
+@pytest.mark.slow
 def test_rivals_thin_out_and_meet_the_named_settings_at_full_scale_on_unused_whole_repeats():
     rounds = raced(lambda setting: 0.2 - 0.005 * (setting == STRONG))
     assert [errors_of(rows, "madelon", "C-FUSE").shape for rows in rounds] == [(3, 108), (5, 48), (10, 12), (25, 4)]
@@ -43,6 +44,7 @@ def test_rivals_thin_out_and_meet_the_named_settings_at_full_scale_on_unused_who
     assert {statement.judge(final).verdict for statement in claims.BEST_SETTINGS + claims.ANY_BLEND} == {REPRODUCED}
 
 
+@pytest.mark.slow
 def test_clear_losers_drop_out_at_once_and_a_strong_rival_wins():
     rounds = raced(lambda setting: 0.2 - 0.1 * (setting == STRONG))
     assert list(errors_of(rounds[1], "arcene", "C-FUSE")) == [STRONG]

@@ -134,6 +134,7 @@ def test_without_data_stored_rows_serve_and_generated_data_stands_in(tmp_path, m
     assert set(rows["data"]) == {"generated-colon"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", STUDIES, ids=lambda study: study.name)
 def test_the_committed_rows_are_exactly_the_plan(study):
     stored = COMMITTED.read(study.name)

@@ -53,6 +53,7 @@ def test_subset_table_report_and_error_with_names_that_stay_text(file, capsys):
     assert "--cv --groups subject --seed 0" in html
 
 
+@pytest.mark.slow
 def test_a_report_on_columns_of_every_kind_and_control_characters(tmp_path, capsys):
     random = np.random.default_rng(0)
     kind, size = random.choice(list("xyz"), 200), np.where(random.random(200) < 0.1, np.nan, random.random(200))

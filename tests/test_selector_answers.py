@@ -80,6 +80,7 @@ def test_a_time_aware_cv_still_finds_a_real_effect_in_a_series():
     assert columns == [2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "y",
     [

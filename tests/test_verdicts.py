@@ -119,6 +119,7 @@ def test_a_statement_can_be_reproduced_and_can_fail_on_both_questions(statement,
     assert answers(statement, lambda rows: rewrite(rows, False)) == [NOT_REPRODUCED] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statement", [s for s, _ in TESTABLE], ids=label)
 def test_missing_rows_give_no_verdict(statement):
     def blank(rows):
@@ -149,6 +150,7 @@ def verdicts_when_shuffled(statement):
         yield statement.judge(rows.assign(**shuffled)).verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statement", EFFECTS, ids=label)
 def test_shuffled_results_reproduce_no_effect(statement):
     assert REPRODUCED not in verdicts_when_shuffled(statement)
