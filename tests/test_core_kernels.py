@@ -38,6 +38,20 @@ def test_ranks(seed, levels, most):
     assert binning.ranks_of(np.r_[np.nan, values][None], most)[0].tolist() == [0, *(1 + naive_bins(values, most))]
 
 
+@given(seed=seeds, levels=st.sampled_from([1, 3, 9, 1000]), missing=st.sampled_from([0, 0.3, 1]))
+def test_quick_ranks_of_short_rows_are_the_ranks(seed, levels, missing):
+    rng = np.random.default_rng(seed)
+    values = np.where(rng.random((3, 90)) < missing, np.nan, rng.integers(0, levels, (3, 90)) * -0.3).astype(np.float32)
+    assert (binning.quick_ranks_of(values) == binning.ranks_of(values, binning.MOST_BINS)).all()
+
+
+def test_quick_ranks_of_long_rows_keep_the_order_and_a_rare_count():
+    values = np.float32([np.arange(10_000), np.arange(10_000) == 9_999])
+    (ranks, rare), exact = binning.quick_ranks_of(values).astype(int), binning.ranks_of(values, binning.MOST_BINS)[0]
+    assert (np.diff(ranks) >= 0).all() and np.abs(ranks - exact).max() <= 2
+    assert rare[-1] > rare[:-1].max()
+
+
 @given(seed=seeds, levels=st.sampled_from([1, 3, 9, 128]), rows=st.sampled_from([9, 100, 400]))
 def test_bins_and_tertiles(seed, levels, rows):
     random = np.random.default_rng(seed)

@@ -9,6 +9,7 @@ from thesis.compute.jit import compiled
 RANKS = 128  # the finest bins of a table's column. A term's sharp threshold is placed among these
 MOST_BINS = 32  # for the trees: finer bins cost time in every node, and seldom change which columns matter
 _ROWS_PER_BIN = _LEAST_BINS = 8  # a mean of fewer rows is mostly noise, and fewer bins hide a column's shape
+_SAMPLE = 512  # values that place the edges of MOST_BINS bins to within a bin
 
 
 class Binned(NamedTuple):
@@ -51,6 +52,30 @@ def ranks_of(values: np.ndarray, most: int, order: np.ndarray | None = None) -> 
     """Each row of `values` in bins from 1 to `most`, of which some may be empty. NaN and infinity get 0."""
     values, ranks = np.fmin(values, np.inf), np.empty(values.shape, np.uint8)  # NaN would slow the sort
     _rank(values, sorting(values) if order is None else order, most, ranks)
+    return ranks
+
+
+@compiled
+def _place(values: np.ndarray, sample: np.ndarray, ranked: np.ndarray, tops: np.ndarray, ranks: np.ndarray) -> None:
+    for f in range(len(values)):
+        x, out = values[f], ranks[f]
+        tops[:] = -np.inf  # the largest sampled value up to each bin
+        for i in range(sample.shape[1]):
+            tops[ranked[f, i]] = max(tops[ranked[f, i]], sample[f, i])
+        for rank in range(2, MOST_BINS):
+            tops[rank] = max(tops[rank], tops[rank - 1])
+        for i in range(len(x)):
+            below = np.int32(1)
+            for rank in range(1, MOST_BINS):
+                below = np.int32(below + (x[i] > tops[rank]))
+            out[i] = below if x[i] < np.inf else 0
+
+
+def quick_ranks_of(values: np.ndarray) -> np.ndarray:
+    """`ranks_of(values, MOST_BINS)`, with the edges found on a sample of long rows, so that those are not sorted."""
+    n, ranks = values.shape[1], np.empty(values.shape, np.uint8)
+    sample = values.take(np.random.default_rng(0).choice(n, min(n, _SAMPLE), replace=False), axis=1)
+    _place(values, sample, ranks_of(sample, MOST_BINS), np.empty(MOST_BINS + 1, values.dtype), ranks)
     return ranks
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from thesis.construction.grammar.aggregates import COLUMN, FIRST_TEST
 from thesis.construction.grammar.table import Coded, TableGrammar
-from thesis.core.binning import ranks_of
+from thesis.core.binning import MOST_BINS, quick_ranks_of, ranks_of
 
-COARSE_LEVELS = 32  # ranks by which many queries are compared; the best few get as many as a byte holds
+COARSE_LEVELS = MOST_BINS  # ranks by which many queries are compared; the best few get as many as a byte holds
 FINE_LEVELS = 255
 _POOL = 9000  # queries that the screens see: all with one broad test, and counts with two, for 20 columns
 _POOL_PER_ROW = 16  # few rows cannot tell that many apart, so they get only the simpler ones
@@ -67,7 +67,7 @@ class Grammar:
     def _candidates(self, table: TableGrammar, queries: np.ndarray) -> Candidates:
         codes = np.empty((len(queries), self.n_rows), np.uint8)
         for start in range(0, len(queries), _CHUNK):
-            codes[start : start + _CHUNK] = ranks_of(table.values(queries[start : start + _CHUNK]), COARSE_LEVELS)
+            codes[start : start + _CHUNK] = quick_ranks_of(table.values(queries[start : start + _CHUNK]))
         return Candidates(queries, codes, table.costs(queries))
 
     def steps(self, query: Coded) -> Candidates:
