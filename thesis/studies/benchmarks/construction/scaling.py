@@ -14,7 +14,7 @@ from thesis.studies.benchmarks.construction import problems
 
 MANY_CUSTOMERS = Knob("many_customers", 100_000, 500, least=50)
 MEAN_ORDERS = (5, 10, 20)
-_PEER_DIVISOR = 10  # Featuretools gets a tenth of the customers, on which it already takes longer
+_PEER_DIVISOR = 10  # Featuretools gets a tenth of the customers, on which it already takes about as long
 _JUDGED = 5000  # customers for the forest's training, and as many for its test
 
 
