@@ -9,7 +9,7 @@ from thesis.compute.jit import compiled
 RANKS = 128  # the finest bins of a table's column. A term's sharp threshold is placed among these
 MOST_BINS = 32  # for the trees: finer bins cost time in every node, and seldom change which columns matter
 _ROWS_PER_BIN = _LEAST_BINS = 8  # a mean of fewer rows is mostly noise, and fewer bins hide a column's shape
-_SAMPLE = 512  # values that place the edges of MOST_BINS bins to within a bin
+_SAMPLE = 512  # values that place the edges of MOST_BINS bins to within a bin or two
 
 
 class Binned(NamedTuple):

@@ -8,10 +8,9 @@ import numpy as np
 
 from thesis.construction.grammar.aggregates import COLUMN, FIRST_TEST
 from thesis.construction.grammar.table import Coded, TableGrammar
-from thesis.core.binning import MOST_BINS, quick_ranks_of, ranks_of
+from thesis.core.binning import quick_ranks_of, ranks_of
 
-COARSE_LEVELS = MOST_BINS  # ranks by which many queries are compared; the best few get as many as a byte holds
-FINE_LEVELS = 255
+FINE_LEVELS = 255  # as many ranks as a byte holds, for the best few queries; the many are compared by MOST_BINS
 _POOL = 9000  # queries that the screens see: all with one broad test, and counts with two, for 20 columns
 _POOL_PER_ROW = 16  # few rows cannot tell that many apart, so they get only the simpler ones
 _CHUNK = 256  # queries evaluated at once

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from thesis.construction.grammar.pool import COARSE_LEVELS, Candidates, Grammar
+from thesis.construction.grammar.pool import Candidates, Grammar
 from thesis.construction.grammar.table import CUT_COST, Coded
 from thesis.construction.search.cuts import COUNT_BITS, MOST_CELLS, WIDTH, best_cuts, is_above, recut
+from thesis.core.binning import MOST_BINS
 
 MOST_QUERIES = 3
 MOST_ROUNDS = 12  # of steps, when a set is polished; a threshold crosses its whole range in as many
@@ -86,7 +87,7 @@ class SetScorer:
         """What the best cut of each row of coarse `codes` explains, beside the queries of `others`."""
         gains, cuts = np.empty(len(codes)), np.empty(len(codes), np.int64)
         offsets, cells = cells_of(others, self.grammar) * np.uint16(WIDTH), 2 ** len(others.queries)
-        best_cuts(codes, COARSE_LEVELS, offsets, cells, self._weights, self.prior, self._scratch, gains, cuts)
+        best_cuts(codes, MOST_BINS, offsets, cells, self._weights, self.prior, self._scratch, gains, cuts)
         return gains
 
     def cost(self, query: Coded) -> float:

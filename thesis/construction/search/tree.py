@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from thesis.construction.grammar.pool import COARSE_LEVELS
 from thesis.construction.grammar.table import Coded
 from thesis.construction.search.sets import EMPTY, MOST_ROUNDS, QuerySet, SetScorer, best_of
+from thesis.core.binning import MOST_BINS
 from thesis.core.budget import Budget
 from thesis.core.screen import Screen
 from thesis.fuse.any_reward import FunctionSearch
@@ -64,7 +64,7 @@ def _pairs(scorer: SetScorer, count: int) -> list[QuerySet]:
     grammar, distinct = scorer.grammar, dict[object, tuple[Coded, Coded]]()
     codes, values = grammar.pool.codes[: _PAIRED_PER_ROW * scorer.n_train], scorer.residual.astype(float)
     values[grammar.rng.permutation(np.flatnonzero(values))[_PAIRED_ROWS:]] = 0
-    halves = np.tile(np.arange(COARSE_LEVELS + 1) > COARSE_LEVELS // 2, (len(codes), 1)).astype(np.uint8)
+    halves = np.tile(np.arange(MOST_BINS + 1) > MOST_BINS // 2, (len(codes), 1)).astype(np.uint8)
     screen = Screen(codes, halves, range(len(codes)), values)
     for pair in screen.extend(np.arange(len(codes) - 1)[:, None], True, Budget(), _SCREENED):
         first, second = map(tuple, grammar.pool.queries[np.array(pair)].tolist())
