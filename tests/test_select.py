@@ -116,5 +116,5 @@ def test_plots_keep_dollars_as_text_and_say_what_the_score_is(file):
     selector = FuseSelector(max_iter=300, random_state=0).fit(table.iloc[:, :5], table.outcome)
     for plot in (report.plot_ranking, report.plot_tree):
         assert plot(selector)._repr_png_().startswith(b"\x89PNG")
-    assert "rows that it left out" in report.plot_sizes(selector).get_supxlabel()
+    assert "rows that it left out" in report.plot_sizes(selector).get_label()
     assert report.plot_convergence(selector).axes[0].has_data()

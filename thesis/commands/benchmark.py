@@ -16,7 +16,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from thesis.runner.run import Run
-    from thesis.runner.update import update
+    from thesis.runner.update import absence, update
     from thesis.studies.benchmarks import comparison as benchmark
     from thesis.studies.benchmarks.comparison import generated_tables, real_tables
     from thesis.studies.benchmarks.resources import MEMORY, SPEED
@@ -28,9 +28,9 @@ def run(args: argparse.Namespace) -> None:
         ("Speed", SPEED, resources.speed_table),
         ("Memory", MEMORY, resources.memory_table),
         ("Real tables: mean rank", benchmark.REAL, real_tables.rank_table),
-        ("Real tables: each peer's loss less FUSE's, in points", benchmark.REAL, real_tables.paired_table),
+        ("Real tables: each peer's loss minus FuseSelector's, in points", benchmark.REAL, real_tables.paired_table),
         ("Real tables: stability", benchmark.REAL, real_tables.stability_table),
-        ("FUSE's CPU time over its rivals'", benchmark.COST, real_tables.cost_table),
+        ("FuseSelector's CPU time divided by its rivals'", benchmark.COST, real_tables.cost_table),
         ("Epistasis", benchmark.EPISTASIS, generated_tables.epistasis_table),
         ("Planted causes ranked first", benchmark.RECOVERY, generated_tables.recovery_table),
         ("Confirmed columns", benchmark.DISCOVERIES, generated_tables.discovery_table),
@@ -38,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
     ]
     this = Run(args.profile, output=Path("runs", f"benchmark-{args.profile}"), benchmark=True)
     update(this, studies[args.part], fresh=True)
+    print(absence(this), end="")
     for title, study, tabulate in tables:
         if study in studies[args.part]:
             print(f"\n{title}\n{tabulate(this.rows(study)).fillna('').to_string(index=False)}")

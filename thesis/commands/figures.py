@@ -2,12 +2,15 @@
 
 import argparse
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from thesis.runner.profiles import PROFILES
 
-_TEXT = ("file", "target", "output")  # as YAML, a column named "no" would be false, and "01" would be 1
+# Parameters, and options of the reader, that hold names. As YAML, a column "no" would be false, and "01" would be 1.
+_NAMES = {"file", "output", "target", "groups", "include", "tables", "sheet", "labels", "id", "labels_id"}
+_NAMES |= {"missing", "categorical", "numeric", "ignore", "keep"}
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -49,13 +52,33 @@ def _notebooks(folder: Path, name: str | None) -> list[Path]:
     return chosen
 
 
+def parameter(name: str, text: str) -> Any:
+    """The value of `-p NAME TEXT`, read as YAML, except that names stay text."""
+    import yaml
+
+    def value(name: str, node: Any) -> Any:
+        if isinstance(node, yaml.MappingNode):
+            return {key.value: value(key.value, item) for key, item in node.value}
+        if isinstance(node, yaml.SequenceNode):
+            return [value(name, item) for item in node.value]
+        if name in _NAMES or node.style:  # it was quoted
+            return node.value
+        # YAML 1.1 takes 1e-4, the thesis's own c_e, for a word.
+        return float(node.value) if re.fullmatch(r"[\d.]+e-?\d+", node.value) else yaml.safe_load(node.value)
+
+    if name in _NAMES and not (name in ("include", "tables") and text.startswith("[")):
+        return text
+    try:
+        return value(name, yaml.compose(text)) if text.strip() else None
+    except yaml.YAMLError as error:
+        raise ValueError(f"The value of {name} cannot be read: {text!r}.") from error
+
+
 def run(args: argparse.Namespace) -> None:
     try:
-        import yaml
-
         from thesis.runner import execute, readme
         from thesis.runner.run import COMMITTED, HOME, IN_CHECKOUT, Run
-        from thesis.runner.update import update
+        from thesis.runner.update import absence, update
     except ImportError as error:
         raise ImportError(f"{error}. Figures need this package's 'notebooks' extra: see the README.") from error
     notebooks = _notebooks(HOME / "notebooks", args.notebook)
@@ -67,15 +90,20 @@ def run(args: argparse.Namespace) -> None:
         if value:
             os.environ[name] = str(value)  # the notebooks' kernels read these too
     given: dict[str, Any] = {"profile": args.profile, "seed": args.seed, "output": args.output}
-    given |= {name: value if name in _TEXT else yaml.safe_load(value) for name, value in args.p}
+    given |= {name: parameter(name, text) for name, text in args.p}
     this = Run(**given)
     if not args.notebook:
         from thesis.studies.catalogue import studies_named
 
         update(this, studies_named(args.study), fresh=args.fresh or this.profile == "quick")
     in_place = IN_CHECKOUT and this.store.folder == COMMITTED.folder
+    if in_place:
+        os.environ["THESIS_OUTPUT"] = str(this.output)  # so that no notebook needs to say where it writes
     parameters = {} if in_place else {**given, "output": str(this.output)}
-    execute.execute_all(notebooks, None if in_place else this.output / "notebooks", parameters, this.jobs)
-    if in_place and not args.notebook:
-        readme.refresh(HOME / "README.md", this.output)
-    print(f"Figures and tables are in {this.output}")
+    folder = HOME / "notebooks" if in_place else this.output / "notebooks"
+    execute.execute_all(notebooks, folder, parameters, this.jobs)
+    if in_place:
+        readme.refresh(HOME)
+    first = this.output / "README.md" if in_place and not args.notebook else folder / notebooks[0].name
+    book = ", or run `make book` to read everything as a book" if in_place else ""
+    print(f"{absence(this)}Figures and tables are in {this.output}. Open {first}{book}.")

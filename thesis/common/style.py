@@ -1,14 +1,15 @@
 """The look of every figure."""
 
 import io
-import textwrap
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import matplotlib.style
 from matplotlib.figure import Figure
+
+from thesis.common.symbols import typeset
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -40,19 +41,23 @@ def styled(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def caption(figure: Figure, text: str) -> Figure:
-    """Write a figure's scale (data, splits, iterations) under it."""
-    wrapped = textwrap.fill(text, int(figure.get_figwidth() * 16))
-    figure.supxlabel(wrapped, fontsize=8, color=GREY, x=0.01, ha="left")
+    """Give a figure its caption, as its label. Notebooks and reports set it as text, outside the picture."""
+    figure.set_label(text)
     return figure
 
 
-_LOOKS = {  # one colour for each of the thesis's methods, in every figure; and a marker, for print in grey
-    **dict.fromkeys(["D-FUSE^R", "D-FUSE"], (BLUE, "o")),
-    **dict.fromkeys(["C-FUSE^R", "C-FUSE"], (SKY, "s")),
-    "RAND^R": (GREY, "v"),
-    "CFS": (ORANGE, "^"),
-    "Random Forest": (GREEN, "P"),
-    "Lasso": (PINK, "d"),
-}
-COLOURS = {method: colour for method, (colour, _) in _LOOKS.items()}
-MARKERS = {method: marker for method, (_, marker) in _LOOKS.items()}
+# The lines of one panel differ in marker and dashes as well as in colour, so that they can be told apart in grey.
+LINES: list[dict[str, Any]] = [
+    {"color": BLUE, "marker": "o", "linestyle": "-"},
+    {"color": SKY, "marker": "s", "linestyle": "--", "markerfacecolor": "white"},
+    {"color": GREY, "marker": "v", "linestyle": ":"},
+    {"color": ORANGE, "marker": "^", "linestyle": "-.", "markerfacecolor": "white"},
+    {"color": GREEN, "marker": "x", "linestyle": (0, (5, 1))},
+    {"color": PINK, "marker": "d", "linestyle": (0, (3, 1, 1, 1, 1, 1))},
+]
+_METHODS = ("D-FUSE", "C-FUSE", "RAND", "CFS", "Random Forest", "Lasso")
+
+
+def look(method: str) -> dict[str, Any]:
+    """The line and the label of one of the thesis's methods, the same in every figure."""
+    return LINES[_METHODS.index(method.removesuffix("^R"))] | {"label": typeset(method)}

@@ -20,7 +20,7 @@ ParallelMap = Callable[..., Iterator[Any]]  # the built-in `map`, or a thread po
 
 _CLOSING_SECONDS = 0.3  # kept back for ranking what the search found, or a quarter of a shorter budget
 _SECONDS_AFTER_CTRL_C = 1.0  # about as long as one waits before pressing it again
-_ANNOUNCEMENT = "FUSE is compiling its loops. That can take a minute, and the result is kept for later runs."
+_ANNOUNCEMENT = "fuse-thesis is compiling its loops. That can take a minute, and the result is kept for later runs."
 
 # The screens' work is counted in words of bits, each of which takes about a nanosecond.
 _WORK_PER_CELL = 15_000  # times rows and the root of the columns, as a forest's time grows: about a tenth of that

@@ -9,7 +9,6 @@ import gzip
 import hashlib
 import io
 import os
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -86,8 +85,7 @@ def available(file: str) -> bool:
     """Whether `read(file)` finds it. A damaged local copy is still an error."""
     try:
         read(file)
-    except DataUnavailableError as error:
-        print(error, file=sys.stderr)
+    except DataUnavailableError:
         return False
     return True
 

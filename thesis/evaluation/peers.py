@@ -1,4 +1,4 @@
-"""FUSE and today's selectors behind one signature, each on one thread. docs/benchmark.md gives their settings.
+"""FuseSelector and today's selectors behind one signature, each on one thread. docs/benchmark.md gives their settings.
 
 A ranker takes (X, y, sizes, seed) and returns `max(sizes)` columns. Its answer at each of `sizes` is a prefix of
 those. A target of floats is a quantity, and any other holds classes.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
 from thesis.data.named import OWN, STAND_IN
 from thesis.evaluation.splits import FOLDS
@@ -35,14 +35,18 @@ def largest_of(means: ArrayLike, standard_errors: ArrayLike, count: int, rank: i
         return NO_DATA
     if count < 2:
         return Interval(np.sort(mean)[-rank], -np.inf, np.inf)
-    down, up = stats.t.isf([0.025 / (mean.size - rank + 1), 0.025 / rank], count - 1)
+    down, up = -special.stdtrit(count - 1, [0.025 / (mean.size - rank + 1), 0.025 / rank])  # Student's t
     return Interval(*np.sort([mean, mean - down * error, mean + up * error])[:, -rank])
 
 
 def mean_interval(values: ArrayLike, overlap: float = 0.0, rank: int = 1) -> Interval:
     """For the mean of some values, or the largest mean among a table's columns. Rows with NaN are left out."""
-    x = pd.DataFrame(np.asarray(values, float)).dropna()
-    return largest_of(x.mean(), x.std() * np.sqrt(1 / max(len(x), 1) + overlap), len(x), rank)
+    x = np.c_[np.asarray(values, float)]
+    x = x[~np.isnan(x).any(axis=1)]
+    if len(x) == 0:
+        return NO_DATA
+    deviations = x.std(axis=0, ddof=1 if len(x) > 1 else 0)
+    return largest_of(x.mean(axis=0), deviations * np.sqrt(1 / len(x) + overlap), len(x), rank)
 
 
 class Design(NamedTuple):
@@ -99,6 +103,15 @@ def percent(values: ArrayLike, overlap: float = 0.0, digits: int = 1) -> str:
     return f"{mean:.{digits}f}%" + (f" ± {half:.{digits}f}" if np.isfinite(half) else "")
 
 
+def error_rate(values: ArrayLike, overlap: float = 0.0) -> str:
+    """Like `percent`, for a rate. Its interval stays within 0 and 100%, and needs at least one round of the folds."""
+    x = np.asarray(values, float)
+    mean, low, high = np.clip(mean_interval(x, overlap), 0, 1)
+    if len(x) < (FOLDS if overlap else 2):
+        return f"{mean:.1%}"
+    return f"{mean:.1%} ({100 * low:.1f} to {100 * high:.1f})" if low == 0 or high == 1 else percent(x, overlap)
+
+
 def pivot(rows: pd.DataFrame, index: str, columns: str, cell: pd.Series) -> pd.DataFrame:
     """Spread cells grouped by (index, columns) into a table, in the order in which the rows name them."""
     table = cell.unstack().reindex(index=rows[index].unique(), columns=rows[columns].unique())
@@ -107,8 +120,8 @@ def pivot(rows: pd.DataFrame, index: str, columns: str, cell: pd.Series) -> pd.D
 
 def data_name(rows: pd.DataFrame) -> str:
     name = str(rows["data"].dropna().iloc[0])
-    if name.startswith(OWN):  # matplotlib would read what lies between dollars as a formula
-        return name.split("-", 2)[2].replace("$", r"\$")
+    if name.startswith(OWN):
+        return name.split("-", 2)[2]
     return (
         f"GENERATED stand-in for {name.removeprefix(STAND_IN).title()}" if name.startswith(STAND_IN) else name.title()
     )

@@ -1,5 +1,6 @@
 """A user's table in the form that the thesis's protocol takes: numbers, and two classes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,19 @@ _MOST_ROWS = 10_000  # the judge holds two float32 matrices of rows x rows: 0.8 
 _LEAST_IN_A_CLASS = 7  # leaves five in each training fold, one for each of the judge's own folds
 
 
+def numeric_columns(X: pd.DataFrame) -> Iterator[tuple[str, Any]]:
+    """Each column as numbers, with its name. A category gives a column of 0 and 1 for each level."""
+    for name, column in X.items():
+        if (numbers := as_numbers(column)) is None:
+            yield from ((f"{name} = {level}", values) for level, values in pd.get_dummies(column).items())
+        else:
+            yield str(name), numbers
+
+
 def two_class_data(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """X as floats, with a column of 0 and 1 for each level of a category, and y as -1 and +1. NaN stays."""
+    """X as floats, by `numeric_columns`, and y as -1 and +1. NaN stays."""
     if isinstance(X, pd.DataFrame):
-        blocks = [pd.get_dummies(c) if (numbers := as_numbers(c)) is None else numbers for _, c in X.items()]
+        blocks = [values for _, values in numeric_columns(X)]
         X = np.column_stack(blocks) if blocks else X
     X = np.asarray(X.toarray() if sparse.issparse(X) else X, float)
     label, classes = pd.factorize(pd.Series(np.ravel(np.asarray(y, object))).infer_objects(), sort=True)

@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from sklearn.utils.validation import check_is_fitted
 
-from thesis.common.spelling import escape_controls
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
+from thesis.common.symbols import plain_label
 
 if TYPE_CHECKING:
     from thesis.construction import FuseConstructor
@@ -50,8 +50,8 @@ def searched_a_tree(selector: FuseSelector) -> bool:
 
 
 def label(name: str, most: int = 30) -> str:
-    """A column name as plain text: matplotlib would read what lies between dollars as a formula."""
-    return escape_controls(name if len(name) <= most else name[: most - 1] + "…").replace("$", r"\$")
+    """A column name as plain text, shortened."""
+    return plain_label(name if len(name) <= most else name[: most - 1] + "…")
 
 
 def _canvas(ax: Axes | None, height: float = 4.0) -> tuple[Figure, Axes]:
@@ -91,7 +91,7 @@ def plot_sizes(selector: FuseSelector, ax: Axes | None = None) -> Figure:
     ax.set_xscale("log")
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes["size"].max() < 2000 else (1,)))
     ax.xaxis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
-    ax.set_title("Score against size", loc="left")
+    ax.set_title(f"Score against size, {'held out' if selector._held_out else 'optimistic: not held out'}", loc="left")
     ax.legend()
     return caption(figure, _HELD_OUT if selector._held_out else _OPTIMISTIC)
 
@@ -110,7 +110,7 @@ def plot_convergence(selector: FuseSelector, ax: Axes | None = None) -> Figure:
     ax.plot(history.iteration, tried, marker="s", color=GREY, label=name)
     ax.set(xscale="log" if selector.published else "linear", xlabel="iterations", ylim=(-0.02, 1.02))
     ax.xaxis.set_major_locator(LogLocator() if selector.published else MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set_title("Convergence", loc="left")
+    ax.set_title("Convergence" if searched_a_tree(selector) else "No tree search was needed", loc="left")
     ax.legend()
     if not searched_a_tree(selector):
         return caption(figure, NO_TREE)

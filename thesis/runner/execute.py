@@ -12,6 +12,7 @@ from unittest.mock import patch
 import nbformat
 import papermill
 from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from thesis.common.files import write_atomically
 
@@ -40,22 +41,22 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
         except papermill.PapermillExecutionError as error:
             raise ValueError(f"{source.name}, cell {error.exec_count}: {error.ename}: {error.evalue}") from error
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "language_info": {"name": "python"}})
+    stored = {cell.source: cell.get("outputs") for cell in nbformat.read(source, 4).cells} if source == target else {}
     for number, cell in enumerate(notebook.cells):
         tags = cell.metadata.get("tags")
         cell.id, cell.metadata = f"cell-{number}", nbformat.from_dict({"tags": tags} if tags else {})
         if cell.cell_type == "code":
-            cell.outputs = _merged(cell.outputs)
+            skipped = any(output.get("metadata", {}).get("skipped") for output in cell.outputs)
+            cell.outputs = (skipped and stored.get(cell.source)) or _merged(cell.outputs)
     write_atomically(target, (nbformat.writes(notebook) + "\n").encode())
 
 
-def execute_all(sources: list[Path], folder: Path | None, parameters: dict[str, Any], jobs: int) -> None:
-    """Execute notebooks side by side, and save them in `folder`, or in place."""
-    tasks = [delayed(execute)(source, (folder or source.parent) / source.name, parameters) for source in sources]
+def execute_all(sources: list[Path], folder: Path, parameters: dict[str, Any], jobs: int) -> None:
+    """Execute notebooks side by side, and save them in `folder`, which may be their own."""
+    tasks = [delayed(execute)(source, folder / source.name, parameters) for source in sources]
     # Processes, since papermill's logging and the choice of kernel are global.
-    for source, _ in zip(
-        sources, Parallel(jobs if len(tasks) > 1 else 1, return_as="generator", batch_size=1)(tasks), strict=True
-    ):
-        print(f"Executed {source.name}", file=sys.stderr)
+    done = Parallel(jobs if len(tasks) > 1 else 1, return_as="generator_unordered", batch_size=1)(tasks)
+    list(tqdm(done, "executing notebooks", len(tasks), unit="notebook", mininterval=5, leave=False, disable=None))
 
 
 def _merged(outputs: list[Any]) -> list[Any]:

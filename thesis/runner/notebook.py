@@ -1,7 +1,11 @@
-"""What a notebook needs: its checked parameters, and a place for its figures and tables."""
+"""What a notebook needs: its checked parameters, and a place for its figures, tables and conclusion."""
 
 import ast
 import io
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +16,71 @@ from matplotlib.figure import Figure
 
 from thesis.common.files import write_atomically
 from thesis.common.style import styled
+from thesis.common.symbols import in_unicode, plain_markdown
+from thesis.report.spreadsheet import csv_bytes
 from thesis.runner.run import Run
+from thesis.runner.study import Study
+
+_PRINT_DPI, _SCREEN_DPI = 200, 100
 
 
 class Chapter(Run):
-    """A run that also shows figures and tables, and saves those that are given a name."""
+    """A run that also shows figures and tables, and saves those that are given a name.
+
+    Their `slide`, and the studies whose `rows` they draw, go into the index of figures/.
+    """
 
     def __init__(self, profile: str, seed: int, output: str | Path | None, **knobs: Any) -> None:
         _refuse_unknown_parameters()
         super().__init__(profile, seed, output, **knobs)
+        where = f"Figures, tables and rows are written to {self.output}"
+        if not self.canonical:
+            print(f"This is a rerun. The prose describes the default run, and the conclusion this one.\n{where}")
+        if not (output or os.environ.get("THESIS_OUTPUT")):
+            print(where, file=sys.__stderr__, flush=True)  # papermill shows no cell's output, but this reaches its user
 
     @styled
-    def figure(self, figure: Figure, name: str | None = None) -> None:
-        """Show a figure, and save it as `<name>.png` and `<name>.pdf`, without dates, so that reruns agree."""
-        png = _rendered(figure, format="png", dpi=110, metadata={"Software": None})
-        if name:
-            pdf = _rendered(figure, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator", "Producer"]))
-            write_atomically(self.output / f"{name}.png", png)
-            write_atomically(self.output / f"{name}.pdf", pdf)
-        display({"image/png": png, "text/plain": name or "figure"}, raw=True)
+    def figure(self, figure: Figure, name: str | None = None, slide: int = 0, rows: Sequence[Study] = ()) -> None:
+        """Show a figure, and save it as `<name>.png` and `<name>.pdf`, with its caption in `<name>.txt`."""
+        png = _rendered(figure, format="png", dpi=_PRINT_DPI, metadata={"Software": None})
+        files = {"png": png}
+        if name:  # without dates, so that reruns agree
+            figure.set_layout_engine("none")  # the layout is done, and takes as long as the drawing
+            undated = dict.fromkeys(["CreationDate", "Creator", "Producer"])
+            files |= {"pdf": _rendered(figure, format="pdf", metadata=undated)}
+            files |= {"txt": f"{figure.get_label()}\n".encode()}
+        metadata = self._saved(name, files, slide, rows)
+        metadata["image/png"] = {"width": round(_SCREEN_DPI * figure.get_figwidth())}
+        display({"image/png": png, "text/plain": name or "figure"}, raw=True, metadata=metadata)
+        if figure.get_label():
+            _show(f"*{plain_markdown(figure.get_label())}*")
+
+    def widget(self, template: Path, data: object, name: str, slide: int = 0, rows: Sequence[Study] = ()) -> None:
+        """Show a figure that responds to its reader, and save it as `<name>.html`. `data` replaces `DATA`."""
+        page = template.read_text("utf-8").replace("DATA", json.dumps(data, separators=(",", ":")))
+        head = f'<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{name}'
+        metadata = self._saved(name, {"html": f"{head}</title>\n{page}".encode()}, slide, rows)
+        display({"text/html": page, "text/plain": name}, raw=True, metadata=metadata)
+
+    def table(
+        self,
+        table: pd.DataFrame,
+        name: str | None = None,
+        show: bool = True,
+        slide: int = 0,
+        rows: Sequence[Study] = (),
+        verbatim: Sequence[str] = (),
+    ) -> None:
+        """Show a table without its index, and save it as `<name>.csv` and `<name>.md`.
+
+        The `verbatim` columns hold a user's text, which neither Markdown nor a spreadsheet may interpret.
+        """
+        cells = table.astype(object).where(table.notna(), "")
+        cells = cells.assign(**{column: cells[column].map(plain_markdown) for column in verbatim})
+        text = in_unicode(cells.to_markdown(index=False, disable_numparse=True))
+        csv = csv_bytes(table) if verbatim else table.to_csv(index=False, lineterminator="\n").encode()
+        metadata = self._saved(name, {"csv": csv, "md": f"{text}\n".encode()}, slide, rows)
+        _show(text if show else "", metadata)
 
     def expect(self, holds: object, statement: str) -> None:
         """Check what the prose says of a random outcome. It must hold in the thesis's run; in another, it may not."""
@@ -39,19 +89,28 @@ class Chapter(Run):
         if not holds:
             print(f"The text says that {statement}. With these parameters, that is NOT so.")
 
-    def table(self, table: pd.DataFrame, name: str | None = None, show: bool = True) -> None:
-        """Show a table without its index, and save it as `<name>.csv` and `<name>.md`."""
-        text = markdown(table)
-        if name:
-            write_atomically(self.output / f"{name}.csv", table.to_csv(index=False, lineterminator="\n").encode())
-            write_atomically(self.output / f"{name}.md", f"{text}\n".encode())
-        if show:
-            display({"text/markdown": text, "text/plain": text}, raw=True)
+    def conclude(self, findings: Iterable[str], comment: str = "") -> None:
+        """Show `findings`, computed from this run's rows. The `comment` is on the thesis's run, and no other has it."""
+        given = {"profile": self.profile, "seed": self.seed, **self.scale.overrides}
+        settings = plain_markdown(", ".join(f"{name} = {value}" for name, value in given.items()))
+        lead = comment.strip() if self.canonical else f"With {settings}, this run finds:"
+        _show(lead + "\n" + "".join(f"\n- {in_unicode(finding)}" for finding in findings))
+
+    def skip(self, what: str) -> None:
+        """Say that a cell lacks its data. `make figures` then keeps the output that the cell has stored."""
+        _show(f"{what} was not found, so this cell is skipped. docs/data.md says how to get it.", {"skipped": True})
+
+    def _saved(self, name: str | None, files: dict[str, bytes], slide: int, rows: Sequence[Study]) -> dict[str, Any]:
+        """Write the files, by suffix, and return the metadata from which the index is made."""
+        if not name:
+            return {}
+        for suffix, content in files.items():
+            write_atomically(self.output / f"{name}.{suffix}", content)
+        return {"saved": {"name": name, "suffixes": list(files), "slide": slide, "rows": [s.name for s in rows]}}
 
 
-def markdown(table: pd.DataFrame) -> str:
-    cells = table.astype(object).where(table.notna(), "")
-    return str(cells.to_markdown(index=False, disable_numparse=True))
+def _show(text: str, metadata: dict[str, Any] | None = None) -> None:
+    display({"text/markdown": text}, raw=True, metadata=metadata)
 
 
 def _rendered(figure: Figure, **options: Any) -> bytes:

@@ -69,7 +69,8 @@ class Run:
                 self.store.write(study.name, study.key(unit), unit, rows, origin)
                 stored[study.key(unit)] = json.loads(to_text(rows))
             self.store.tidy(study.name)
-        return pd.DataFrame([{**unit, **row} for unit in units for row in stored[study.key(unit)]])
+        rows = pd.DataFrame([{**unit, **row} for unit in units for row in stored[study.key(unit)]])
+        return rows.replace(study.labels) if study.labels else rows
 
     def sample(self, study: Study) -> list[Row]:
         """The stored units that `check` computes again: spread over the plan, or one for each covered value."""
@@ -88,7 +89,7 @@ class Run:
         """Compute a sample of each study's stored units again, and fail if one differs."""
         sample = [(study, unit) for study in studies for unit in self.sample(study)]
         results = workers.compute_mixed([(study.for_checking(), unit) for study, unit in sample], self.jobs)
-        bar = tqdm(results, "checking stored rows", len(sample), unit="unit", mininterval=5, disable=not sample)
+        bar = tqdm(results, "checking stored rows", len(sample), unit="unit", mininterval=5, leave=False, disable=None)
         for (study, _), (unit, rows, _) in zip(sample, bar, strict=True):
             old, new = self._stored(study)[study.key(unit)], json.loads(to_text(rows))
             among = bool(new) and all(any(same_rows(kept, row, study) for kept in old) for row in new)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import warnings
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,16 @@ def to_text(value: Any) -> str:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(to_text(value).encode()).hexdigest()[:16]
+
+
+@cache  # a run reads most studies several times
+def _sound(line: bytes) -> Row | None:
+    """A line's record, or None if it fails its checksum."""
+    try:
+        record = json.loads(line)
+        return record if record.pop("check") == digest(record) else None
+    except (ValueError, KeyError, AttributeError, TypeError):
+        return None
 
 
 class Store:
@@ -84,12 +95,7 @@ class Store:
     def _scan(self, study: str) -> tuple[dict[bytes, Row], list[int]]:
         records, damaged = {}, []
         for number, line in enumerate(self._lines(study), 1):
-            try:
-                record = json.loads(line)
-                sound = record.pop("check") == digest(record)
-            except (ValueError, KeyError, AttributeError, TypeError):
-                sound = False
-            if not sound:
+            if (record := _sound(line)) is None:
                 damaged.append(number)
             elif record["format"] > FORMAT:
                 raise ValueError(f"{self.path(study)} has format {record['format']}: upgrade fuse-thesis.")

@@ -1,7 +1,7 @@
 """What a study is: a plan of independent units, and the function that computes one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import pandas as pd
@@ -28,6 +28,7 @@ class Study:
     cover: a field of the units, such as "method". The check then takes one unit for each of its values.
     shortened: a cheaper unit that gives, with the same seed, some of a unit's rows. The check computes that.
     after: an earlier study, and a function that narrows this one's plan by that one's rows, as in a race.
+    labels: for a column, the names that `Run.rows` gives in place of some that are stored.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Study:
     cover: str | None = None
     shortened: Callable[[Row], Row] | None = None
     after: "tuple[Study, Callable[[list[Row], pd.DataFrame, Scale], list[Row]]] | None" = None
+    labels: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)
 
     def key(self, unit: Row) -> str:
         entry = CATALOGUE.get(unit.get("data", ""))

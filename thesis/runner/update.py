@@ -39,9 +39,14 @@ def update(run: Run, studies: list[Study], fresh: bool) -> None:
         run.store = final
     tally = run.tally
     print(f"Units of work: {tally['reused']} reused, {tally['checked']} checked, {tally['computed']} computed.")
-    if run.absent:
-        instead = "drawn from stored rows, NOT recomputed" if run.canonical else "on GENERATED data, or stored rows"
-        print(f"No data for {', '.join(sorted(run.absent))}: those figures are {instead}.")
-        for name in sorted(run.absent & named.CATALOGUE.keys())[:1]:  # one reason is enough: they are alike
-            print(named.why_unavailable(name))
-        print(named.HOW_TO_GET)
+
+
+def absence(run: Run) -> str:
+    """What a run did about the data that it did not find, in three lines; or nothing, if it found all."""
+    if not run.absent:
+        return ""
+    sets, files = sorted(run.absent & named.CATALOGUE.keys()), run.absent - named.CATALOGUE.keys()
+    names = ", ".join([*sets, *([f"{len(files)} public tables"] if files else [])])
+    instead = "drawn from stored rows, NOT recomputed" if run.canonical else "of GENERATED data, or of stored rows"
+    why = named.why_unavailable(sets[0]) if sets else ""  # one reason is enough: they are alike
+    return f"No data for {names}: their figures are {instead}.\n{why}\n{named.HOW_TO_GET}\n".replace("\n\n", "\n")

@@ -1,4 +1,4 @@
-"""FUSE as a scikit-learn selector."""
+"""FuseSelector, the scikit-learn selector."""
 
 import warnings
 from collections import Counter
@@ -235,7 +235,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         request = self._request(data)
         with (
             spending(self.max_time, self.n_jobs) as budget,
-            tqdm(desc="FUSE", total=self.max_iter, disable=not self.verbose) as bar,
+            tqdm(desc="tree search", total=self.max_iter, disable=not self.verbose) as bar,
         ):
             encoded = encode(data.table, budget.map)
             target = self._start(X, data, encoded, request)

@@ -14,7 +14,7 @@ from thesis.studies.reproduction.phases import units as phases
 from thesis.studies.reproduction.real_bags.units import REAL_BAGS
 
 REPRODUCTION = [
-    *(phases.SCATTER, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
+    *(phases.SCATTER, phases.VIEWS, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
     *(phases.DRAWN_OVERLAPS, phases.DRAWN_DIAGRAM, phases.DRAWN_TRAINING),
     *(phases.OTHER_KERNELS, phases.HARDER_PROBLEMS, REAL_BAGS),
     *(mechanics.UCT, mechanics.BIAS, mechanics.REWARD_COST, mechanics.COST_BY_ROWS),

@@ -1,7 +1,8 @@
 """The protocol of slides 43, 44 and 62: the data, the splits, the searches and their settings."""
 
+import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +15,8 @@ from thesis.data import generated, named
 from thesis.evaluation import rankers
 from thesis.evaluation.judge import Judge
 from thesis.evaluation.splits import split_rows
-from thesis.evaluation.two_class import filled, two_class_data
+from thesis.evaluation.two_class import filled, numeric_columns, two_class_data
+from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import K, M
 from thesis.fuse.search import PublishedSearch
 from thesis.runner.profiles import Knob, Scale
@@ -45,6 +47,7 @@ BEST: dict[str, dict[str, Row]] = {
     },
     "RAND": {name: {"heuristic": "random"} for name in DATA},
 }
+_CONSTANTS = {"D-FUSE": ("q", "c_e", "c_prime", "b"), "C-FUSE": ("q", "c_e", "c", "c_prime"), "RAND": ()}
 
 _named = lru_cache(maxsize=4)(named.load)
 _own: dict[str, Bunch] = {}  # users' tables, which only this process has
@@ -80,7 +83,7 @@ def own_data(file: str | Path | None, target: Any, reading: dict[str, Any] | Non
     X, y = two_class_data(table.X, table.y)
     print(f"{Path(file).name}: {len(X):,} rows, {X.shape[1]:,} numeric columns.", *table.notices, sep="\n")
     name = f"{named.OWN}{named.checksum({'X': X, 'y': y})}-{Path(file).name}"
-    _own[name] = Bunch(X=X, y=y)
+    _own[name] = Bunch(X=X, y=y, names=[label for label, _ in numeric_columns(table.X)])
     return name
 
 
@@ -89,11 +92,31 @@ def reward_options(scale: Scale) -> Row:
     return {knob.name: knob(scale) for knob in (NEIGHBOURS, DRAWN_ROWS) if knob(scale) != knob.thesis}
 
 
+def constants(search: str, scale: Scale) -> Row:
+    """The constants that a reader has set, among those that this search uses."""
+    given = {name: scale.overrides[name] for name in _CONSTANTS[search] if name in scale.overrides}
+    make_parameters(**given)  # it refuses an impossible value, by name
+    return {name: float(value) for name, value in given.items()}
+
+
+def chosen(name: str, known: Sequence[str], scale: Scale) -> list[str]:
+    """Those of `known` that a parameter names, in a list or between commas; all by default. Case and ^R are ignored."""
+
+    def folded(text: object) -> str:
+        return re.sub(r"\^r|ᴿ|[\W_]", "", str(text).casefold())
+
+    given = scale.overrides.get(name, known)
+    wanted = set(map(folded, given if isinstance(given, list | tuple) else str(given).split(",")))
+    if not wanted or wanted - set(map(folded, known)):
+        raise ValueError(f"{name} must name some of {', '.join(known)}, not {given!r}.")
+    return [one for one in known if folded(one) in wanted]
+
+
 def settings_for(search: str, data: str, scale: Scale) -> Row:
     """The settings of "D-FUSE", "C-FUSE" or "RAND" on a data set."""
     data = "madelon" if data == RECIPE else data
     known = BEST[search].get(data) or rankers.default_settings(dataset(data).X.shape[1])[search]
-    return known | reward_options(scale)
+    return known | constants(search, scale) | reward_options(scale)
 
 
 def rows_of(data: Bunch, split: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -102,3 +102,13 @@ def answers_row(statement: Statement, old: Finding, new: Finding) -> dict[str, s
 def table(statements: Iterable[Statement], run: Run) -> pd.DataFrame:
     rows_of = cache(run.rows)
     return pd.DataFrame([answers_row(statement, *statement.answers(rows_of)) for statement in statements])
+
+
+def sentences(judged: pd.DataFrame) -> list[str]:
+    """The rows of `table`, in Markdown. A statement for which the run has no rows is left out."""
+    words = {INCONCLUSIVE: "**inconclusive**, so we cannot tell", UNTESTABLE: "this **cannot be tested**"}
+    found = []
+    for row in judged[~judged.ours.str.contains("no rows", case=False)].itertuples():
+        old, new = (words.get(answer, f"**{answer}**") for answer in (row.verdict, row.generalises))
+        found.append(f"“{row.claim}”: {old}. {row.ours}" + f" On new data: {new}." * (row.verdict != UNTESTABLE))
+    return found

@@ -1,4 +1,4 @@
-"""What a default fit costs, as a ratio: FUSE and its rivals take the same rows, one after the other, in one process."""
+"""What a default fit costs, as a ratio: the selector and its rivals take the same rows in turn, in one process."""
 
 from thesis.data import public
 from thesis.runner.profiles import Scale
@@ -19,7 +19,7 @@ def _plan(scale: Scale) -> list[Row]:
 
 
 def _race(unit: Row, seed: int) -> list[Row]:
-    """A row for each rival, with its CPU `seconds` beside those of FUSE, `ours`."""
+    """A row for each rival, with its CPU `seconds` beside those of the selector, `ours`."""
     if "snps" in unit:
         data = genotypes(unit)
         X, y, rivals = data.X, data.y, ["all pairs", "BOOST"]

@@ -1,4 +1,4 @@
-"""GAMETES's models of epistasis, hidden among noise SNPs: FUSE against two scans of all pairs."""
+"""GAMETES's models of epistasis, hidden among noise SNPs: the selector against two scans of all pairs."""
 
 from itertools import product
 
@@ -8,7 +8,7 @@ from thesis.data import generated, named, public
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.benchmarks.comparison.methods import TIMED, file_fields, method_fields, ranked
+from thesis.studies.benchmarks.comparison.methods import LABELS, TIMED, file_fields, method_fields, ranked
 
 SNPS: Knob[tuple[int, ...]] = Knob("snps", (1000, 10_000), (200,))
 REPLICATES = Knob("replicates", public.REPLICATES, 1)
@@ -45,4 +45,4 @@ def _checkable(unit: Row) -> bool:
     return unit["method"] == "all pairs" and unit["snps"] <= 1000
 
 
-EPISTASIS = Study("benchmark-epistasis", 1, _plan, _search, 1, TIMED, mode="local", checkable=_checkable)
+EPISTASIS = Study("benchmark-epistasis", 1, _plan, _search, 1, TIMED, mode="local", checkable=_checkable, labels=LABELS)

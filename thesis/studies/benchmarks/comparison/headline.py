@@ -1,10 +1,11 @@
-"""The benchmark in one short table: FUSE beside the best peer, win or lose."""
+"""The benchmark in one short table: FuseSelector beside the best peer, win or lose."""
 
 import pandas as pd
 
 from thesis.data import named, public
 from thesis.studies.benchmarks.comparison import generated_tables, real_tables
 from thesis.studies.benchmarks.comparison.cost import FOREST
+from thesis.studies.benchmarks.comparison.methods import OURS
 from thesis.studies.benchmarks.comparison.planted import UNIONS
 
 Line = tuple[str, str, str]
@@ -12,8 +13,8 @@ Line = tuple[str, str, str]
 
 def _line(what: str, cells: pd.Series, merit: pd.Series) -> Line:
     """`cells` and `merit` go by method. The best peer has the greatest merit."""
-    peers = merit.drop("FUSE")
-    return what, cells["FUSE"], f"{peers.idxmax()}: {cells[peers.idxmax()]}" if len(peers) else ""
+    peers = merit.drop(OURS)
+    return what, cells[OURS], f"{peers.idxmax()}: {cells[peers.idxmax()]}" if len(peers) else ""
 
 
 def _source(rows: pd.DataFrame, name: str) -> str:
@@ -49,13 +50,25 @@ def _parity_line(rows: pd.DataFrame) -> Line:
     return _line(what, cells, generated_tables.parity_reach(rows)[order])
 
 
-def _cost_lines(rows: pd.DataFrame) -> list[Line]:
-    races = real_tables.cost_ratios(rows)
-    ratios = races.loc[races["rival"] == FOREST, "ratio"]
+def _cost_lines(rows: pd.DataFrame, real: pd.DataFrame) -> list[Line]:
+    races, seconds = real_tables.cost_ratios(rows), real_tables.mean_seconds(real).median()
+    ratios, pairs = races.loc[races["rival"] == FOREST, "ratio"], races[races["rival"] != FOREST].set_index("rival")
     spread = f"median {ratios.median():.2f}, worst {ratios.max():.2f}"
-    lines = [(f"CPU time over a 300-tree forest's, {len(ratios)} {_source(rows, 'real tables')}", spread, "")]
-    for _, race in races[races["rival"] == "BOOST"].iterrows():
-        lines.append((f"CPU time over that of PLINK's BOOST, {race['case']}", f"{race['ratio']:.2f}", ""))
+    # Among the peers that were ranked, the one to beat is the one that ranks best, and not the quickest.
+    ranks = real_tables.ranks(real, "small").mean()
+    lines = [
+        _line(
+            f"Median CPU seconds of a fit, {len(ratios)} {_source(rows, 'real tables')}",
+            seconds.map("{:.2f}".format),
+            -ranks,
+        ),
+        ("CPU time divided by a 300-tree forest's, the same tables", spread, ""),
+    ]
+    if len(pairs):
+        times = pd.concat([pd.Series({OURS: pairs["ours"].iloc[0]}), pairs["seconds"]])
+        lines.append(
+            _line(f"CPU seconds to find a pair among {pairs['case'].iloc[0]}", times.map("{:.1f}".format), -times)
+        )
     return lines
 
 
@@ -69,6 +82,6 @@ def headline(
         _pair_line(epistasis),
         _count_line("True columns ranked first, generated unions of concepts", unions, "causes"),
         _parity_line(parity),
-        *_cost_lines(cost),
+        *_cost_lines(cost, real),
     ]
-    return pd.DataFrame(lines, columns=["measure", "FUSE", "best peer"])
+    return pd.DataFrame(lines, columns=["measure", OURS, "best peer"])

@@ -16,6 +16,8 @@ from thesis.studies.protocol import BEST
 
 TIMED = ("seconds", "machine")  # the columns that differ between machines
 
+OURS = "FuseSelector"
+LABELS = {"method": {"FUSE": OURS}}  # stored rows call it "FUSE", which is the name of the thesis's algorithm
 PUBLISHED = "D-FUSE^R, published"
 
 
@@ -47,7 +49,10 @@ def warm_up(method: str) -> None:
     """Import the method and load its compiled code, on a tiny problem, so that neither is on the clock."""
     rng = np.random.default_rng(0)
     X = rng.integers(0, 3, (120, 6), np.int8)
-    for y in ((X[:, 0] + X[:, 1]) % 2, rng.integers(0, 2, len(X))):  # only on noise does FUSE run its tree search
+    for y in (
+        (X[:, 0] + X[:, 1]) % 2,
+        rng.integers(0, 2, len(X)),
+    ):  # only on noise does the selector run its tree search
         measure.cpu_timed(RANKERS[method], X, y, [2], 0)
 
 

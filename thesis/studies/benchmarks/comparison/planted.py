@@ -11,7 +11,7 @@ from thesis.evaluation import discoveries, measure
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.benchmarks.comparison.methods import method_fields, ranked
+from thesis.studies.benchmarks.comparison.methods import LABELS, method_fields, ranked
 
 Generator = Callable[..., generated.Arrays]
 
@@ -93,6 +93,6 @@ def _checkable(unit: Row) -> bool:
     return unit["method"] == "FUSE" and unit["problem"] in PLAIN
 
 
-RECOVERY = Study("benchmark-recovery", 1, _recovery_plan, _recovery, checks=1, checkable=_checkable)
+RECOVERY = Study("benchmark-recovery", 1, _recovery_plan, _recovery, checks=1, checkable=_checkable, labels=LABELS)
 # One unit of this study takes longer than all the other checks together.
-DISCOVERIES = Study("benchmark-discoveries", 1, _discovery_plan, _discovery, checks=0)
+DISCOVERIES = Study("benchmark-discoveries", 1, _discovery_plan, _discovery, checks=0, labels=LABELS)

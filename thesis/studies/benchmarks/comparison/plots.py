@@ -6,13 +6,14 @@ from matplotlib.figure import Figure
 
 from thesis.common import style
 from thesis.common.style import Plot, caption, styled
+from thesis.common.symbols import typeset
 from thesis.evaluation.statistics import data_name, margin
 from thesis.studies.benchmarks.comparison import real_tables
-from thesis.studies.benchmarks.comparison.methods import PUBLISHED
+from thesis.studies.benchmarks.comparison.methods import OURS, PUBLISHED
 
 # Each method's colour and marker. Methods of one family share the colour.
 LOOKS = {
-    "FUSE": (style.BLUE, "o"),
+    OURS: (style.BLUE, "o"),
     PUBLISHED: (style.SKY, "s"),
     "ANOVA": (style.GREY, "v"),
     "Random Forest": (style.GREEN, "P"),
@@ -29,7 +30,7 @@ LOOKS = {
 @styled
 def plot_ranks(rows: pd.DataFrame) -> Figure:
     """Mean rank against CPU time on the real tables."""
-    figure, seconds = Plot(figsize=(9.5, 4.2)), real_tables.mean_seconds(rows).median()
+    figure, seconds = Plot(figsize=(8.5, 3.7)), real_tables.mean_seconds(rows).median()
     for ax, size in zip(figure.subplots(1, 2, sharex=True, sharey=True), real_tables.SIZES, strict=True):
         ranks = real_tables.ranks(rows, size)
         for method in ranks:
@@ -47,20 +48,25 @@ def plot_ranks(rows: pd.DataFrame) -> Figure:
         ax.xaxis.set_major_formatter("{x:g}")
         ax.label_outer()
     figure.legend(loc="outside right center")
-    text = "Ranks by the mean held-out loss of an SVM and of extra trees, with 95% intervals across tables."
+    text = "Quality against cost. Methods are ranked by the judges' mean loss; bars are 95% intervals across tables."
     return caption(figure, f"{text} {real_tables.scale_of(rows)}")
 
 
 @styled
 def plot_madelon(rows: pd.DataFrame) -> Figure:
     """Loss against CPU time. The published algorithm is a line, with a point for each number of iterations."""
-    figure, rows = Plot(figsize=(9.5, 4.2)), real_tables.answered(rows)
+    figure, rows = Plot(figsize=(8.5, 3.7)), real_tables.answered(rows)
     for ax, size in zip(figure.subplots(1, 2, sharex=True, sharey=True), real_tables.SIZES, strict=True):
         sized = rows[rows["size"] == size]
         for method, own in sized.groupby("method", sort=False):
             points = own.groupby("iterations", dropna=False)[["seconds", "loss"]].mean()
             colour, marker = LOOKS[method]
-            look = {"color": colour, "marker": marker, "markersize": 8, "label": method if size == "small" else None}
+            look = {
+                "color": colour,
+                "marker": marker,
+                "markersize": 8,
+                "label": typeset(method) if size == "small" else None,
+            }
             ax.plot(points["seconds"], 100 * points["loss"], linestyle="-" if len(points) > 1 else "none", **look)
         title = f"{len(sized['chosen'].iloc[0])} features"
         ax.set(xscale="log", xlabel="CPU seconds", ylabel="held-out 1 - AUC (%)", title=title, ylim=(0, 50))
@@ -68,15 +74,16 @@ def plot_madelon(rows: pd.DataFrame) -> Figure:
         ax.label_outer()
     figure.legend(loc="outside right center")
     iterations = ", ".join(f"{count:,.0f}" for count in rows["iterations"].dropna().unique())
-    text = f"{data_name(rows)}, mean of {rows['split'].nunique()} splits and both judges."
-    return caption(figure, f"{text} Published: {iterations} iterations. One thread of: {rows['machine'].iloc[0]}.")
+    text = f"Loss against cost on {data_name(rows)}, as the mean of {rows['split'].nunique()} splits and both judges."
+    text += f" The thesis's search has {iterations} iterations."
+    return caption(figure, f"{text} One thread of: {rows['machine'].iloc[0]}.")
 
 
 @styled
 def plot_parity(rows: pd.DataFrame) -> Figure:
     """For each order, the seeds in which each method found the parity, by the number of columns."""
     orders = rows["order"].unique()
-    figure = Plot(figsize=(2.5 + 5 * len(orders), 3.2))
+    figure = Plot(figsize=(2 + 4.5 * len(orders), 2.6))
     methods, widths = rows["method"].unique(), np.sort(rows["columns"].unique())
     for ax, order in zip(figure.subplots(1, len(orders), sharey=True, squeeze=False)[0], orders, strict=True):
         cells = rows[rows["order"] == order].groupby(["method", "columns"])["found"]
@@ -90,7 +97,11 @@ def plot_parity(rows: pd.DataFrame) -> Figure:
         ax.set_yticks(range(len(methods)), methods)
         ax.set(xlabel="columns", title=f"parity of order {order}", facecolor="#eeeeee")
         ax.grid(visible=False)
-    text = f"Successes over seeds tried. 1,000 rows, and {rows['limit'].max():g} s of one thread for each fit."
+    failed = rows[~rows["found"]].groupby("method", sort=False)["seconds"].median()
     return caption(
-        figure, f"{text} A method stops once it has failed in more than a fifth of {rows['seeds'].max()} seeds."
+        figure,
+        f"In how many of the seeds tried each method found the parity, in 1,000 rows. A method stops once it has "
+        f"failed in more than a fifth of {rows['seeds'].max()} seeds. A fit may take {rows['limit'].max():g} s on one "
+        f"thread of: {rows['machine'].iloc[0]}. The median seconds of the fits that failed: "
+        f"{', '.join(f'{method} {seconds:.1f}' for method, seconds in failed.items()) or 'none failed'}.",
     )

@@ -14,7 +14,15 @@ from thesis.evaluation import losses, peers
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.benchmarks.comparison.methods import PUBLISHED, TIMED, file_fields, method_fields, ranked
+from thesis.studies.benchmarks.comparison.methods import (
+    LABELS,
+    OURS,
+    PUBLISHED,
+    TIMED,
+    file_fields,
+    method_fields,
+    ranked,
+)
 
 SIX = ("FUSE", "ANOVA", "Random Forest", "Lasso", "mRMR", "LightGBM")  # those that take every kind of target
 PEERS: Knob[tuple[str, ...]] = Knob("peers", (*SIX[1:], "TuRF"), SIX[1:])
@@ -64,7 +72,8 @@ def _table_fields(table: str) -> Row:
 
 
 def _methods(names: tuple[str, ...]) -> list[Row]:
-    """FUSE and the peers with these names."""
+    """The selector and the peers with these names."""
+    names = tuple(name for name in names if name != OURS)
     for name in names:
         if not isinstance(name, str) or name not in peers.RANKERS:
             raise ValueError(f"Unknown peer {name!r}. The methods are: {', '.join(peers.RANKERS)}.")
@@ -123,5 +132,7 @@ def _checkable(unit: Row) -> bool:
 
 # Another version of scikit-learn may grow other trees, which moves a loss by about this much.
 _TOLERANCE = 0.03
-REAL = Study("benchmark", 2, _real_plan, _judged, 3, TIMED, _TOLERANCE, "local", _checkable, cover="method")
-MADELON = Study("benchmark-madelon", 1, _madelon_plan, _judged, checks=0, mode="local")
+REAL = Study(
+    "benchmark", 2, _real_plan, _judged, 3, TIMED, _TOLERANCE, "local", _checkable, cover="method", labels=LABELS
+)
+MADELON = Study("benchmark-madelon", 1, _madelon_plan, _judged, checks=0, mode="local", labels=LABELS)

@@ -9,6 +9,7 @@ import pandas as pd
 from thesis.data import named, public
 from thesis.evaluation.statistics import margin, percent
 from thesis.runner.profiles import Knob
+from thesis.studies.benchmarks.comparison.methods import OURS
 from thesis.studies.benchmarks.comparison.real import SIX
 
 JUDGES = ["SVM", "extra trees"]
@@ -32,14 +33,14 @@ def mean_losses(rows: pd.DataFrame, size: str, judge: str = "loss") -> pd.DataFr
 def ranks(rows: pd.DataFrame, size: str, judge: str = "loss") -> pd.DataFrame:
     """Each table's ranks among the methods that take every table. 1 is best, and equal losses share their ranks."""
     losses = mean_losses(rows, size, judge)
-    return losses[[method for method in SIX if method in losses]].round(9).rank(axis=1)
+    return losses[[method for method in (OURS, *SIX) if method in losses]].round(9).rank(axis=1)
 
 
-def gaps_to_fuse(rows: pd.DataFrame, size: str) -> dict[str, pd.Series]:
-    """For each peer, by table, its loss less FUSE's: the mean over the splits that both answered."""
+def gaps_to_ours(rows: pd.DataFrame, size: str) -> dict[str, pd.Series]:
+    """For each peer, by table, its loss minus ours: the mean over the splits that both answered."""
     rows = answered(rows)
     losses = rows[rows["size"] == size].pivot_table("loss", ["table", "split"], "method", sort=False)
-    gaps = losses.drop(columns="FUSE").sub(losses["FUSE"], axis=0).groupby("table").mean().round(9)
+    gaps = losses.drop(columns=OURS).sub(losses[OURS], axis=0).groupby("table").mean().round(9)
     return {peer: gaps[peer].dropna() for peer in gaps}
 
 
@@ -80,40 +81,41 @@ def rank_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def kind_table(rows: pd.DataFrame) -> pd.DataFrame:
-    """By kind of data and size: FUSE's mean rank and loss, and those of the peer with the best mean rank there."""
+    """By kind of data and size: our mean rank and loss, and those of the peer with the best mean rank there."""
     found = []
     for (kind, tables), size in product(public.KINDS.items(), SIZES):
         part = rows[rows["table"].isin(tables)]
         if len(part) and (rank := ranks(part, size).mean()).size > 1:
-            loss, peer = mean_losses(part, size).mean(), rank.drop("FUSE").idxmin()
-            ours, theirs = (f"rank {rank[method]:.1f}, loss {loss[method]:.1%}" for method in ("FUSE", peer))
+            loss, peer = mean_losses(part, size).mean(), rank.drop(OURS).idxmin()
+            ours, theirs = (f"rank {rank[method]:.1f}, loss {loss[method]:.1%}" for method in (OURS, peer))
             found.append((f"{kind} ({part['table'].nunique()})", size, ours, f"{peer}: {theirs}"))
-    return pd.DataFrame(found, columns=["tables", "size", "FUSE", "best peer"])
+    return pd.DataFrame(found, columns=["tables", "size", OURS, "best peer"])
 
 
 def paired_table(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each peer's loss less FUSE's, paired by table: its mean and interval, and the tables that FUSE wins and loses."""
+    """Each peer's loss minus ours, paired by table: its mean and interval, and the tables that we win and lose."""
     found = []
     for label, part in groups(rows).items():
         for size in SIZES:
             cells = {}
-            for peer, gaps in gaps_to_fuse(part, size).items():
+            for peer, gaps in gaps_to_ours(part, size).items():
                 cells[peer] = f"{percent(gaps).replace('%', '')} ({(gaps > 0).sum()}:{(gaps < 0).sum()})"
             found.append({"tables": label, "size": size, **cells})
     return pd.DataFrame(found)
 
 
-def conclusion(rows: pd.DataFrame) -> str:
-    """For each size, the peers that FUSE beats or trails, by the 95% interval of the paired difference in loss."""
-    sentences = []
-    for size, features in SIZES.items():
+def conclusion(rows: pd.DataFrame) -> list[str]:
+    """Which peers the selector beats or trails, by the 95% interval of the paired difference in loss."""
+    sentences, parts = [], groups(rows)
+    for label, (size, features) in product([name for name in parts if "development" not in name], SIZES.items()):
         outcomes = defaultdict(list)
-        for peer, gaps in gaps_to_fuse(rows, size).items():
+        for peer, gaps in gaps_to_ours(parts[label], size).items():
             clear = abs(gaps.mean()) > margin(gaps)
             outcomes[("beats" if gaps.mean() > 0 else "trails") if clear else "cannot be told from"].append(peer)
-        clauses = [f"{outcome} {', '.join(peers)}" for outcome, peers in sorted(outcomes.items())]
-        sentences.append(f"With {features}, FUSE {'; it '.join(clauses) or 'has no peer'}.")
-    return "\n".join([f"By the paired differences in loss over {rows['table'].nunique()} tables:", *sentences])
+        clauses = "; it ".join(f"{outcome} {', '.join(peers)}" for outcome, peers in sorted(outcomes.items()))
+        tables = f"{'all' if 'all' in label else 'the'} {parts[label]['table'].nunique()}{' test' * ('test' in label)}"
+        sentences.append(f"On {tables} tables, with {features}, {OURS} {clauses or 'has no peer'}.")
+    return sentences
 
 
 def loss_table(rows: pd.DataFrame, size: str) -> pd.DataFrame:
@@ -162,7 +164,7 @@ def stability_table(rows: pd.DataFrame, budget: float = BUDGET.thesis) -> pd.Dat
 
 
 def cost_ratios(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the cost study whose rival ran, with `ratio`, FUSE's CPU time over the rival's, and `case`."""
+    """The rows of the cost study whose rival ran, with `ratio`, our CPU time over the rival's, and `case`."""
     rows = rows.dropna(subset="seconds")
     snps = rows["snps"].map("{:,.0f} SNPs".format, na_action="ignore")
     return rows.assign(ratio=rows["ours"] / rows["seconds"], case=rows["table"].fillna(snps))
@@ -178,7 +180,7 @@ def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
             {
                 "rival": rival,
                 "on": f"{len(races)} tables" if several else worst["case"],
-                "FUSE, median CPU s": f"{races['ours'].median():.1f}",
+                f"{OURS}, median CPU s": f"{races['ours'].median():.1f}",
                 "rival's": f"{races['seconds'].median():.1f}",
                 "median ratio": f"{races['ratio'].median():.2f}",
                 "worst ratio": f"{worst['ratio']:.2f} ({worst['case']})" if several else "",

@@ -69,23 +69,24 @@ def cells(ours: pd.DataFrame, kernels: pd.DataFrame) -> pd.DataFrame:
 @styled
 def plot_diagrams(errors: pd.DataFrame, couples: int) -> Figure:
     """`errors` are those of `cells`. A cell that the kernels' grid lacks stays blank."""
-    figure = Plot(figsize=(12, 3.9))
+    figure = Plot(figsize=(9, 3))
     for ax, method in zip(figure.subplots(1, errors.shape[1], sharey=True), errors, strict=True):
         table = errors[method].unstack("m_pos")
         mesh = ax.pcolormesh(table, vmin=0, vmax=0.5, cmap="cividis_r")
         for (row, column), error in np.ndenumerate(table.to_numpy()):
             text, colour = "" if np.isnan(error) else f"{error:.2f}", "white" if error > FAILS else "black"
-            ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8, color=colour)
+            ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=6.5, color=colour)
         ax.set_xticks(np.arange(table.shape[1]) + 0.5, table.columns / 100)
         ax.set_yticks(np.arange(len(table)) + 0.5, table.index / 100)
-        ax.set(title=method, xlabel="r+", ylabel="r-")
+        ax.set(title=method, xlabel="$r^+$", ylabel="$r^-$")
+        ax.tick_params(labelsize=8)
         ax.grid(visible=False)
         ax.label_outer()
     figure.colorbar(mesh, ax=ax, label="test error")
     return caption(
         figure,
-        f"60 training and 200 test bags. The constructor's features go to a random forest, with {couples} couples in "
-        "each cell. The kernels' cells are those of notebook 03, on other draws of the same problems.",
+        "The test error of four kernels and of the constructor, with 60 training and 200 test bags. The constructor's "
+        f"features go to a random forest, with {couples} couples in each cell. The kernels had other draws.",
     )
 
 
@@ -114,29 +115,24 @@ def scaling(rows: pd.DataFrame) -> pd.DataFrame:
     })  # fmt: skip
 
 
-def conclusion(recovery: pd.DataFrame, folds: pd.DataFrame, cells: pd.DataFrame, harder: pd.DataFrame) -> str:
+def conclusion(recovery: pd.DataFrame, folds: pd.DataFrame, cells: pd.DataFrame, harder: pd.DataFrame) -> list[str]:
     """The studies' outcome in sentences. `cells` and `harder` are the tables of those names."""
-
-    def listed(names: pd.Index) -> str:
-        return "; ".join(names) or "none"
-
     found, errors, p = _recovered(recovery).groupby(recovery.search), mean_errors(folds).round(6), p_values(folds)
     lead = errors.drop(columns=OURS).min(axis=1) - errors[OURS]
     clear, failed = p.reindex(lead.index) < _LEVEL, harder > FAILS
     by_all_kernels = failed.drop(columns=OURS).all(axis=1)
-    against_peers = [
-        f"Clearly ahead of the best peer (p < {_LEVEL}): {listed(lead.index[clear & (lead > 0)])}.",
-        f"Ahead or level, within the noise: {listed(lead.index[~clear & (lead >= 0)])}.",
-        f"Behind, within the noise: {listed(lead.index[~clear & (lead < 0)])}.",
-        f"Clearly behind: {listed(lead.index[clear & (lead < 0)])}.",
-    ]
-    return "\n".join([
-        f"Two planted queries were recovered in {found.sum()['default']} of {found.size()['default']} draws, and by "
-        f"the greedy search in {found.sum()['greedy']}.",
-        *(against_peers if len(p) else ["No peer was run."]),
-        f"On the default phase diagram it fails in {sum(cells[OURS] > FAILS)} of {len(cells)} cells; its worst "
+    kinds = {
+        f"It is clearly ahead of the best peer (p < {_LEVEL}) on": lead.index[clear & (lead > 0)],
+        "It cannot be told from the best peer on": p.index[p >= _LEVEL],
+        "It is clearly behind the best peer on": lead.index[clear & (lead < 0)],
+        "It fails, while some kernel does not, at": failed.index[failed[OURS] & ~by_all_kernels],
+        "It fails, as every kernel does, at": failed.index[failed[OURS] & by_all_kernels],
+        "It succeeds, while every kernel fails, at": failed.index[~failed[OURS] & by_all_kernels],
+    }
+    return [
+        f"{OURS} recovered two planted queries in {found.sum()['default']} of {found.size()['default']} draws. "
+        f"Its greedy variant recovered them in {found.sum()['greedy']}.",
+        f"On the default phase diagram, it fails in {sum(cells[OURS] > FAILS)} of {len(cells)} cells, and its worst "
         f"error is {cells[OURS].max():.2f}.",
-        f"It fails where some kernel does not: {listed(failed.index[failed[OURS] & ~by_all_kernels])}.",
-        f"It fails where every kernel does: {listed(failed.index[failed[OURS] & by_all_kernels])}.",
-        f"It succeeds where every kernel fails: {listed(failed.index[~failed[OURS] & by_all_kernels])}.",
-    ])  # fmt: skip
+        *(f"{words}: {'; '.join(names)}." for words, names in kinds.items() if len(names)),
+    ]

@@ -80,9 +80,7 @@ def _plan_harder(scale: Scale) -> list[Row]:
 
 
 def _couple(unit: Row, seed: int) -> list[Row]:
-    concept = Concept(
-        Controls(**{field.name: unit[field.name] for field in fields(Controls) if field.name in unit}), seed
-    )
+    concept = Concept(phases.controls_of(unit), seed)
     return [problems.construct_and_judge(*concept.sample(unit["train"]), *concept.sample(TEST_BAGS))]
 
 

@@ -28,7 +28,7 @@ from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.selection.estimator import FuseSelector
-from thesis.studies.benchmarks.comparison.methods import file_fields, method_fields
+from thesis.studies.benchmarks.comparison.methods import LABELS, file_fields, method_fields
 from thesis.studies.protocol import BEST, dataset
 
 ROUNDS = Knob("rounds", 3, 1)
@@ -166,4 +166,4 @@ def _speed(unit: Row, seed: int) -> list[Row]:
         return [{**row, "machine": machine()} for row in _RACES[unit["what"]](unit)]
 
 
-SPEED = Study("speed", 2, _plan, _speed, checks=0, mode="alone")
+SPEED = Study("speed", 2, _plan, _speed, checks=0, mode="alone", labels=LABELS)

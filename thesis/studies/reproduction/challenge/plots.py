@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from thesis.common.style import BLUE, GREY, RED, SKY, Plot, caption, styled
-from thesis.evaluation.statistics import data_name, margin, percent, pivot
+from thesis.common.style import LINES, RED, Plot, caption, styled
+from thesis.common.symbols import typeset
+from thesis.evaluation.statistics import data_name, error_rate, margin, pivot
 
 THESIS_ON_ARCENE = 0.0942  # slide 48
 _OVERLAP = 1 / 9  # test rows over training rows, in 10-fold cross-validation
@@ -27,7 +28,9 @@ def balanced_error(runs: pd.DataFrame) -> str:
 
 def _probes(runs: pd.DataFrame) -> str:
     counts = runs.probes.dropna().value_counts().sort_index()
-    return ", ".join(f"{probes:.0f} in {seeds} of the seeds" for probes, seeds in counts.items())
+    return ", ".join(
+        f"{probes:.0f} in {seeds} runs" if seeds > 1 else f"{probes:.0f} in one run" for probes, seeds in counts.items()
+    )
 
 
 def nips_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +38,7 @@ def nips_table(rows: pd.DataFrame) -> pd.DataFrame:
     ours = [
         (
             data_name(runs),
-            f"{method} (ours, {len(runs)} seeds)",
+            f"{method} (ours, {len(runs)} runs)",
             "validation set",
             balanced_error(runs),
             "",
@@ -61,21 +64,20 @@ def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 def learning_table(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(training=rows.rows.map("{} training rows".format))
-    return pivot(rows, "method", "training", rows.groupby(["method", "training"]).error.agg(percent, _OVERLAP))
+    return pivot(rows, "method", "training", rows.groupby(["method", "training"]).error.agg(error_rate, _OVERLAP))
 
 
 @styled
 def plot_learning(rows: pd.DataFrame) -> Figure:
     figure = Plot()
     ax = figure.subplots()
-    for shift, colour, (method, own) in zip(
-        (0, 2, -2), (BLUE, SKY, GREY), rows.groupby("method", sort=False), strict=True
-    ):
+    for shift, line, (method, own) in zip((0, 2, -2), LINES, rows.groupby("method", sort=False), strict=False):
         errors = own.groupby("rows").error
         half = errors.agg(margin, _OVERLAP)
-        ax.errorbar(half.index + shift, errors.mean(), half, marker="o", color=colour, elinewidth=0.8, label=method)
-    ax.axhline(THESIS_ON_ARCENE, color=RED, linestyle="--", label="the thesis, on the hidden test set")
+        ax.errorbar(half.index + shift, errors.mean(), half, **line, elinewidth=0.8, label=typeset(method))
+    ax.axhline(THESIS_ON_ARCENE, color=RED, linewidth=0.8, label="the thesis, on the hidden test set")
     ax.set(xlabel="training rows", ylabel="balanced test error", ylim=(0, None), xticks=rows.rows.unique())
-    ax.legend()
+    figure.legend(loc="outside upper center", ncols=2)
     scale = f"{data_name(rows)}, {rows.split.nunique()} folds of 10, {rows.iterations.max():,} iterations, top 500."
-    return caption(figure, f"{scale} Bars are 95% intervals, corrected for the overlap of folds.")
+    bars = "Bars are 95% intervals, corrected for the overlap of folds."
+    return caption(figure, f"Error against the number of training rows. {scale} {bars}")

@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
-from thesis.common.style import COLOURS, GREY, MARKERS, Plot, caption, styled
+from thesis.common.style import GREY, LINES, Plot, caption, look, styled
+from thesis.common.symbols import typeset
 from thesis.evaluation.statistics import REPEATS
 from thesis.studies.reproduction.overview.plots import HOLDS
 
@@ -17,15 +18,15 @@ from thesis.studies.reproduction.overview.plots import HOLDS
 def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
     """Each panel is the name of a choice, its rows from `tables.sweep`, and our own value, if we took just one."""
     lines = -(-len(panels) // 2)
-    figure = Plot(figsize=(10, 0.5 + 2.9 * lines))
+    figure = Plot(figsize=(8.5, 0.3 + 2.7 * lines))
     for ax, (choice, swept, ours) in zip(figure.subplots(lines, 2).ravel(), panels, strict=False):
         statement = swept.statement.iloc[0]
         rule, threshold = statement.rule, statement.rule.threshold * statement.rule.scale
         for case, own in swept.groupby(swept.statement.map(lambda s: s.case), sort=False):
-            colour, (estimate, low, high) = COLOURS.get(case, GREY), own[["estimate", "low", "high"]].T.to_numpy()
-            ax.plot(own.choice, rule.scale * estimate, color=colour, marker=MARKERS.get(case, "o"), label=case)
-            ax.fill_between(own.choice, rule.scale * low, rule.scale * high, color=colour, alpha=0.2, linewidth=0)
-        ax.set(xscale="log", yscale="log" if rule.log else "linear", xlabel=choice)
+            estimate, low, high = rule.scale * own[["estimate", "low", "high"]].T.to_numpy()
+            (line,) = ax.plot(own.choice, estimate, **(look(case) if case else LINES[2]))
+            ax.fill_between(own.choice, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+        ax.set(xscale="log", yscale="log" if rule.log else "linear", xlabel=typeset(choice))
         for axis in [ax.xaxis, ax.yaxis][: 1 + rule.log]:
             axis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
             axis.set_major_formatter(FormatStrFormatter("%g"))
@@ -36,9 +37,10 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
         ax.set_ylim(limits)
         if ours is not None:
             ax.axvline(ours, color=GREY, linestyle=":")
-        ax.set_ylabel(textwrap.fill(rule.quantity, 30), fontsize=9)
-        ax.set_title(textwrap.fill(f"Slide {statement.slide}. {statement.claim}", 60), fontsize=9, loc="left")
+        ax.set_ylabel(typeset(textwrap.fill(rule.quantity, 30)), fontsize=9)
+        ax.set_title(textwrap.fill(f"Slide {statement.slide}. {statement.claim}", 52), fontsize=9, loc="left")
         if statement.case:
             ax.legend()
-    text = f"Bands are 95% intervals over {REPEATS.name}. The thesis is right on the shaded side."
-    return caption(figure, text + " Dotted: our choice." * any(ours for *_, ours in panels))
+    text = "Each statement's quantity, as one of our choices varies. "
+    text += f"Bands are 95% intervals over {REPEATS.name}. The thesis is right on the shaded side."
+    return caption(figure, text + " The dotted vertical line is our choice." * any(ours for *_, ours in panels))

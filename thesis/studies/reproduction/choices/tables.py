@@ -29,7 +29,7 @@ def table(swept: pd.DataFrame, form: str, label: str = "{}") -> pd.DataFrame:
     for row in swept.itertuples():
         case, rule = row.statement.case, row.statement.rule
         value = shown(Interval(*(rule.scale * x for x in (row.estimate, row.low, row.high))), form)
-        rows.setdefault(label.format(row.choice), {}).update({case: value, f"verdict on {case[0]}": row.verdict})
+        rows.setdefault(label.format(row.choice), {}).update({case: value, f"verdict on {case}": row.verdict})
     return pd.DataFrame.from_dict(rows, orient="index").reset_index(names="choice")
 
 

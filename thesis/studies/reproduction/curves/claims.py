@@ -20,6 +20,8 @@ _SLIDES = {"madelon": 45, "arcene": 46}
 def _best_of_both(method: str, rows: pd.DataFrame, design: Design) -> Finding:
     errors = by_split(rows)
     gaps = errors[list(WORLDS)].rsub(errors[method], axis=0)
+    if gaps.isna().all().any():
+        return Finding("No rows for these methods.")
     cfs, forest = (points(design.interval(gaps[name])) for name in WORLDS)
     return Finding(
         f"Its mean error differs from CFS's by {cfs}, and from the forest's by {forest}.", design.interval(gaps)
@@ -32,16 +34,18 @@ def _nearer(values: pd.DataFrame, design: Design, method: str, low: str, high: s
     if pd.isna(excess.estimate):
         return Finding("No rows for these methods.")
     means = ", ".join(f"{name} {values[name].mean():.2f}" for name in (method, low, high))
-    ours = f"{what}: {means}. It differs from the midpoint of those two by {shown(excess, '{:+.3f}')}."
+    ours = f"{what} is: {means}. The first, minus the mean of the other two, is {shown(excess, '{:+.3f}')}."
     return Finding(ours, excess, decide(design.interval(values[low] - values[high]), below=0))
 
 
 def _drops_redundant(method: str, rows: pd.DataFrame, design: Design) -> Finding:
-    return _nearer(by_split(rows, "redundancy"), design, method, "CFS", "Random Forest", "Redundancy")
+    return _nearer(by_split(rows, "redundancy"), design, method, "CFS", "Random Forest", "The redundancy")
 
 
 def _keeps_conditional(method: str, rows: pd.DataFrame, design: Design) -> Finding:
-    return _nearer(1 - hidden_kept(rows), design, method, "Random Forest", "CFS", "Share of them missed")
+    return _nearer(
+        1 - hidden_kept(rows), design, method, "Random Forest", "CFS", "The share of such features that is missed"
+    )
 
 
 def _beats_cfs(method: str, rows: pd.DataFrame, design: Design) -> Finding:

@@ -18,6 +18,7 @@ from thesis.studies.protocol import (
     ITERATIONS,
     RECIPE,
     SPLITS,
+    chosen,
     data_of,
     dataset,
     judge_of,
@@ -42,7 +43,7 @@ def _plan(name: str, scale: Scale) -> list[Row]:
     return [
         {"data": name, "split": split, "method": method, "sizes": sizes, **extras.get(method, {})}
         for split in range((DRAWS if name == RECIPE else SPLITS)(scale))
-        for method in METHODS
+        for method in chosen("methods", METHODS, scale)
     ]
 
 
@@ -99,8 +100,8 @@ def study_of(data: str) -> Study:
 
 
 def _checkable(unit: Row) -> bool:
-    """Madelon's searches and forests are the slowest units of all. The effort study checks those searches."""
-    return "madelon" not in unit["data"] or unit["method"] in ("CFS", "Lasso")
+    """Searches and forests are checked on Colon, where they are quickest. Other studies check the other searches."""
+    return "colon" in unit["data"] or unit["method"] in ("CFS", "Lasso")
 
 
 def _first_sizes(unit: Row) -> Row:

@@ -26,7 +26,7 @@ def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:
 
 def _faster(method: str, rows: pd.DataFrame, design: Design, **yardstick: Any) -> Finding:
     ratio = speedup(rows, method, design, **yardstick)
-    return Finding(f"Its speed over RAND^R's is {times(ratio)}.", ratio)
+    return Finding(f"It is {times(ratio)} as fast as RAND^R.", ratio)
 
 
 def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
@@ -39,7 +39,7 @@ def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
         design.interval(values) for values in (error[search] - error[f"{search}^R"], size[f"{search}^R"] - size[search])
     )
     kept = shown(design.interval(size[search]), "{:.1f}")
-    ours = f"It keeps {kept} features, and its error differs from the top's by {points(gap)}."
+    ours = f"It keeps {kept} features, and its error differs from that of the ranking's top by {points(gap)}."
     return Finding(ours, gap, decide(missing, above=0))
 
 

@@ -27,6 +27,19 @@ def lattice(data: TrainingSet) -> Lattice:
     return {frozenset(subset): expected_reward(data, subset) for subset in subsets}
 
 
+def steps(search: PublishedSearch, iterations: int) -> list[dict[str, object]]:
+    """Each of the first iterations: what it scored, how many of those features the tree chose, and what followed."""
+    found, before = [], np.zeros(2, int)
+    for i in range(iterations):
+        edges = search.run(i + 1).tree.edges()
+        played = np.array([edges.trials[edges.feature >= 0].sum(), edges.trials[edges.feature < 0].sum()])
+        (depth, stopped), before = (played - before).tolist(), played
+        step = {"subset": search.tree.subset(i).tolist(), "depth": depth, "stopped": stopped, "path": search.path}
+        rave = [None if np.isnan(value) else round(value, 3) for value in search.scores.tolist()]
+        found.append(step | {"reward": round(search.tree.reward[i], 3), "rave": rave})
+    return found
+
+
 def trace(search: PublishedSearch, iterations: int) -> pd.DataFrame:
     """The root's arms and every feature's g-RAVE, at snapshots of a search."""
     snapshots = []

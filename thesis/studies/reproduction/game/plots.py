@@ -1,12 +1,18 @@
 """Pictures of the lattice, the tree, the reward and the heuristics."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from thesis.common.style import BLUE, COLOURS, GREY, RED, Plot, caption, styled
+from thesis.common.style import BLUE, GREY, LINES, RED, Plot, caption, look, styled
+from thesis.fuse.search import PublishedSearch
 from thesis.studies.reproduction.game.lattice import Lattice, horizon
+
+_PALE = "#c4c4c4"
+STEPS = Path(__file__).with_name("steps.html")  # draws the result of `lattice.steps`
 
 
 def name(subset: frozenset[int]) -> str:
@@ -23,91 +29,79 @@ def _layout(ax: Axes, values: Lattice) -> dict[frozenset[int], tuple[float, int]
     return place
 
 
-def _node(ax: Axes, at: tuple[float, int], text: str, colour: str, size: int) -> None:
-    ax.text(
-        *at,
-        text,
-        ha="center",
-        va="center",
-        fontsize=size,
-        bbox={"boxstyle": "round", "fc": "white", "ec": colour},
-    )
+def _node(ax: Axes, at: tuple[float, int], text: str, marked: bool, size: float) -> None:
+    box = {"boxstyle": "round", "fc": "white", "ec": RED if marked else GREY, "lw": 2 if marked else 0.6}
+    ax.text(*at, text, ha="center", va="center", fontsize=size, weight="bold" if marked else None, bbox=box)
+
+
+def _on(path: list[int]) -> set[frozenset[int]]:
+    return {frozenset(path[:i]) for i in range(len(path) + 1)}
 
 
 @styled
 def plot_lattice(values: Lattice, best: Lattice, path: list[int]) -> Figure:
-    figure = Plot(figsize=(7.5, 5.2))
+    figure = Plot(figsize=(6.5, 4.8))
     ax = figure.subplots()
-    place, optimal = _layout(ax, values), {frozenset(path[:i]) for i in range(len(path) + 1)}
+    place, optimal = _layout(ax, values), _on(path)
     for subset, at in place.items():
         for child in (other for other in place if subset < other and len(other) == len(subset) + 1):
-            chosen = {subset, child} <= optimal
-            ax.plot(
-                *zip(at, place[child], strict=True),
-                color=RED if chosen else "#cccccc",
-                linewidth=3 if chosen else 1,
-            )
-        _node(
-            ax,
-            at,
-            f"{name(subset)}\nV {values[subset]:.2f}\nV* {best[subset]:.2f}",
-            RED if subset in optimal else GREY,
-            8,
-        )
-    return caption(
-        figure,
-        "V: the expected reward of stopping here. V*: the best that can still be reached. Red: an optimal policy.",
-    )
+            colour, width = (RED, 3) if {subset, child} <= optimal else (_PALE, 1)
+            ax.plot(*zip(at, place[child], strict=True), color=colour, linewidth=width)
+        _node(ax, at, f"{name(subset)}\n$V$ {values[subset]:.2f}\n$V^*$ {best[subset]:.2f}", subset in optimal, 8)
+    text = "The lattice of all subsets. V is the expected reward of stopping there, and V* the best still in reach."
+    return caption(figure, f"{text} The thick path is an optimal way to play.")
 
 
 @styled
-def plot_growth(values: Lattice, snapshots: list[pd.DataFrame]) -> Figure:
-    """Each snapshot is a tree's `edges()`."""
-    figure = Plot(figsize=(11, 4))
-    for ax, edges in zip(figure.subplots(1, len(snapshots)), snapshots, strict=True):
-        place, total = _layout(ax, values), edges.trials[edges.subset == frozenset()].sum()
-        reached = {frozenset[int]()}
-        for subset, feature, trials, *_ in edges[edges.feature >= 0].itertuples(index=False):
-            reached.add(subset | {feature})
-            ax.plot(
-                *zip(place[subset], place[subset | {feature}], strict=True),
-                color=BLUE,
-                linewidth=0.4 + 9 * trials / total,
-            )
-        for subset, at in place.items():
-            if subset in reached:
-                _node(ax, at, name(subset), BLUE, 7)
+def plot_growth(values: Lattice, search: PublishedSearch, counts: list[int]) -> Figure:
+    """Run the search on, and draw its tree after each count of iterations."""
+    figure = Plot(figsize=(9, 3.7))
+    for ax, count in zip(figure.subplots(1, len(counts)), counts, strict=True):
+        edges, winning = search.run(count).tree.edges(), _on(search.path)
+        place, reached = _layout(ax, values), {frozenset[int]()}
+        for subset, feature, trials, *_ in edges.itertuples(index=False):
+            (x, y), width = place[subset], 0.4 + 9 * trials / count
+            if feature < 0:
+                colour = RED if subset == frozenset(search.path) else GREY
+                ax.plot([x, x + 0.3], [y, y - 0.32], color=colour, linewidth=0.6, zorder=2.5)
+                ax.plot(x + 0.3, y - 0.32, "s", color=colour, markersize=2 + 22 * np.sqrt(trials / count), zorder=2.5)
             else:
-                ax.plot(*at, ".", color="#cccccc")
-        ax.set_title(f"{total:,} iterations")
+                reached.add(child := subset | {feature})
+                won = {subset, child} <= winning
+                ax.plot(*zip((x, y), place[child], strict=True), color=RED if won else _PALE, lw=width, zorder=1 + won)
+        for subset in reached:
+            _node(ax, place[subset], name(subset), subset in winning, 7)
+        ax.set_title(f"{count:,} iterations")
     return caption(
         figure,
-        "An edge's width is the share of iterations that took it. Grey dots are subsets not yet in the tree.",
+        "The tree as it grows. The width of an edge shows how often it was taken, and the size of a square how often "
+        "the game was stopped there. The most visited path is dark, with its subsets in bold.",
     )
 
 
 @styled
 def plot_noise(samples: dict[str, dict[int, np.ndarray]], m: int) -> Figure:
     """`samples[subset][m]` holds rewards. The histograms are of the given m."""
-    figure = Plot(figsize=(9, 3.8))
+    figure = Plot(figsize=(8, 3.3))
     left, right = figure.subplots(1, 2)
-    for label, by_m in samples.items():
-        left.hist(by_m[m], np.linspace(0, 1, 51), alpha=0.6, label=label)
-        right.loglog(list(by_m), [draws.std() for draws in by_m.values()], marker="o", base=2)
-    left.set(xlabel=f"reward at m = {m}", ylabel="draws")
-    right.set(xlabel="rows drawn, m", ylabel="standard deviation of the reward")
+    for line, (label, by_m) in zip(LINES, samples.items(), strict=False):
+        left.hist(by_m[m], np.linspace(0, 1, 51), histtype="step", color=line["color"], ls=line["linestyle"], lw=1.5)
+        right.loglog(list(by_m), [draws.std() for draws in by_m.values()], base=2, label=label, **line)
+    left.set(xlabel=f"reward at $m$ = {m}", ylabel="draws")
+    right.set(xlabel="rows drawn, $m$", ylabel="standard deviation of the reward")
     for axis in (right.xaxis, right.yaxis):
         axis.set_major_formatter("{x:.3g}")
     figure.legend(loc="outside upper center", ncols=3)
-    return caption(figure, f"Data from Madelon's recipe; {len(by_m[m]):,} draws for each subset and each m.")
+    text = "The rewards of three subsets, and how their noise falls as more rows are drawn."
+    return caption(figure, f"{text} Data from Madelon's recipe; {len(by_m[m]):,} draws for each subset and each m.")
 
 
 @styled
 def plot_traces(traces: dict[str, pd.DataFrame], relevant: np.ndarray) -> Figure:
-    figure = Plot(figsize=(9, 3.9))
+    figure = Plot(figsize=(8, 3.4))
     left, right = figure.subplots(1, 2)
     for label, trace in traces.items():
-        left.loglog(trace.iterations, trace.arms, color=COLOURS[label], label=label)
+        left.loglog(trace.iterations, trace.arms, **look(label), markevery=2)
     left.set(xlabel="iterations", ylabel="arms opened at the root")
     left.legend()
     late = traces["D-FUSE"].tail(14)  # the first snapshots have scored few of the features
@@ -118,17 +112,21 @@ def plot_traces(traces: dict[str, pd.DataFrame], relevant: np.ndarray) -> Figure
         ["relevant", "probes"],
     )
     right.set(xscale="log", xlabel="iterations", ylabel="g-RAVE in D-FUSE")
-    return caption(figure, f"Data from Madelon's recipe, with {rave.shape[1]} features; one search of each kind.")
+    text = "Left: how many arms the root has opened. Right: the g-RAVE of every feature, one line for each."
+    return caption(
+        figure, f"{text} Data from Madelon's recipe, with {rave.shape[1]} features; one search of each kind."
+    )
 
 
 @styled
 def plot_horizons(qs: list[float]) -> Figure:
-    figure = Plot(figsize=(7.5, 3.4))
+    figure = Plot(figsize=(6.5, 3))
     ax = figure.subplots()
-    for q in qs:
+    for line, q in zip(LINES, qs, strict=False):
         chance = horizon(q)
         size = np.arange(len(chance))
-        ax.semilogx(size[1:], chance.cumsum()[1:], label=f"q = {q:g}: {chance @ size:.0f} on average")
+        label = f"$q$ = {q:g}: {chance @ size:.0f} on average"
+        ax.semilogx(size[1:], chance.cumsum()[1:], label=label, **line | {"marker": ""})
     ax.set(xlabel="features", ylabel="chance of having stopped")
-    figure.legend(loc="outside upper center", ncols=3)
-    return caption(figure, "The random phase from the empty set, computed exactly.")
+    figure.legend(loc="outside upper center", ncols=3, handlelength=2, columnspacing=1)
+    return caption(figure, "How many features the random phase adds to the empty set, computed exactly.")

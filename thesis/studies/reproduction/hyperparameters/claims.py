@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from thesis.evaluation.statistics import CORRECTED, REPEATS, Design, data_name, percent
+from thesis.evaluation.statistics import CORRECTED, REPEATS, Design, data_name, error_rate
 from thesis.studies.reproduction.hyperparameters.race import DRAWN_FINAL, FINAL
 from thesis.studies.reproduction.hyperparameters.settings import (
     ANY_PAIR,
@@ -50,7 +50,7 @@ def table(rows: pd.DataFrame) -> pd.DataFrame:
         for search in HEURISTICS:
             errors = errors_of(own, data, search)
             order = errors.mean().round(9).sort_values(kind="stable").index
-            best, median = (percent(errors[order[i]], CORRECTED.overlap) for i in (0, len(order) // 2))
+            best, median = (error_rate(errors[order[i]], CORRECTED.overlap) for i in (0, len(order) // 2))
             found.append((data_name(own), search, Setting(*order[0]).described(search), best, median))
     return pd.DataFrame(found, columns=["data", "search", "best here", "its error", "median setting's error"])
 
@@ -63,7 +63,7 @@ def race_table(rounds: Sequence[pd.DataFrame]) -> pd.DataFrame:
         rivals = [own.drop(columns=NAMED[data, search], errors="ignore") for own in errors]
         named, best = errors[-1].drop(columns=rivals[-1].columns).mean(axis=1), rivals[-1].mean().round(9).idxmin()
         counts = " → ".join(str(own.shape[1]) for own in rivals)
-        ours, theirs = (percent(REPEATS.units(own)) for own in (named, rivals[-1][best]))
+        ours, theirs = (error_rate(REPEATS.units(own)) for own in (named, rivals[-1][best]))
         found.append((data.title(), search, counts, ours, Setting(*best).described(search), theirs))
     return pd.DataFrame(found, columns=["data", "search", "rivals", "named settings' error", "best rival", "its error"])
 

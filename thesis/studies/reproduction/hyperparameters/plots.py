@@ -1,36 +1,34 @@
-"""The grid of settings as maps of error."""
+"""What each constant of the grid does to the error."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from thesis.common.style import RED, Plot, caption, styled
-from thesis.data.named import STAND_IN
+from thesis.common.style import LINES, Plot, caption, styled
+from thesis.common.symbols import plain_label
 from thesis.evaluation.statistics import data_name
-from thesis.studies.reproduction.hyperparameters.settings import C_E, HEURISTICS, PAIRS, Q, errors_of, is_named
+from thesis.studies.reproduction.hyperparameters.settings import Setting, errors_of
+
+_PANELS = [("D-FUSE", "q"), *(("C-FUSE", constant) for constant in Setting._fields)]
 
 
 @styled
 def plot(rows: pd.DataFrame) -> Figure:
-    """A row of two maps for each data set. Both have q down their side."""
-    sets, marked = rows.groupby("data", sort=False), False
-    figure = Plot(figsize=(10, 1 + 2.5 * len(sets)))
-    axes = figure.subplots(len(sets), 2, width_ratios=[1, 6], squeeze=False)
-    for (data, own), (left, right) in zip(sets, axes, strict=True):
-        errors = {search: 100 * errors_of(own, data, search) for search in HEURISTICS}
-        means = pd.concat(errors.values(), axis=1).mean()
-        for (search, table), ax, width in zip(errors.items(), (left, right), (1, len(PAIRS)), strict=True):
-            cells = table.mean().to_numpy().reshape(-1, width)
-            image = ax.imshow(cells, aspect="auto", cmap="cividis_r", vmin=means.min(), vmax=means.max())
-            named = np.reshape(is_named(table, data.removeprefix(STAND_IN), search), cells.shape)
-            ax.plot(*np.nonzero(named)[::-1], "o", color=RED, markeredgecolor="white", markersize=6)
-            ax.set_title(f"{data_name(own)}, {search}^R", wrap=True)
-            ax.grid(visible=False)
-            marked |= bool(named.any())
-        left.set(xticks=[], yticks=range(len(Q)), yticklabels=[f"q={q:g}" for q in Q])
-        right.set_xticks(range(len(PAIRS)), [f"{c:g}\n{c_prime:g}" for c, c_prime in PAIRS])
-        right.set_yticks(range(len(Q) * len(C_E)), [f"q={q:g}, c_e={c_e:g}" for q in Q for c_e in C_E], fontsize=8)
-        figure.colorbar(image, ax=right, label=f"test error (%), top {own['size'].iloc[0]}")
-    axes[-1, 1].set_xlabel("c (above) and c' (below)")
-    scale = f"{rows.split.nunique()} splits and {rows.iterations.max():,} iterations for each setting."
-    return caption(figure, scale + (" Dots mark the settings that slide 62 calls best." if marked else ""))
+    """One constant at a time. A single setting is mostly noise on so few splits, so the others are averaged over."""
+    figure, sets = Plot(figsize=(8.5, 3.4)), rows.groupby("data", sort=False)
+    for ax, (search, constant) in zip(figure.subplots(1, len(_PANELS), sharey=True), _PANELS, strict=True):
+        for line, (data, own) in zip(LINES, sets, strict=False):
+            errors = 100 * errors_of(own, data, search)
+            means = errors.T.groupby(level=Setting._fields.index(constant)).mean().T
+            half = means.sub(means.mean(axis=1), axis=0).sem()
+            ax.errorbar(means.columns.map("{:g}".format), means.mean(), half, **line, label=plain_label(data_name(own)))
+        ax.set(title=search, xlabel=f"${constant}$".replace("_prime", "'"), ylabel="test error (%)", xmargin=0.15)
+        ax.tick_params(axis="x", labelsize=8, rotation=35)
+        ax.label_outer()
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=len(sets))
+    sizes = ", ".join(f"{own['size'].iloc[0]} features of {data_name(own)}" for _, own in sets)
+    return caption(
+        figure,
+        f"The test error against each constant, averaged over the grid's values of the others, with the top {sizes}. "
+        f"{rows.split.nunique()} splits and {rows.iterations.max():,} iterations for each setting. "
+        "Bars are standard errors of the differences within a split.",
+    )

@@ -90,11 +90,18 @@ def _compute(unit: Row, seed: int) -> list[Row]:
     return [{"error": round(float(curve_mean(errors, sizes)), 6)}]
 
 
+def _quick(unit: Row) -> bool:
+    """The searches that take the least time, for the check."""
+    if unit["data"] == RECIPE:
+        return bool(unit["heuristic"] == "continuous" and unit["q"] == 0.9)
+    return bool(unit["heuristic"] == "discrete" and unit["data"] == "arcene")
+
+
 def _round(
     name: str, after: Study, most: Knob[int], splits: Mapping[str, Knob[int]], *before: Knob[int], percent: int
 ) -> Study:
     plan, narrow = partial(_plan, splits, before, percent), partial(_entrants, most, percent == 100)
-    return Study(name, 1, plan, _compute, checks=1, mode="threads", after=(after, narrow))
+    return Study(name, 1, plan, _compute, checks=1, mode="threads", checkable=_quick, after=(after, narrow))
 
 
 _USED = GRID_SPLITS, _FIRST_HEAT, _SECOND_HEAT

@@ -49,8 +49,8 @@ MARGIN = 0.01  # "best" is read as within one point of error
 def errors_of(rows: pd.DataFrame, data: str, search: str) -> pd.DataFrame:
     """A row for each split, and a column for each setting of the search's grid that has rows."""
     own = of_data(rows[rows.heuristic == HEURISTICS[search]].replace({"data": {RECIPE: "madelon"}}), data)
-    errors = {Setting(*key): part.set_index("split").error for key, part in own.groupby(list(Setting._fields))}
-    return pd.DataFrame({setting: errors[setting] for setting in GRIDS[search] if setting in errors})
+    errors = own.pivot(index="split", columns=list(Setting._fields), values="error").rename_axis(columns=[None] * 4)
+    return errors[[setting for setting in GRIDS[search] if setting in errors.columns]].dropna(how="all")
 
 
 def is_named(errors: pd.DataFrame, data: str, search: str) -> list[bool]:

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullLocator
 
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
+from thesis.common.symbols import typeset
 from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, Rule
 
 COLOURS = {REPRODUCED: BLUE, NOT_REPRODUCED: RED, INCONCLUSIVE: GREY}
@@ -41,9 +42,9 @@ def _panel(ax: Axes, cases: pd.DataFrame) -> None:
     ax.set(xscale="log" if rule.log else "linear", xlim=limits, ylim=(len(cases) - 0.4, -0.6))
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if rule.log else MaxNLocator(5))
     ax.xaxis.set(minor_locator=NullLocator(), major_formatter=FormatStrFormatter("%g"))
-    ax.set_yticks(range(len(cases)), cases.case)
-    ax.set_xlabel(rule.quantity, fontsize=8, labelpad=1)
-    ax.set_title(textwrap.fill(f"Slide {slide}. {topic}", 68), fontsize=9, loc="left")
+    ax.set_yticks(range(len(cases)), cases.case.map(typeset))
+    ax.set_xlabel(typeset(rule.quantity), fontsize=8, labelpad=1)
+    ax.set_title(typeset(textwrap.fill(f"Slide {slide}. {topic}", 56)), fontsize=8.5, loc="left")
     ax.tick_params(labelsize=8)
     ax.tick_params(axis="y", length=0)
     ax.grid(visible=False)
@@ -55,7 +56,7 @@ def plot(statements: pd.DataFrame) -> Figure:
     claims = [cases for _, cases in statements[statements.verdict != UNTESTABLE].groupby("topic", sort=False)]
     lines = [claims[start : start + _COLUMNS] for start in range(0, len(claims), _COLUMNS)]
     heights = [0.3 + max(map(len, line)) for line in lines]
-    figure = Plot(figsize=(11.5, 1 + 0.8 * len(lines) + 0.28 * sum(heights)))
+    figure = Plot(figsize=(9.5, 0.6 + 0.8 * len(lines) + 0.22 * sum(heights)))
     axes = figure.subplots(len(lines), _COLUMNS, height_ratios=heights, squeeze=False).ravel()
     for ax, cases in zip(axes, claims, strict=False):
         _panel(ax, cases)
@@ -66,8 +67,6 @@ def plot(statements: pd.DataFrame) -> Figure:
         for (marker, label), face in zip(_QUESTIONS.values(), ("black", "white"), strict=True)
     ]
     keys += [Line2D([], [], color=colour, linewidth=3, label=verdict) for verdict, colour in COLOURS.items()]
-    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
-    text = (
-        "Lines are 95% intervals; a dotted one has too few units to be bounded. The thesis is right on the shaded side."
-    )
-    return caption(figure, text)
+    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), handlelength=1.5)
+    text = "Each statement's quantity, with its 95% interval. The thesis is right on the shaded side of the threshold."
+    return caption(figure, f"{text} A dotted interval rests on too few repeats to be bounded.")

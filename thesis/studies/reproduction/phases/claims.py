@@ -14,12 +14,12 @@ from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decid
 FAILS = 0.25  # a cell fails when its mean test error is above this: nearer to a coin than to perfection
 _NEAR_CHANCE = 0.4  # an error within a tenth of a coin's
 _RARE = 0.1  # an error, or a share of couples, within a tenth of none
-_FAR = 30  # "away from the diagonal", in instances out of 100
+_FAR = 0.3  # "away from the diagonal"
 _SMALL, _LARGE = 100, 400  # training bags: the slide's limit, and well beyond it
 
 
 def _zones(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    gap = (rows.m_pos - rows.m_neg).abs()
+    gap = units.shares(rows).gap
     return rows[gap == 0], rows[gap >= _FAR]
 
 
@@ -59,7 +59,8 @@ def _bound(rows: pd.DataFrame, _: Design) -> Finding:
         return Finding("The bound is 0 in every cell.")
     worst = largest_of(cells.bound - cells.error, cells.error_sd / np.sqrt(max(couples - 1, 1)), couples)
     ours = f"The bound is positive in {len(cells)} cells, and at most {cells.bound.max():.2%}."
-    return Finding(f"{ours} Where it comes closest to the error, it differs from it by {points(worst)}.", worst)
+    lead = points(Interval(-worst.estimate, -worst.high, -worst.low))
+    return Finding(f"{ours} Where the two are closest, the measured error minus the bound is {lead}.", worst)
 
 
 def _q_with_more_bags(rows: pd.DataFrame, _: Design) -> Finding:

@@ -1,5 +1,7 @@
 """Slides 16 to 20: the phase diagrams of kernels between bags."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,50 +10,48 @@ from matplotlib.patches import Rectangle
 
 from thesis.bags.generator import Concept
 from thesis.bags.question import error_bound
-from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
+from thesis.common.style import BLUE, GREY, LINES, RED, Plot, caption, styled
 from thesis.evaluation.statistics import Interval, pivot
 from thesis.studies.reproduction.phases.claims import BAND_OF_ERROR, FAILS, mean_error, share_of_q
-from thesis.studies.reproduction.phases.units import LINE, TEST_BAGS
+from thesis.studies.reproduction.phases.units import LINE, TEST_BAGS, controls_of, shares
 
-_LABELS = {"train": "training bags", "P_m": "predicates missed, Pm", "gamma": "bandwidth, gamma"}
-_LABELS |= {"epsilon": "radius of a predicate", "alphabet": "symbols"}
+CELLS = Path(__file__).with_name("cells.html")  # draws the result of `views`
+_LABELS = {"train": "training bags", "P_m": "predicates missed, $P_m$", "gamma": r"bandwidth, $\gamma$"}
+_LABELS |= {"epsilon": r"radius, $\varepsilon$", "alphabet": r"symbols, $|\Sigma|$"}
 
 
 @styled
 def plot_concept(concept: Concept) -> Figure:
     """A positive and a negative bag of a concept with d = 2 and one symbol."""
-    figure, c = Plot(figsize=(8, 4.4)), concept.controls
-    bags, _ = concept.sample(2)
-    for ax, z, colour, name in zip(
-        figure.subplots(1, 2), bags.unpacked(), (BLUE, RED), ("positive", "negative"), strict=True
-    ):
+    figure, c = Plot(figsize=(6.5, 3.4)), concept.controls
+    sides = (BLUE, "positive"), (RED, "negative")
+    for ax, z, (colour, name) in zip(figure.subplots(1, 2), concept.sample(2)[0].unpacked(), sides, strict=True):
         for centre in concept.centres:
-            hit = (np.abs(z - centre).max(axis=1) <= c.epsilon).any()
-            look = {
-                "facecolor": "#dddddd" if hit else "none",
-                "edgecolor": GREY,
-                "linestyle": "-" if hit else "--",
-            }
-            ax.add_patch(Rectangle(centre - c.epsilon, 2 * c.epsilon, 2 * c.epsilon, **look))  # type: ignore[arg-type]
+            face, line = ("#dddddd", "-") if (np.abs(z - centre).max(axis=1) <= c.epsilon).any() else ("none", "--")
+            ax.add_patch(Rectangle(centre - c.epsilon, 2 * c.epsilon, 2 * c.epsilon, fc=face, ec=GREY, ls=line))
         ax.plot(*z.T, "o", color=colour)
         ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", title=f"A {name} bag")
         ax.grid(visible=False)
-    return caption(figure, f"Dots are instances and squares are the {c.P} predicates; the dashed ones are missed.")
+    return caption(figure, f"Dots are instances, and squares are the {c.P} predicates. The dashed ones are missed.")
+
+
+def _problem(rows: pd.DataFrame) -> str:
+    c = controls_of(rows.dropna(axis=1).to_dict("records")[0])
+    sizes = f"{c.M_pos}" if c.M_pos == c.M_neg else f"{c.M_pos} (positive) and {c.M_neg} (negative)"
+    return f"Bags of {sizes} instances, d = {c.d}, {c.alphabet} symbols, P = {c.P}, Pₘ = {c.P_m}, ε = {c.epsilon:g}"
 
 
 def _scale(rows: pd.DataFrame) -> str:
-    return (
-        f"d = 30, 100 instances, 30 predicates; {rows.couples.max()} couples of {rows.train.median():.0f} training "
-        f"and {TEST_BAGS} test bags in each cell."
-    )
+    bags = f"{rows.train.median():.0f} training and {TEST_BAGS} test bags"
+    return f"{_problem(rows)}; {rows.couples.max()} couples of {bags} in each cell."
 
 
 def _map(figure: Figure, ax: Axes, rows: pd.DataFrame, column: str, label: str | None) -> None:
-    table = rows.pivot(index="m_neg", columns="m_pos", values=column)
+    table = shares(rows).pivot(index="r_neg", columns="r_pos", values=column)
     look = {"vmax": 0.5, "cmap": "cividis_r"} if column == "error" else {"vmax": 1, "cmap": "cividis"}
-    mesh = ax.pcolormesh(table.columns / 100, table.index / 100, table, vmin=0, **look)  # type: ignore[arg-type]
-    ax.plot([0.3, 1], [0.3, 1], color=RED, linewidth=1, linestyle="--")
-    ax.set(xlabel="r+", ylabel="r-")
+    mesh = ax.pcolormesh(table.columns, table.index, table, vmin=0, **look)  # type: ignore[arg-type]
+    ax.plot(table.columns, table.columns, color=RED, linewidth=1, linestyle="--")
+    ax.set(xlabel="$r^+$", ylabel="$r^-$")
     if label:
         figure.colorbar(mesh, ax=ax, label=label)
 
@@ -59,21 +59,28 @@ def _map(figure: Figure, ax: Axes, rows: pd.DataFrame, column: str, label: str |
 @styled
 def plot_diagram(rows: pd.DataFrame, column: str) -> Figure:
     """`column` is "satisfied" or "error". Dark is failure in both."""
-    figure = Plot(figsize=(5.8, 5))
-    label = "SVM's test error" if column == "error" else "share of couples where Q holds"
+    figure = Plot(figsize=(4.8, 4))
+    label = "test error of the SVM" if column == "error" else "share of couples where Q holds"
     _map(figure, figure.subplots(), rows, column, label)
-    return caption(figure, f"Averaging kernel. {_scale(rows)} Dashed: r+ = r-.")
+    return caption(figure, f"The {label}, for the averaging kernel. The dashed line is r⁺ = r⁻. {_scale(rows)}")
+
+
+def views(diagram: pd.DataFrame, points: pd.DataFrame) -> list[dict[str, object]]:
+    """Each cell of the diagram, with its bags as the kernel sees them."""
+    cells = shares(diagram).merge(points[["m_pos", "m_neg", "K_pos", "K_neg"]])
+    return cells[["r_pos", "r_neg", "error", "satisfied", "K_pos", "K_neg"]].round(3).to_dict("records")
 
 
 @styled
 def plot_kernels(diagram: pd.DataFrame, others: pd.DataFrame) -> Figure:
-    figure = Plot(figsize=(11, 3.7))
+    figure = Plot(figsize=(8.5, 2.8))
     kernels = pd.concat([diagram, others]).groupby("kernel", sort=False)
     for i, (ax, (name, rows)) in enumerate(zip(figure.subplots(1, 4, sharey=True), kernels, strict=True)):
-        _map(figure, ax, rows, "error", "SVM's test error" if i == 3 else None)
+        _map(figure, ax, rows, "error", "test error of the SVM" if i == 3 else None)
         ax.set_title(name)
         ax.label_outer()
-    return caption(figure, f"{_scale(others)} The averaging kernel has {diagram.couples.max()} couples.")
+    text = f"The test error of an SVM on each of four kernels. {_scale(others)}"
+    return caption(figure, f"{text} The averaging kernel has {diagram.couples.max()} couples.")
 
 
 def areas(diagram: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
@@ -95,33 +102,30 @@ def harder(rows: pd.DataFrame) -> pd.DataFrame:
 
 @styled
 def plot_band(rows: pd.DataFrame) -> Figure:
-    figure = Plot(figsize=(11, 3.8))
+    figure = Plot(figsize=(8.5, 3.7))
     for ax, (name, sweep) in zip(figure.subplots(1, 3, sharey=True), rows.groupby("sweep", sort=False), strict=True):
-        for value, line in sweep.groupby(name):
-            ax.plot(line.m_neg / 100, line.error, marker="o", markersize=3, label=f"{value:g}")
-        ax.legend(
-            title=_LABELS[name], ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=0.7, handlelength=1
-        )
-        ax.set(xlabel="r-", ylabel="SVM's test error", ylim=(0, 0.55))
+        for look, (value, line) in zip(LINES, sweep.groupby(name), strict=False):
+            ax.plot(line.m_neg / 100, line.error, **look, markersize=4, linewidth=1.2, label=f"{value:g}")
+        ax.legend(title=_LABELS[name], ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=0.7)
+        ax.set(xlabel="$r^-$", ylabel="test error of the SVM", ylim=(0, 0.55))
         ax.label_outer()
-    return caption(figure, f"Averaging kernel at r+ = {LINE / 100}, one control changed at a time. {_scale(rows)}")
+    text = f"A cut through the band at r⁺ = {LINE / 100}. Each panel changes one control, from these values:"
+    return caption(figure, f"{text} {_scale(rows).replace('Bags', 'bags')}")
 
 
 def _on_the_line(ax: Axes, cells: pd.DataFrame, control: str) -> None:
     """The error and the share of couples where Q holds, with their intervals, against one control."""
-    measures = (mean_error, BLUE, "o", "SVM's test error"), (share_of_q, RED, "s", "share of couples where Q holds")
-    for measure, colour, marker, label in measures:
+    measures = (mean_error, "test error of the SVM"), (share_of_q, "share of couples where Q holds")
+    for look, (measure, label) in zip(LINES, measures, strict=False):
         found: dict[float, Interval] = {value: measure(cell) for value, cell in cells.groupby(control)}
         estimate, low, high = np.transpose(list(found.values()))
-        ax.plot(list(found), estimate, marker=marker, markersize=3, color=colour, label=label)
-        ax.fill_between(list(found), low, high, color=colour, alpha=0.15, linewidth=0)
+        ax.plot(list(found), estimate, **look, markersize=3.5, label=label)
+        ax.fill_between(list(found), low, high, color=look["color"], alpha=0.15, linewidth=0)
     ax.set(xlabel=_LABELS[control], ylim=(-0.02, 1.02))
 
 
 def _line_scale(rows: pd.DataFrame) -> str:
-    return (
-        f"Averaging kernel at r+ = r- = {LINE / 100}; {rows.couples.max()} couples at each value, with 95% intervals."
-    )
+    return f"Averaging kernel at r⁺ = r⁻ = {LINE / 100}; {rows.couples.max()} couples at each value; 95% intervals."
 
 
 @styled
@@ -130,20 +134,20 @@ def plot_training(rows: pd.DataFrame) -> Figure:
     ax = figure.subplots()
     _on_the_line(ax, rows, "train")
     ax.axvline(TEST_BAGS, color=GREY, linestyle=":", label="as many as the test bags")
-    ax.legend(loc="lower right")
-    return caption(figure, _line_scale(rows))
+    figure.legend(loc="outside upper center", ncols=3, handlelength=2, columnspacing=1)
+    return caption(figure, f"Q and the error as the training set grows. {_line_scale(rows)}")
 
 
 @styled
 def plot_controls(rows: pd.DataFrame) -> Figure:
-    figure = Plot(figsize=(11, 3.8))
+    figure = Plot(figsize=(8.5, 3.2))
     axes = figure.subplots(1, rows.sweep.nunique(), sharey=True, width_ratios=[2, 1, 1, 1])
     for ax, (name, cells) in zip(axes, rows.groupby("sweep", sort=False), strict=True):
         _on_the_line(ax, cells, name)
         ax.axhline(BAND_OF_ERROR.rule.threshold, color=GREY, linestyle=":", label="threshold for the error")
         ax.set_xscale("log" if name in ("gamma", "alphabet") else "linear")
-    axes[0].legend(loc="upper left")
-    return caption(figure, f"{_line_scale(rows)} One control is changed at a time.")
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return caption(figure, f"Q and the error as each of four controls varies. {_line_scale(rows)}")
 
 
 def band_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -151,47 +155,40 @@ def band_table(rows: pd.DataFrame) -> pd.DataFrame:
     for name, sweep in rows.groupby("sweep", sort=False):
         for value, line in sweep.groupby(name):
             worst, width = line.error.max(), step * np.sum(line.error > FAILS)
-            found.append((_LABELS[name], f"{value:g}", f"{worst:.2f}", f"{width:.2f}" if step > 0 else "unknown"))
+            found.append(
+                (_LABELS[name].split(",")[0], f"{value:g}", f"{worst:.2f}", f"{width:.2f}" if step > 0 else "unknown")
+            )
     return pd.DataFrame(found, columns=["control", "value", "worst error", f"width in r- with error > {FAILS}"])
 
 
 @styled
 def plot_bound(rows: pd.DataFrame) -> Figure:
-    figure, couples = Plot(figsize=(9, 3.9)), rows.couples.max()
+    figure, couples, cells = Plot(figsize=(8, 3.3)), rows.couples.max(), shares(rows)
     left, right = figure.subplots(1, 2, sharey=True)
-    m_pos = min(rows.m_pos, key=lambda value: abs(value - LINE))
-    line, sizes = rows[rows.m_pos == m_pos], np.unique(np.geomspace(1, 1000, 60).round())
-    left.plot(line.m_neg / 100, line.error, marker="o", color=BLUE, label="measured error")
-    left.plot(line.m_neg / 100, error_bound(line.satisfied, couples, TEST_BAGS), color=RED, label="95% lower bound")
-    left.set(xlabel=f"r-, at r+ = {m_pos / 100}", ylabel="error")
+    r_pos = min(cells.r_pos, key=lambda value: abs(value - LINE / 100))
+    line, sizes = cells[cells.r_pos == r_pos], np.unique(np.geomspace(1, 1000, 60).round())
+    left.plot(line.r_neg, line.error, marker="o", color=BLUE, label="measured error")
+    left.plot(line.r_neg, error_bound(line.satisfied, couples, TEST_BAGS), color=RED, label="95% lower bound")
+    left.set(xlabel=f"$r^-$, at $r^+$ = {r_pos:.2g}", ylabel="error")
     left.legend(loc="upper left")
     for share, style in ((0, "-"), (0.5, "--")):
-        right.plot(sizes, error_bound(share, couples, sizes), style, color=RED, label=f"bound if τ = {share}")
+        right.plot(sizes, error_bound(share, couples, sizes), style, color=RED, label=rf"bound if $\tau$ = {share}")
     right.axvline(TEST_BAGS, color=GREY, linestyle=":", label="our test size")
-    right.set(xscale="log", xlabel="test bags, t")
-    right.legend()
-    return caption(
-        figure,
-        f"{_scale(rows)} On the right is the formula alone: with fewer test bags, Q would hold more often.",
-    )
+    right.set(xscale="log", xlabel="test bags, $t$")
+    right.legend(loc="upper center")
+    text = "Left: the measured error and the bound, across the band. Right: the formula alone, for other test sizes."
+    return caption(figure, f"{text} {_scale(rows)}")
 
 
 @styled
 def plot_scatter(rows: pd.DataFrame) -> Figure:
-    figure = Plot(figsize=(10, 3.8))
-    for ax, (m_neg, points) in zip(figure.subplots(1, 3), rows.groupby("m_neg"), strict=True):
-        for y, colour, marker, label in ((1, BLUE, "+", "positive bags"), (-1, RED, ".", "negative bags")):
-            ax.plot(
-                points.K_pos[points.y == y],
-                points.K_neg[points.y == y],
-                marker,
-                color=colour,
-                alpha=0.6,
-                label=label,
-            )
-        ax.set(xlabel="K(x+, x)", ylabel="K(x-, x)", title=f"r+ = {LINE / 100}, r- = {m_neg / 100}")
-        ax.locator_params(nbins=4)
-    ax.legend()
-    return caption(
-        figure, f"d = 30, 100 instances, 30 predicates; {rows.bags.max()} bags and one concept in each panel."
-    )
+    figure, cells = Plot(figsize=(8.5, 3.1)), shares(rows).groupby(["r_pos", "r_neg"])
+    for ax, ((r_pos, r_neg), points) in zip(figure.subplots(1, len(cells)), cells, strict=True):
+        for y, colour, marker, label in ((1, BLUE, "+", "positive bags"), (-1, RED, "o", "negative bags")):
+            own = points[points.y == y]
+            ax.plot(own.K_pos, own.K_neg, marker, color=colour, mfc="none", ms=4, mew=0.7, label=label)
+        ax.set(xlabel="$K(x^+, x)$", ylabel="$K(x^-, x)$", title=f"$r^+$ = {r_pos:.2g}, $r^-$ = {r_neg:.2g}")
+        ax.locator_params(nbins=3)
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2, markerscale=1.5)
+    text = "Each bag x is placed by its kernel with one positive bag, x⁺, and one negative bag, x⁻."
+    return caption(figure, f"{text} {_problem(rows)}; {rows.bags.max()} bags in each panel.")

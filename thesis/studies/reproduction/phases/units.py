@@ -1,6 +1,7 @@
 """Slides 16 to 20: where kernels between bags fail."""
 
-from dataclasses import fields, replace
+from collections.abc import Iterable
+from dataclasses import fields
 from itertools import product
 
 import numpy as np
@@ -21,7 +22,9 @@ SIDE_COUPLES = Knob("side_couples", 5, 1)  # for the diagrams that go beyond the
 STEP = Knob("step", 5, 10)  # between two cells, in instances out of 100
 TRAIN_BAGS = Knob("train_bags", 60, 60, least=2)  # the thesis says at most 100
 SCATTER_BAGS = Knob("scatter_bags", 400, 400, least=10)
-LINE = 60  # the m+ at which the band is crossed
+GENERATOR = ("d", "alphabet", "M_pos", "M_neg", "P", "P_m", "epsilon")  # slide 15's controls, but for the two axes
+LINE = 60  # the r+, in percent, at which the band is crossed
+_VIEW_BAGS = 60  # enough to see two clouds, and few enough for a page to hold those of every cell
 SWEEPS = {"train": (20, 60, 100, 200, 400), "P_m": (1, 5, 10, 20, 29), "gamma": (0.05, 0.2, 1.0, 5.0)}
 OPEN_CONTROLS = {  # those that the slides give no value for, each over its range
     "P_m": range(1, Controls.P),
@@ -39,13 +42,55 @@ HARDER: tuple[Row, ...] = (
 )
 
 
+def changes(scale: Scale) -> Row:
+    """The generator's controls that a reader has set to other values than ours."""
+    given = {name: scale.overrides.get(name, getattr(Controls, name)) for name in GENERATOR}
+    return {name: value for name, value in given.items() if value != getattr(Controls, name)}
+
+
+def controls_of(unit: Row) -> Controls:
+    return Controls(**{field.name: unit[field.name] for field in fields(Controls) if field.name in unit})
+
+
+def _base(scale: Scale) -> Controls:
+    return controls_of({"m_pos": changes(scale).get("P", Controls.P), "m_neg": 0, **changes(scale)})
+
+
+def _least(scale: Scale) -> int:
+    """The least r+, in percent, with which a positive bag covers every predicate."""
+    return -(-100 * _base(scale).P // _base(scale).M_pos)
+
+
+def cell(scale: Scale, r_pos: int | None = None, r_neg: int | None = None) -> Row:
+    """The controls at these shares, in percent; by default, where the band is crossed. Equal shares stay equal."""
+    base, line = _base(scale), max(LINE, _least(scale))
+    m_pos, other = (round(base.M_pos * (line if share is None else share) / 100) for share in (r_pos, r_neg))
+    return {**changes(scale), "m_pos": m_pos, "m_neg": round(other * base.M_neg / base.M_pos)}
+
+
+def shares(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with `r_pos`, `r_neg`, and the `gap` between them, which is 0 if it is under half an instance."""
+    M_pos, M_neg = (rows.get(name, getattr(Controls, name)) for name in ("M_pos", "M_neg"))
+    gap = (rows.m_pos * M_neg / M_pos - rows.m_neg).abs().round() / M_neg
+    return rows.assign(r_pos=rows.m_pos / M_pos, r_neg=rows.m_neg / M_neg, gap=gap)
+
+
+def _distinct(cells: Iterable[Row]) -> list[Row]:
+    """In small bags, several shares can give one cell."""
+    return list({str(one): one for one in cells}.values())
+
+
+def _grid(scale: Scale) -> list[Row]:
+    steps = grid(Controls(P=_least(scale), m_pos=100, P_m=1, m_neg=0), STEP(scale))
+    return _distinct(cell(scale, *step) for step in steps)
+
+
 def _cells(scale: Scale) -> list[Row]:
-    steps = grid(Controls(), STEP(scale))
-    return [{"m_pos": m_pos, "m_neg": m_neg, "train": TRAIN_BAGS(scale)} for m_pos, m_neg in steps]
+    return [{**one, "train": TRAIN_BAGS(scale)} for one in _grid(scale)]
 
 
 def _diagram(scale: Scale) -> list[Row]:
-    return [{**cell, "couples": COUPLES(scale), "question": True} for cell in _cells(scale)]
+    return [{**one, "couples": COUPLES(scale), "question": True} for one in _cells(scale)]
 
 
 def _on_the_line(scale: Scale) -> Row:
@@ -57,21 +102,21 @@ def _training(scale: Scale) -> list[Row]:
 
 
 def _open_controls(scale: Scale) -> list[Row]:
-    cell = _on_the_line(scale)
-    return [{**cell, "sweep": name, name: value} for name, values in OPEN_CONTROLS.items() for value in values]
+    line = _on_the_line(scale)
+    return [{**line, "sweep": name, name: value} for name, values in OPEN_CONTROLS.items() for value in values]
 
 
 def _other_kernels(scale: Scale) -> list[Row]:
-    return [{**cell, "couples": SIDE_COUPLES(scale), "kernels": KERNELS[1:]} for cell in _cells(scale)]
+    return [{**one, "couples": SIDE_COUPLES(scale), "kernels": KERNELS[1:]} for one in _cells(scale)]
 
 
 def _band(scale: Scale) -> list[Row]:
     common = {"m_pos": LINE, "train": TRAIN_BAGS(scale), "couples": SIDE_COUPLES(scale)}
-    crossing = [m_neg for m_neg in range(LINE - 30, LINE + 31) if (m_neg - LINE) % STEP(scale) == 0]
+    across = [m_neg for m_neg in range(LINE - 30, LINE + 31) if (m_neg - LINE) % STEP(scale) == 0]
     return [
         {**common, "m_neg": m_neg, "sweep": name, name: value}
         for name, values in SWEEPS.items()
-        for value, m_neg in product(values, crossing)
+        for value, m_neg in product(values, across)
     ]
 
 
@@ -84,41 +129,49 @@ def _harder(scale: Scale) -> list[Row]:
 
 
 def _compute(unit: Row, seed: int) -> list[Row]:
-    controls = Controls(**{field.name: unit[field.name] for field in fields(Controls) if field.name in unit})
-    kernels, options = (
-        unit.get("kernels", ["averaging"]),
-        {key: unit[key] for key in ("gamma", "question") if key in unit},
-    )
-    rows = measure_cell(kernels, controls, unit["couples"], unit["train"], seed, **options)
+    kernels = unit.get("kernels", ["averaging"])
+    options = {key: unit[key] for key in ("gamma", "question") if key in unit}
+    rows = measure_cell(kernels, controls_of(unit), unit["couples"], unit["train"], seed, **options)
     return [{"kernel": name, **row} for name, row in zip(kernels, rows, strict=True)]
 
 
-def scatter(m_pos: int, m_neg: int, bags: int, seed: int) -> pd.DataFrame:
+def _points(unit: Row, seed: int) -> pd.DataFrame:
     """Slide 16: bags placed by their kernel with one positive and one negative reference bag."""
-    controls = replace(Controls(), m_pos=m_pos, m_neg=m_neg)
-    concept = Concept(controls, seed)
-    references, (others, y) = concept.sample(2)[0], concept.sample(bags)
-    gram = averaging(others, references, controls.gamma)
-    return pd.DataFrame({"m_pos": m_pos, "m_neg": m_neg, "y": y, "K_pos": gram[:, 0], "K_neg": gram[:, 1]})
+    concept = Concept(controls_of(unit), seed)
+    references, (others, y) = concept.sample(2)[0], concept.sample(unit["bags"])
+    gram = averaging(others, references, concept.controls.gamma)
+    return pd.DataFrame({"y": y, "K_pos": gram[:, 0], "K_neg": gram[:, 1]})
+
+
+def crossing(scale: Scale) -> list[Row]:
+    """Three cells: far below the diagonal, on it, and far above."""
+    return _distinct(cell(scale, None, r_neg) for r_neg in (20, None, 100))
 
 
 def _scatters(scale: Scale) -> list[Row]:
-    return [{"m_pos": LINE, "m_neg": m_neg, "bags": SCATTER_BAGS(scale)} for m_neg in (20, LINE, 100)]
+    return [{**one, "bags": SCATTER_BAGS(scale)} for one in crossing(scale)]
 
 
 def _scatter(unit: Row, seed: int) -> list[Row]:
-    points = scatter(unit["m_pos"], unit["m_neg"], unit["bags"], seed)
-    return points[["y", "K_pos", "K_neg"]].round(8).to_dict("records")
+    return _points(unit, seed).round(8).to_dict("records")
+
+
+def _views(scale: Scale) -> list[Row]:
+    return [{**one, "bags": _VIEW_BAGS} for one in _grid(scale)]
+
+
+def _view(unit: Row, seed: int) -> list[Row]:
+    """The same in one short row, in which positive and negative bags alternate."""
+    return [_points(unit, seed)[["K_pos", "K_neg"]].map(lambda K: float(f"{K:.4g}")).to_dict("list")]
 
 
 def _overlaps(scale: Scale) -> list[Row]:
-    common = {"m_pos": LINE, "bags": SCATTER_BAGS(scale)}
-    return [{**common, "m_neg": m_neg, "concept": i} for i, m_neg in product(range(COUPLES(scale)), (20, LINE))]
+    return [{**one, "concept": i} for i, one in product(range(COUPLES(scale)), _scatters(scale)[:2])]
 
 
 def _overlap(unit: Row, seed: int) -> list[Row]:
     """The share of a scatter's bags that a straight line, fitted to the others, puts on the wrong side."""
-    bags = scatter(unit["m_pos"], unit["m_neg"], unit["bags"], seed)
+    bags = _points(unit, seed)
     guess = cross_val_predict(LinearDiscriminantAnalysis(), bags[["K_pos", "K_neg"]], bags.y)
     return [{"misplaced": round(np.mean(guess != bags.y), 6)}]
 
@@ -130,7 +183,8 @@ def _few_bags(unit: Row) -> bool:
 
 _ONE_BAG = 1 / TEST_BAGS  # a test bag on the boundary may fall on the other side on another CPU
 SCATTER = Study("kernel-scatter", 1, _scatters, _scatter, checks=1, tolerance=2e-8)
-DIAGRAM = Study("phase-diagram", 1, _diagram, _compute, tolerance=_ONE_BAG)
+VIEWS = Study("kernel-views", 1, _views, _view, checks=1, tolerance=2e-5)
+DIAGRAM = Study("phase-diagram", 1, _diagram, _compute, checks=1, tolerance=_ONE_BAG)
 BAND = Study("phase-band", 1, _band, _compute, tolerance=_ONE_BAG)
 OTHER_KERNELS = Study("phase-kernels", 1, _other_kernels, _compute, tolerance=_ONE_BAG)
 HARDER_PROBLEMS = Study("phase-harder", 1, _harder, _compute, tolerance=_ONE_BAG)
