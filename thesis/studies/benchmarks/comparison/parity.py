@@ -19,7 +19,7 @@ MOST_COLUMNS = Knob("most_columns", 3200, 25, least=25)
 ORDERS: Knob[tuple[int, ...]] = Knob("orders", (3,), (3,))
 ROWS = 1000
 COLUMNS = (25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 12_800)
-GRACE = 1.5  # no method can aim at its budget exactly, so an answer counts up to this many times the budget
+GRACE = 1.5  # the selector's answer counts up to this many times the budget. A peer's always does: we set its effort
 _TRIALS = 6  # of a peer's effort, before it is timed. A time is seldom in proportion to the effort, so one will not do
 _METHODS = ("FUSE", "TuRF", "LightGBM", "Random Forest")
 
@@ -68,7 +68,7 @@ def _ladder(unit: Row, seed: int) -> list[Row]:
         for draw in range(unit["seed"], unit["seed"] + unit["seeds"]):
             data = generated.parity(ROWS, columns, order, draw)
             first, seconds = _fit(method, data, order, effort, draw)
-            found = set(first) == set(data["relevant"]) and seconds <= GRACE * limit
+            found = set(first) == set(data["relevant"]) and (method != "FUSE" or seconds <= GRACE * limit)
             rows.append({"columns": columns, "draw": draw, "found": found, "seconds": seconds, "machine": machine()})
             failures += not found
             if failures > allowed_failures(unit["seeds"]):

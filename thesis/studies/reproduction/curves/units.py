@@ -8,6 +8,7 @@ from scipy import stats
 from thesis.evaluation import baselines, curves, rankers
 from thesis.evaluation.cfs import cfs
 from thesis.evaluation.judge import Judge
+from thesis.evaluation.splits import FOLDS
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -27,6 +28,7 @@ from thesis.studies.protocol import (
 )
 
 TREES = Knob("trees", rankers.TREES, 100)
+OWN_SPLITS = Knob("splits", SPLITS.thesis, FOLDS)  # of a user's table: even a quick run tests every row once
 METHODS = ("D-FUSE^R", "C-FUSE^R", "RAND^R", "CFS", "Random Forest", "Lasso")
 SIZES = {"madelon": (1, 2, 3, 5, 7, 10, 12, 15, 18, 20, 25, 30), "arcene": curves.SIZES, "colon": curves.SIZES}
 SIZES[RECIPE] = SIZES["madelon"]
@@ -37,12 +39,13 @@ def _plan(name: str, scale: Scale) -> list[Row]:
         f"{m}^R": {"settings": settings_for(m, name, scale), "iterations": ITERATIONS(scale)} for m in BEST
     }
     sizes = SIZES.get(name) or curves.default_sizes(dataset(name).X.shape[1])
+    splits = DRAWS if name == RECIPE else SPLITS if name in SIZES else OWN_SPLITS
     extras["Random Forest"] = {"trees": TREES(scale)}
     extras["CFS"] = {"correlation": "symmetric uncertainty"}
     extras["Lasso"] = {"copies": "off the path"}
     return [
         {"data": name, "split": split, "method": method, "sizes": sizes, **extras.get(method, {})}
-        for split in range((DRAWS if name == RECIPE else SPLITS)(scale))
+        for split in range(splits(scale))
         for method in chosen("methods", METHODS, scale)
     ]
 

@@ -148,6 +148,12 @@ def crossing(scale: Scale) -> list[Row]:
     return _distinct(cell(scale, None, r_neg) for r_neg in (20, None, 100))
 
 
+def asked_for(scale: Scale) -> list[Row]:
+    """The cell that a reader names by m_pos or m_neg, if any."""
+    given = {name: scale.overrides[name] for name in ("m_pos", "m_neg") if name in scale.overrides}
+    return [cell(scale) | given] if given else []
+
+
 def _scatters(scale: Scale) -> list[Row]:
     return [{**one, "bags": SCATTER_BAGS(scale)} for one in crossing(scale)]
 
