@@ -9,7 +9,7 @@ _SYMBOLS = {  # in Unicode, and as a formula of matplotlib's
     "r+": ("r⁺", "$r^+$"),
     "r-": ("r⁻", "$r^-$"),
     "c_e": ("cₑ", "$c_e$"),
-    "c'": ("c′", "$c'$"),
+    "c'": ("c′", "$c$′"),  # a formula's own prime comes from a font that makes the PDF writer complain
     "P_m": ("Pₘ", "$P_m$"),
 }
 _SYMBOL = re.compile(r"\^R|\b(?:r[+-]|c_e|c'|P_m)(?!\w)")

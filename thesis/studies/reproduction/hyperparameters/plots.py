@@ -21,7 +21,7 @@ def plot(rows: pd.DataFrame) -> Figure:
             means = errors.T.groupby(level=Setting._fields.index(constant)).mean().T
             half = means.sub(means.mean(axis=1), axis=0).sem()
             ax.errorbar(means.columns.map("{:g}".format), means.mean(), half, **line, label=plain_label(data_name(own)))
-        ax.set(title=search, xlabel=f"${constant}$".replace("_prime", "'"), ylabel="test error (%)", xmargin=0.15)
+        ax.set(title=search, xlabel=f"${constant}$".replace("_prime$", "$′"), ylabel="test error (%)", xmargin=0.15)
         ax.tick_params(axis="x", labelsize=8, rotation=35)
         ax.label_outer()
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=len(sets))
