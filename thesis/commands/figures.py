@@ -101,7 +101,7 @@ def run(args: argparse.Namespace) -> None:
         os.environ["THESIS_OUTPUT"] = str(this.output)  # so that no notebook needs to say where it writes
     parameters = {} if in_place else {**given, "output": str(this.output)}
     folder = HOME / "notebooks" if in_place else this.output / "notebooks"
-    execute.execute_all(notebooks, folder, parameters, this.jobs)
+    execute.execute(notebooks, folder, parameters, this.jobs)
     if in_place:
         readme.refresh(HOME)
     first = this.output / "README.md" if in_place and not args.notebook else folder / notebooks[0].name

@@ -1,17 +1,19 @@
-"""Execute a notebook with papermill, and save it free of everything that changes from run to run."""
+"""Execute notebooks with papermill, and save them free of everything that changes from run to run."""
 
-import json
 import logging
 import os
 import sys
-import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
-from unittest.mock import patch
 
 import nbformat
 import papermill
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import KernelManager
 from tqdm import tqdm
 
 from thesis.common.files import write_atomically
@@ -19,27 +21,29 @@ from thesis.common.files import write_atomically
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
-    """The kernel is this very interpreter, whichever kernels the user has installed."""
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as folder:
-        spec = Path(folder, "kernels", "fuse-thesis", "kernel.json")
-        spec.parent.mkdir(parents=True)
-        argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
-        spec.write_text(json.dumps({**KERNEL, "argv": argv}))
-        try:
-            with patch.dict(os.environ, JUPYTER_PATH=folder):
-                notebook = papermill.execute_notebook(
-                    source,
-                    None,
-                    parameters,
-                    kernel_name="fuse-thesis",
-                    progress_bar=False,
-                    log_output=True,
-                    stderr_file=sys.stderr,
-                )
-        except papermill.PapermillExecutionError as error:
-            raise ValueError(f"{source.name}, cell {error.exec_count}: {error.ename}: {error.evalue}") from error
+@contextmanager
+def _kernel(**environment: str) -> Iterator[KernelManager]:
+    """A kernel of this very interpreter, whichever kernels the user has installed."""
+    kernel = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    kernel.start_kernel(
+        extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"], env=os.environ | environment
+    )
+    try:
+        yield kernel
+    finally:
+        kernel.shutdown_kernel()
+
+
+def _execute(source: Path, target: Path, parameters: dict[str, Any], kernel: KernelManager) -> None:
+    client = kernel.blocking_client()
+    client.start_channels()
+    client.execute("get_ipython().reset()", store_history=False, reply=True)  # it forgets the last notebook's names
+    client.stop_channels()
+    try:
+        options = {"progress_bar": False, "log_output": True, "stderr_file": sys.stderr}
+        notebook = papermill.execute_notebook(source, None, parameters, km=kernel, **options)
+    except papermill.PapermillExecutionError as error:
+        raise ValueError(f"{source.name}, cell {error.exec_count}: {error.ename}: {error.evalue}") from error
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "language_info": {"name": "python"}})
     stored = {cell.source: cell.get("outputs") for cell in nbformat.read(source, 4).cells} if source == target else {}
     for number, cell in enumerate(notebook.cells):
@@ -51,12 +55,24 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
     write_atomically(target, (nbformat.writes(notebook) + "\n").encode())
 
 
-def execute_all(sources: list[Path], folder: Path, parameters: dict[str, Any], jobs: int) -> None:
-    """Execute notebooks side by side, and save them in `folder`, which may be their own."""
-    tasks = [delayed(execute)(source, folder / source.name, parameters) for source in sources]
-    # Processes, since papermill's logging and the choice of kernel are global.
-    done = Parallel(jobs if len(tasks) > 1 else 1, return_as="generator_unordered", batch_size=1)(tasks)
-    list(tqdm(done, "executing notebooks", len(tasks), unit="notebook", mininterval=5, leave=False, disable=None))
+def execute(sources: list[Path], folder: Path, parameters: dict[str, Any], jobs: int = 1) -> None:
+    """Execute notebooks side by side, and save them in `folder`, which may be their own.
+
+    A kernel serves one notebook after another, since importing the libraries takes as long as most notebooks.
+    """
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    count, idle = min(effective_n_jobs(jobs), len(sources)), SimpleQueue[KernelManager]()
+
+    def on_an_idle_kernel(source: Path) -> None:
+        _execute(source, folder / source.name, parameters, kernel := idle.get())
+        idle.put(kernel)
+
+    with ExitStack() as kernels:
+        for _ in range(count):
+            idle.put(kernels.enter_context(_kernel(**{"OMP_NUM_THREADS": "1"} if count > 1 else {})))
+        parallel = Parallel(count, backend="threading", return_as="generator_unordered", pre_dispatch="n_jobs")
+        done = parallel(map(delayed(on_an_idle_kernel), sources))
+        list(tqdm(done, "executing notebooks", len(sources), unit="notebook", leave=False, disable=None))
 
 
 def _merged(outputs: list[Any]) -> list[Any]:

@@ -18,7 +18,7 @@ def band(ax: Axes, values: pd.DataFrame, design: Design, method: str, within: tu
     (line,) = ax.plot(values.columns, mean, **look(method))
     if len(values) >= FOLDS and np.isfinite(ends).all():
         low, high = np.clip(ends, *within) if within else ends
-        ax.fill_between(values.columns, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        ax.fill_between(values.columns, low, high, color=line.get_color(), alpha=0.11, linewidth=0)
 
 
 def lines(ax: Axes, rows: pd.DataFrame, x: str, y: str, design: Design) -> None:

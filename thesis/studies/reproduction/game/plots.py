@@ -25,7 +25,7 @@ def _layout(ax: Axes, values: Lattice) -> dict[frozenset[int], tuple[float, int]
         level = [subset for subset in values if len(subset) == size]
         place |= {subset: (i - (len(level) - 1) / 2, -size) for i, subset in enumerate(level)}
     ax.axis("off")
-    ax.set(xlim=(-3, 3), ylim=(-4.4, 0.4))
+    ax.set(xlim=(-3, 3), ylim=(-4.55, 0.3))
     return place
 
 
