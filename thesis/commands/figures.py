@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -92,16 +93,18 @@ def run(args: argparse.Namespace) -> None:
     given: dict[str, Any] = {"profile": args.profile, "seed": args.seed, "output": args.output}
     given |= {name: parameter(name, text) for name, text in args.p}
     this = Run(**given)
-    if not args.notebook:
-        from thesis.studies.catalogue import studies_named
-
-        update(this, studies_named(args.study), fresh=args.fresh or this.profile == "quick")
     in_place = IN_CHECKOUT and this.store.folder == COMMITTED.folder
     if in_place:
         os.environ["THESIS_OUTPUT"] = str(this.output)  # so that no notebook needs to say where it writes
     parameters = {} if in_place else {**given, "output": str(this.output)}
     folder = HOME / "notebooks" if in_place else this.output / "notebooks"
-    execute.execute(notebooks, folder, parameters, this.jobs)
+    draw = partial(execute.execute, notebooks, folder, parameters, this.jobs)
+    if args.notebook:
+        draw()
+    else:
+        from thesis.studies.catalogue import studies_named
+
+        update(this, studies_named(args.study), args.fresh or this.profile == "quick", draw)
     if in_place:
         readme.refresh(HOME)
     first = this.output / "README.md" if in_place and not args.notebook else folder / notebooks[0].name

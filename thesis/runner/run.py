@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -85,12 +86,12 @@ class Run:
         count = min(study.checks, len(units))
         return [units[int((i + i * golden % 1) * len(units) / count)] for i in range(count)]
 
-    def check(self, *studies: Study) -> None:
-        """Compute a sample of each study's stored units again, and fail if one differs."""
+    def check(self, *studies: Study, meanwhile: Callable[[], object] = tuple) -> None:
+        """Compute a sample of each study's stored units again, while `meanwhile` runs, and fail if one differs."""
         sample = [(study, unit) for study in studies for unit in self.sample(study)]
-        results = workers.compute_mixed([(study.for_checking(), unit) for study, unit in sample], self.jobs)
-        bar = tqdm(results, "checking stored rows", len(sample), unit="unit", mininterval=5, leave=False, disable=None)
-        for (study, _), (unit, rows, _) in zip(sample, bar, strict=True):
+        results = workers.compute_mixed([(study.for_checking(), unit) for study, unit in sample], self.jobs, meanwhile)
+        bar = tqdm(results, "checking stored rows", len(sample), unit="unit", leave=False, disable=None, delay=1)
+        for (unit, rows, _), (study, _) in zip(bar, sample, strict=True):
             old, new = self._stored(study)[study.key(unit)], json.loads(to_text(rows))
             among = bool(new) and all(any(same_rows(kept, row, study) for kept in old) for row in new)
             if not (among if study.shortened else same_rows(old, new, study)):

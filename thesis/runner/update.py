@@ -1,6 +1,7 @@
 """Bring the rows of several studies up to date."""
 
 import sys
+from collections.abc import Callable
 
 from thesis.data import named
 from thesis.runner.run import Run, same_rows
@@ -17,16 +18,14 @@ def _compare(study: Study, old: Store, new: Store) -> None:
         print(f"{study.name}: {equal} of {len(shared)} fresh units equal the stored ones ({minutes:.1f} core-minutes).")
 
 
-def update(run: Run, studies: list[Study], fresh: bool) -> None:
-    """Compute what is missing, and check a sample of what is not.
+def update(run: Run, studies: list[Study], fresh: bool, draw: Callable[[], object] = tuple) -> None:
+    """Compute what is missing. Then `draw`, while a sample of the stored units is checked.
 
     A fresh run works in a store of its own, and replaces the old rows only once it has them all.
     """
     final = run.store
     if fresh:
         run.store, run.reuse_committed = Store(final.folder / ".fresh"), False
-    else:
-        run.check(*studies)
     for number, study in enumerate(studies, 1):
         if fresh:
             print(f"[{number}/{len(studies)}] {study.name}", file=sys.stderr)
@@ -37,6 +36,7 @@ def update(run: Run, studies: list[Study], fresh: bool) -> None:
             final.adopt(study.name, run.store)
             run.store.path(study.name).unlink(missing_ok=True)  # other studies' unfinished fresh runs stay
         run.store = final
+    run.check(*([] if fresh else studies), meanwhile=draw)
     tally = run.tally
     print(f"Units of work: {tally['reused']} reused, {tally['checked']} checked, {tally['computed']} computed.")
 

@@ -1,7 +1,7 @@
 """Compute units on this machine's cores or on a Dask cluster, and hand each back as it ends."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
@@ -34,10 +34,12 @@ def compute(study: Study, units: list[Row], jobs: int, scheduler: str | None) ->
             yield from parallel(delayed(_run)(study, unit) for unit in units)
 
 
-def compute_mixed(tasks: list[tuple[Study, Row]], jobs: int) -> Iterator[Result]:
-    """A few units of many studies, in order. They share this machine's cores, which one study's few would not fill."""
+def compute_mixed(tasks: list[tuple[Study, Row]], jobs: int, meanwhile: Callable[[], object]) -> Iterator[Result]:
+    """A few units of many studies, in order. They share this machine's cores with `meanwhile`, so that none idles."""
     with threadpool_limits(1):
-        yield from Parallel(jobs, return_as="generator", batch_size=1)(delayed(_run)(*task) for task in tasks)
+        results = Parallel(jobs, return_as="generator", batch_size=1)(delayed(_run)(*task) for task in tasks)
+        meanwhile()
+        yield from results
 
 
 def _on_cluster(study: Study, units: list[Row], scheduler: str) -> Iterator[Result]:

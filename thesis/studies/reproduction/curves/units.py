@@ -108,7 +108,7 @@ def _checkable(unit: Row) -> bool:
 
 
 def _first_sizes(unit: Row) -> Row:
-    return {**unit, "judged": 4} if "madelon" in unit["data"] else unit  # its SVMs cost more than its rankings
+    return {**unit, "judged": 3} if "madelon" in unit["data"] else unit  # its SVMs cost more than its rankings
 
 
 CURVES = {name: study_of(name) for name in DATA}

@@ -92,9 +92,7 @@ def _compute(unit: Row, seed: int) -> list[Row]:
 
 def _quick(unit: Row) -> bool:
     """The searches that take the least time, for the check."""
-    if unit["data"] == RECIPE:
-        return bool(unit["heuristic"] == "continuous" and unit["q"] == 0.9)
-    return bool(unit["heuristic"] == "discrete" and unit["data"] == "arcene")
+    return bool(unit["heuristic"] == "discrete" and unit["data"] in ("arcene", RECIPE))
 
 
 def _round(

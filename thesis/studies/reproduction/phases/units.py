@@ -182,6 +182,11 @@ def _overlap(unit: Row, seed: int) -> list[Row]:
     return [{"misplaced": round(np.mean(guess != bags.y), 6)}]
 
 
+def _in_the_band(unit: Row) -> bool:
+    """Far from it the error is 0 whatever the code does, so a check there would prove little."""
+    return bool(unit["m_pos"] == unit["m_neg"])
+
+
 def _few_bags(unit: Row) -> bool:
     """A check of the others would take a minute."""
     return bool(unit["train"] <= TRAIN_BAGS.thesis)
@@ -190,7 +195,7 @@ def _few_bags(unit: Row) -> bool:
 _ONE_BAG = 1 / TEST_BAGS  # a test bag on the boundary may fall on the other side on another CPU
 SCATTER = Study("kernel-scatter", 1, _scatters, _scatter, checks=1, tolerance=2e-8)
 VIEWS = Study("kernel-views", 1, _views, _view, checks=1, tolerance=2e-5)
-DIAGRAM = Study("phase-diagram", 1, _diagram, _compute, checks=1, tolerance=_ONE_BAG)
+DIAGRAM = Study("phase-diagram", 1, _diagram, _compute, checks=1, tolerance=_ONE_BAG, checkable=_in_the_band)
 BAND = Study("phase-band", 1, _band, _compute, tolerance=_ONE_BAG)
 OTHER_KERNELS = Study("phase-kernels", 1, _other_kernels, _compute, tolerance=_ONE_BAG)
 HARDER_PROBLEMS = Study("phase-harder", 1, _harder, _compute, tolerance=_ONE_BAG)
