@@ -14,10 +14,15 @@ FLAGS += $(if $(SCHEDULER),--scheduler $(SCHEDULER)) $(if $(NOTEBOOK),--notebook
 FLAGS += $(foreach name,$(STUDIES),--study $(name))
 FLAGS += $(foreach pair,$(PARAMS),-p $(subst =, ,$(pair)))
 
-.PHONY: figures check test benchmark lab lint lock
+.PHONY: figures book check test benchmark lab lint lock
 
 figures: .venv/installed
 	$(BIN)/thesis figures $(strip $(FLAGS))
+
+# From the notebooks as they are stored. A warning is an error.
+book: .venv/installed
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/book --doctree-dir runs/doctrees . runs/book
+	@echo "Open $(abspath runs/book/index.html)"
 
 check: lint
 	$(BIN)/pytest -n auto -m "not slow"

@@ -40,7 +40,10 @@ def summary(statements: pd.DataFrame) -> pd.DataFrame:
 
     def answer(cases: pd.DataFrame, question: str) -> str:
         names = cases.groupby(question, sort=False).case.agg("; ".join)
-        return str(names.index[0]) if len(names) == 1 else ", ".join(f"{v} ({c})" for v, c in names.items())
+        parts = [f"{verdict} ({those})" for verdict, those in names.items()]
+        if len(cases) > 2:  # the names of all would be too long for a table
+            parts[-1] = f"otherwise {names.index[-1]}"
+        return str(names.index[0]) if len(names) == 1 else ", ".join(parts)
 
     tested = statements[statements.verdict != UNTESTABLE].groupby(["slide", "topic"], sort=False)
     found = [(*key, answer(cases, "verdict"), answer(cases, "generalises")) for key, cases in tested]

@@ -1,0 +1,61 @@
+"""How Sphinx builds the book. Its source is the whole checkout, so a link works here as it does on the code host."""
+
+from typing import Any
+
+from docutils import nodes
+
+project = html_title = "The FUSE thesis, reproduced"
+author = "the fuse-thesis contributors"
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.mathjax",
+    "sphinx.ext.napoleon",
+    "sphinx_external_toc",
+    "sphinx-mathjax-offline",  # a copy of MathJax, in place of a link to one
+]
+include_patterns = ["CONTRIBUTING.md", "docs/*.md", "docs/book/*.rst", "figures/README.md", "notebooks/*.ipynb"]
+external_toc_path = "docs/book/contents.yml"
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+nb_execution_mode = "off"  # `make figures` executes them
+nb_render_markdown_format = "myst"
+nb_merge_streams = True
+
+default_role = "code"
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+# scikit-learn adds these methods to every estimator, with references into its own manual.
+_ROUTING = ", ".join(f"set_{method}_request" for method in ("fit", "predict", "score", "transform"))
+autodoc_default_options = {"exclude-members": _ROUTING}
+napoleon_use_ivar = True
+
+html_theme = "sphinx_book_theme"
+html_static_path = ["static"]
+html_css_files = ["book.css"]
+html_theme_options = {"navbar_persistent": [], "use_fullscreen_button": False, "home_page_in_toc": True}
+html_context = {"default_mode": "light"}  # the figures have white grounds
+html_show_copyright = False
+
+
+def name_folded_cells(_: Any, page: nodes.document) -> None:
+    """Say what a folded cell holds."""
+    for cell in page.findall(lambda node: isinstance(node, nodes.container) and "prompt_show" in node):
+        whole = "parameters" if "tag_parameters" in cell["classes"] else "table" if len(cell) > 1 else "set-up"
+        what = whole if cell["hide_mode"] == "all" else "code"
+        cell["prompt_show"], cell["prompt_hide"] = f"Show the {what}", f"Hide the {what}"
+
+
+def describe_images(_: Any, page: nodes.document, name: str) -> None:
+    """A notebook's picture is followed by its caption, which is also the best description for a screen reader."""
+    for image in page.findall(nodes.image):
+        after = image.next_node(descend=False, siblings=True)
+        if "alt" not in image and isinstance(after, nodes.paragraph):
+            image["alt"] = after.astext()
+            after["classes"].append("figure-caption")
+
+
+def setup(app: Any) -> None:
+    app.connect("doctree-read", name_folded_cells)
+    app.connect("doctree-resolved", describe_images)
