@@ -54,14 +54,14 @@ def result_rows(losses):
 def test_ranks_share_ties_and_keep_the_test_group_apart():
     rows = result_rows(
         {
-            "ORL": {"FUSE": 0.3, "Lasso": 0.1, "TuRF": 0.0},
-            "churn": {"FUSE": 0.1, "Lasso": 0.2, "TuRF": 0.0},
-            "505_tecator": {"FUSE": 0.2, "Lasso": 0.2, "TuRF": np.nan},
+            "ORL": {"FuseSelector": 0.3, "Lasso": 0.1, "TuRF": 0.0},
+            "churn": {"FuseSelector": 0.1, "Lasso": 0.2, "TuRF": 0.0},
+            "505_tecator": {"FuseSelector": 0.2, "Lasso": 0.2, "TuRF": np.nan},
         }
     )
-    assert real_tables.ranks(rows, "small")["FUSE"].to_dict() == {"ORL": 2, "churn": 1, "505_tecator": 1.5}
+    assert real_tables.ranks(rows, "small")["FuseSelector"].to_dict() == {"ORL": 2, "churn": 1, "505_tecator": 1.5}
     table = real_tables.rank_table(rows).query("size == 'small' and judge == 'both'").set_index("tables")
-    assert table["FUSE"].str[:4].to_dict() == {"test (1)": "2.00", "development (2)": "1.25", "all (3)": "1.50"}
+    assert table["FuseSelector"].str[:4].to_dict() == {"test (1)": "2.00", "development (2)": "1.25", "all (3)": "1.50"}
     paired = real_tables.paired_table(rows).iloc[-1]
     half_width = 4.303 * np.std([-20, 10, 0], ddof=1) / np.sqrt(3)
     assert paired["Lasso"] == f"-3.3 ± {half_width:.1f} (1:1)"
@@ -69,19 +69,23 @@ def test_ranks_share_ties_and_keep_the_test_group_apart():
 
 
 def test_a_peer_is_paired_only_on_the_splits_that_it_ran():
-    first, second = result_rows({"ORL": {"FUSE": 0.1, "TuRF": 0.2}}), result_rows({"ORL": {"FUSE": 0.9}})
+    first, second = (
+        result_rows({"ORL": {"FuseSelector": 0.1, "TuRF": 0.2}}),
+        result_rows({"ORL": {"FuseSelector": 0.9}}),
+    )
     rows = pd.concat([first, second.assign(split=1)])
-    assert real_tables.gaps_to_fuse(rows, "small")["TuRF"].tolist() == [0.1]
+    assert real_tables.gaps_to_ours(rows, "small")["TuRF"].tolist() == [0.1]
 
 
 def test_the_conclusion_follows_the_paired_intervals():
     gaps = {"ORL": 0.10, "churn": 0.11, "credit": 0.12}
     by_table = {
-        table: {"FUSE": 0.5, "ANOVA": 0.5 + gap, "Lasso": 0.5 - gap, "mRMR": 0.395 + gap} for table, gap in gaps.items()
+        table: {"FuseSelector": 0.5, "ANOVA": 0.5 + gap, "Lasso": 0.5 - gap, "mRMR": 0.395 + gap}
+        for table, gap in gaps.items()
     }
-    assert "FUSE beats ANOVA; it cannot be told from mRMR; it trails Lasso." in real_tables.conclusion(
-        result_rows(by_table)
-    )
+    on_test_tables, _, on_all, _ = real_tables.conclusion(result_rows(by_table))
+    assert on_all.endswith("FuseSelector beats ANOVA; it cannot be told from mRMR; it trails Lasso.")
+    assert on_test_tables.startswith("On the 1 test tables") and "beats" not in on_test_tables
 
 
 def test_cost_is_the_median_of_ratios_and_leaves_out_a_skipped_rival():
@@ -101,7 +105,7 @@ def test_stability_is_one_for_equal_subsets_and_zero_by_chance():
 def test_parity_reach_needs_four_seeds_of_five():
     found = {25: [True] * 5, 50: [True] * 4 + [False], 100: [True] * 3 + [False] * 2}
     rows = pd.DataFrame(
-        {"order": 3, "method": "FUSE", "seeds": 5, "columns": width, "found": one}
+        {"order": 3, "method": "FuseSelector", "seeds": 5, "columns": width, "found": one}
         for width in found
         for one in found[width]
     )

@@ -2,8 +2,14 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
+from thesis import FuseSelector
 from thesis.runner import readme
 from thesis.runner.run import HOME
 
@@ -27,13 +33,42 @@ def test_the_readmes_example_prints_what_it_shows(capsys):
     assert capsys.readouterr().out == shown
 
 
-def test_the_readme_holds_the_generated_tables():
-    assert "| verdict" in README
-    assert readme.refreshed(README, HOME / "figures") == README
+@pytest.mark.parametrize("page", ["README.md", "docs/article.md"])
+def test_a_page_holds_the_generated_tables(page):
+    text = (HOME / page).read_text("utf-8")
+    assert "| verdict" in text
+    assert readme.refreshed(text, HOME / "figures") == text
+
+
+def test_the_index_is_current_and_leads_to_every_figure():
+    index = readme.index(HOME)
+    assert index == (HOME / "figures/README.md").read_text("utf-8")
+    files = [path.name for path in (HOME / "figures").glob("*.*") if path.suffix != ".md"]
+    assert [name for name in files if f"({name})" not in index] == []
+    (line,) = (line for line in index.splitlines() if "phase-error.png" in line)
+    assert line.startswith("| 19 |") and "02_phase_diagrams.ipynb" in line and "results/phase-diagram.jsonl" in line
+
+
+@pytest.mark.parametrize("path", sorted(HOME.glob("figures/*.png")), ids=lambda path: path.stem)
+def test_a_figure_is_fit_to_print(path):
+    with Image.open(path) as picture:
+        assert round(picture.info["dpi"][0]) >= 200
+    assert re.fullmatch(r"[A-Z][^^]{40,}\.\n", path.with_suffix(".txt").read_text("utf-8"))
+
+
+def test_the_manuals_pipeline_hands_on_the_columns_names():
+    (line,) = re.findall(r"pipeline = .*n_features_to_select.*", (HOME / "docs/selector.md").read_text("utf-8"))
+    X = pd.DataFrame(np.random.default_rng(0).standard_normal((100, 12))).add_prefix("x")
+    names = {"make_pipeline": make_pipeline, "FuseSelector": FuseSelector, "model": LogisticRegression()}
+    exec(line, names)
+    seen = names["pipeline"].fit(X, X.x7 > 0)[-1].feature_names_in_
+    assert len(seen) == 10 and "x7" in seen
 
 
 @pytest.mark.parametrize(
-    "page", [*HOME.glob("*.md"), *HOME.glob("docs/*.md"), *HOME.glob("notebooks/*.ipynb")], ids=lambda page: page.name
+    "page",
+    [*HOME.glob("*.md"), *HOME.glob("docs/*.md"), *HOME.glob("notebooks/*.ipynb"), HOME / "figures/README.md"],
+    ids=lambda page: str(page.relative_to(HOME)),
 )
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]*)?\)", page.read_text("utf-8"))

@@ -13,7 +13,7 @@ from thesis.data import named
 from thesis.runner import origin
 from thesis.runner.run import COMMITTED, HOME, RowsDifferError, Run
 from thesis.runner.store import DamagedRowWarning, Store
-from thesis.runner.update import update
+from thesis.runner.update import absence, update
 from thesis.studies.catalogue import STUDIES
 from thesis.studies.reproduction.curves.units import CURVES
 from thesis.studies.reproduction.phases.units import DIAGRAM
@@ -126,8 +126,9 @@ def test_only_the_thesiss_own_run_may_write_to_figures(monkeypatch):
 
 def test_without_data_stored_rows_serve_and_generated_data_stands_in(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(named, "why_unavailable", lambda name: "It is not here.")
-    update(Run(output=tmp_path), [CURVES["colon"]], fresh=False)
-    assert "300 reused, 0 checked, 0 computed.\nNo data for colon" in capsys.readouterr().out
+    update(run := Run(output=tmp_path), [CURVES["colon"]], fresh=False)
+    assert "300 reused, 0 checked, 0 computed." in capsys.readouterr().out
+    assert absence(run).startswith("No data for colon") and "It is not here." in absence(run)
     with pytest.raises(named.DataUnavailableError, match="THESIS_DATA"):
         update(Run(output=tmp_path), [CURVES["colon"]], fresh=True)
     rows = Run("quick", output=tmp_path, splits=1, iterations=50, trees=5).rows(CURVES["colon"])

@@ -1,4 +1,5 @@
 import pickle
+from collections import Counter
 
 import naive
 import numpy as np
@@ -9,6 +10,7 @@ from thesis.fuse import tree
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import training_set
 from thesis.fuse.search import PublishedSearch
+from thesis.studies.reproduction.game.lattice import steps
 
 
 def xor_search(d=12, seed=0, **settings):
@@ -73,3 +75,13 @@ def test_random_phase_has_the_horizon_that_q_sets():
 def test_impossible_settings_are_named(bad):
     with pytest.raises(ValueError, match=f"^{next(iter(bad))} must"):
         make_parameters(**bad)
+
+
+def test_the_steps_of_a_search_add_up_to_its_tree():
+    X = np.random.default_rng(0).standard_normal((60, 4))
+    search = PublishedSearch(training_set(X, X[:, 0] > 0), make_parameters(), 0)
+    arms = Counter()
+    for step in steps(search, 80):
+        moves = step["subset"][: step["depth"]] + [-1] * step["stopped"]
+        arms.update((frozenset(moves[:i]), move) for i, move in enumerate(moves))
+    assert arms == {(arm.subset, arm.feature): arm.trials for arm in search.tree.edges().itertuples()}

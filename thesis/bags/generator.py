@@ -1,7 +1,7 @@
 """Generalized multiple-instance problems (slides 14 and 15)."""
 
 from dataclasses import dataclass, fields
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Controls:
                 raise ValueError(f"{field.name} must be a whole number of at least {least}, not {value!r}.")
         for holds, message in (
             (
-                0 < self.epsilon < 0.5,
+                isinstance(self.epsilon, Real) and 0 < float(self.epsilon) < 0.5,
                 "epsilon must lie between 0 and 0.5, for a predicate to fit in the cube",
             ),
             (self.m_pos >= self.P, "m_pos must be at least P, for a positive bag to cover every predicate"),

@@ -29,5 +29,6 @@ def plain_label(text: str) -> str:
 
 
 def plain_markdown(text: object) -> str:
-    """A user's text for Markdown. Character references also keep it from MathJax, and from `in_unicode`."""
-    return re.sub(r"[\\`*_<>\[\]|$&~^]|(?<=\br)[+-]|(?<=\bc)'", lambda c: f"&#{ord(c[0])};", escape_controls(str(text)))
+    """A user's text for Markdown, which `in_unicode` then leaves alone too."""
+    spelt = re.sub(r"[`*_<>\[\]|&~^]|(?<=\br)[+-]|(?<=\bc)'", lambda c: f"&#{ord(c[0])};", escape_controls(str(text)))
+    return re.sub(r"[$\\]", lambda c: f"<span>&#{ord(c[0])};</span>", spelt)  # MathJax finds no formula across elements

@@ -80,7 +80,7 @@ class Chapter(Run):
         text = in_unicode(cells.to_markdown(index=False, disable_numparse=True))
         csv = csv_bytes(table) if verbatim else table.to_csv(index=False, lineterminator="\n").encode()
         metadata = self._saved(name, {"csv": csv, "md": f"{text}\n".encode()}, slide, rows)
-        _show(text if show else "", metadata)
+        _show(text if show and len(table) else "", metadata)
 
     def expect(self, holds: object, statement: str) -> None:
         """Check what the prose says of a random outcome. It must hold in the thesis's run; in another, it may not."""
