@@ -3,8 +3,10 @@
 import json
 import shutil
 import subprocess
+from importlib import import_module
 
 import pytest
+import surface
 from playwright.sync_api import expect, sync_playwright
 
 from thesis.runner.run import HOME, Run
@@ -102,7 +104,16 @@ def test_formulas_are_typeset_and_the_page_fits_a_phone(visit, name):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
-def test_it_opens_at_the_article_and_search_finds_a_chapter(visit):
+def test_it_opens_at_the_article(visit):
     expect(visit("index.html").locator("#abstract")).to_be_visible()
+
+
+def test_search_finds_a_chapter(visit):
     results = visit("search.html?q=wrapper").locator("#search-results")
     expect(results.get_by_role("link", name="Feature selection as a game").first).to_be_visible()
+
+
+def test_the_reference_has_every_public_name(visit):
+    listed = visit("docs/book/reference.html").locator("dt.sig .sig-name").all_inner_texts()
+    public = {name for module in surface.PUBLIC for name in import_module(f"thesis.{module}").__all__}
+    assert public | {"FuseSelector", "search_subsets", "error_curves", "instance_scores", "predict"} <= set(listed)

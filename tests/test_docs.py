@@ -61,7 +61,7 @@ def test_the_manuals_pipeline_hands_on_the_columns_names():
     X = pd.DataFrame(np.random.default_rng(0).standard_normal((100, 12))).add_prefix("x")
     names = {"make_pipeline": make_pipeline, "FuseSelector": FuseSelector, "model": LogisticRegression()}
     exec(line, names)
-    seen = names["pipeline"].fit(X, X.x7 > 0)[-1].feature_names_in_
+    seen = names["pipeline"].fit(X, X.x7 + X.x8 > 0)[-1].feature_names_in_
     assert len(seen) == 10 and "x7" in seen
 
 

@@ -1,5 +1,6 @@
 """How Sphinx builds the book. Its source is the whole checkout, so a link works here as it does on the code host."""
 
+from importlib import import_module
 from typing import Any
 
 from docutils import nodes
@@ -26,16 +27,16 @@ nb_merge_streams = True
 default_role = "code"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
-# scikit-learn adds these methods to every estimator, with references into its own manual.
-_ROUTING = ", ".join(f"set_{method}_request" for method in ("fit", "predict", "score", "transform"))
-autodoc_default_options = {"exclude-members": _ROUTING}
-napoleon_use_ivar = True
+autodoc_default_options = {"inherited-members": "BaseEstimator, BaseException, OSError, tuple", "undoc-members": True}
+napoleon_google_docstring = napoleon_use_param = False
+napoleon_custom_sections = [("Attributes", "params_style")]  # the default style drops the _ of a fitted attribute
 
 html_theme = "sphinx_book_theme"
 html_static_path = ["static"]
 html_css_files = ["book.css"]
 html_theme_options = {"navbar_persistent": [], "use_fullscreen_button": False, "home_page_in_toc": True}
 html_context = {"default_mode": "light"}  # the figures have white grounds
+html_show_search_summary = False  # a browser may not fetch the summaries from files
 html_show_copyright = False
 
 
@@ -56,6 +57,14 @@ def describe_images(_: Any, page: nodes.document, name: str) -> None:
             after["classes"].append("figure-caption")
 
 
+def from_scikit_learn(app: Any, kind: str, name: str, member: Any, skip: bool, options: Any) -> bool:
+    """What scikit-learn gives every estimator is in its own manual."""
+    return skip or str(getattr(member, "__module__", "")).startswith("sklearn")
+
+
 def setup(app: Any) -> None:
+    for package in map(import_module, ("thesis.evaluation", "thesis.fuse", "thesis.report", "thesis.runner")):
+        vars(package).update({name: getattr(package, name) for name in package.__all__})  # autodoc sees no lazy name
+    app.connect("autodoc-skip-member", from_scikit_learn)
     app.connect("doctree-read", name_folded_cells)
     app.connect("doctree-resolved", describe_images)

@@ -11,14 +11,14 @@ from thesis.common.files import write_atomically
 _INDEX = """# Figures and tables
 
 `make figures` writes this folder and this page. A figure comes as PNG and PDF, with its caption as text, and a table as
-CSV and Markdown. The notebook explains it. The rows are the stored results that it is drawn from; where none are
-named, the notebook computes it on the spot.
+CSV and Markdown. The notebook explains it. The rows are the stored results that it is drawn from. The verdicts and
+claims draw on the rows of every slide. Anything else without rows is computed on the spot.
 
 ## The thesis, slide by slide
 
 {}
 
-## Beyond the slides
+## The verdicts, and what goes beyond the slides
 
 {}
 """

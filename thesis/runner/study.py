@@ -15,20 +15,20 @@ from thesis.runner.store import Row, digest
 class Study:
     """A plan of independent units of work, whose rows are stored and can be checked.
 
-    name: the stem of its file in the store.
-    version: the algorithm's version. Raise it with any change to what `compute` returns.
-    plan: the parameters of each unit. A unit names its data set, if any, under "data".
-    compute: turns a unit (with the run's "seed" added) and the unit's own seed into rows.
-    checks: how many stored units `make figures` computes again.
-    volatile: columns that depend on the machine, which that check ignores.
-    tolerance: how far another number may move in that check; libraries round differently on other CPUs.
-    mode: "processes"; "threads", if the units release the GIL and share caches; "alone", if they are timed;
-        or "local", for processes that never go to a cluster, since their CPU times must come from one machine.
-    checkable: which units give the same rows on any machine; by default, all.
-    cover: a field of the units, such as "method". The check then takes one unit for each of its values.
-    shortened: a cheaper unit that gives, with the same seed, some of a unit's rows. The check computes that.
-    after: an earlier study, and a function that narrows this one's plan by that one's rows, as in a race.
-    labels: for a column, the names that `Run.rows` gives in place of some that are stored.
+    - `name`: the stem of its file in the store.
+    - `version`: the algorithm's version. Raise it with any change to what `compute` returns.
+    - `plan`: the parameters of each unit. A unit names its data set, if any, under "data".
+    - `compute`: turns a unit (with the run's "seed" added) and the unit's own seed into rows.
+    - `checks`: how many stored units `make figures` computes again.
+    - `volatile`: columns that depend on the machine, which that check ignores.
+    - `tolerance`: how far another number may move in that check; libraries round differently on other CPUs.
+    - `mode`: "processes"; "threads", if the units release the GIL and share caches; "alone", if they are timed;
+      or "local", for processes that never go to a cluster, since their CPU times must come from one machine.
+    - `checkable`: which units give the same rows on any machine; by default, all.
+    - `cover`: a field of the units, such as "method". The check then takes one unit for each of its values.
+    - `shortened`: a cheaper unit that gives, with the same seed, some of a unit's rows. The check computes that.
+    - `after`: an earlier study, and a function that narrows this one's plan by that one's rows, as in a race.
+    - `labels`: for a column, the names that `Run.rows` gives in place of some that are stored.
     """
 
     name: str
