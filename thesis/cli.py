@@ -8,7 +8,7 @@ from thesis.commands import benchmark, construct, figures, select
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser("thesis", description="Feature selection by FUSE, and its thesis reproduced.")
+    parser = argparse.ArgumentParser("thesis", description="The FUSE thesis reproduced, and tools for your data.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module, purpose in (
         ("select", select, "select features from a table"),
