@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
+from matplotlib import rcParams
 from matplotlib.figure import Figure
 
 from thesis.common.files import write_atomically
@@ -42,10 +43,13 @@ class Chapter(Run):
     @styled
     def figure(self, figure: Figure, name: str | None = None, slide: int = 0, rows: Sequence[Study] = ()) -> None:
         """Show a figure, and save it as `<name>.png` and `<name>.pdf`, with its caption in `<name>.txt`."""
+        if engine := figure.get_layout_engine():  # lay it out once, or each format would be drawn twice
+            engine.execute(figure)
+            rcParams["figure.constrained_layout.use"] = False  # `styled` restores it
+            figure.set_layout_engine(None)
         png = _rendered(figure, format="png", dpi=_PRINT_DPI, metadata={"Software": None})
         files = {"png": png}
         if name:  # without dates, so that reruns agree
-            figure.set_layout_engine("none")  # the layout is done, and takes as long as the drawing
             undated = dict.fromkeys(["CreationDate", "Creator", "Producer"])
             files |= {"pdf": _rendered(figure, format="pdf", metadata=undated)}
             files |= {"txt": f"{figure.get_label()}\n".encode()}

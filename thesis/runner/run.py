@@ -54,6 +54,7 @@ class Run:
         self.scheduler = os.environ.get("THESIS_SCHEDULER")
         self.tally: Counter[str] = Counter()
         self.absent: set[str] = set()  # data sets that were wanted and not found
+        self._narrowed: dict[Study, list[Row]] = {}
 
     def rows(self, study: Study) -> pd.DataFrame:
         """The study's rows, each with its unit's parameters. Missing units are computed and stored."""
@@ -106,8 +107,10 @@ class Run:
         """The plan. Outside the canonical run, generated data stands in for a set that is needed and absent."""
         units = [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
         if study.after:
-            earlier, narrow = study.after
-            units = narrow(units, self.rows(earlier), self.scale)
+            if study not in self._narrowed:  # once, since each round of a race asks for all those before it
+                earlier, narrow = study.after
+                self._narrowed[study] = narrow(units, self.rows(earlier), self.scale)
+            units = self._narrowed[study]
         lacking = {u["data"] for u in units if study.key(u) not in stored and not self._has_data(u)}
         if lacking and self.canonical:
             raise named.DataUnavailableError(
