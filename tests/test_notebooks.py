@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 
 from thesis.cli import main
 from thesis.commands.figures import parameter
+from thesis.common.style import Plot
 from thesis.common.symbols import in_unicode, plain_markdown, typeset
 from thesis.evaluation.statistics import error_rate
 from thesis.runner import Chapter, Run
@@ -170,3 +171,15 @@ def test_prose_must_hold_in_the_thesiss_run_and_is_corrected_in_another(capsys):
         Chapter("thesis", 0, None).expect(False, "it rains")
     Chapter("thesis", 1, None).expect(False, "it rains")
     assert "it rains. With these parameters, that is NOT so" in capsys.readouterr().out
+
+
+def test_a_pdf_is_written_again_when_its_picture_changes(tmp_path):
+    def pdf(height):
+        figure = Plot()
+        figure.subplots().plot([0, height])
+        Chapter("thesis", 0, tmp_path).figure(figure, "line")
+        return (tmp_path / "line.pdf").read_bytes()
+
+    first = pdf(1)
+    assert pdf(1) == first != pdf(2)
+    assert pdf(1) == first

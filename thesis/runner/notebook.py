@@ -49,10 +49,12 @@ class Chapter(Run):
             figure.set_layout_engine(None)
         png = _rendered(figure, format="png", dpi=_PRINT_DPI, metadata={"Software": None})
         files = {"png": png}
-        if name:  # without dates, so that reruns agree
-            undated = dict.fromkeys(["CreationDate", "Creator", "Producer"])
-            files |= {"pdf": _rendered(figure, format="pdf", metadata=undated)}
-            files |= {"txt": f"{figure.get_label()}\n".encode()}
+        if name:
+            old_png, old_pdf = (self.output / f"{name}.{suffix}" for suffix in ("png", "pdf"))
+            current = old_pdf.is_file() and old_png.is_file() and old_png.read_bytes() == png  # a PDF is slow to write
+            undated = dict.fromkeys(["CreationDate", "Creator", "Producer"])  # so that reruns agree
+            pdf = old_pdf.read_bytes() if current else _rendered(figure, format="pdf", metadata=undated)
+            files = {"pdf": pdf, "png": png, "txt": f"{figure.get_label()}\n".encode()}
         metadata = self._saved(name, files, slide, rows)
         metadata["image/png"] = {"width": round(_SCREEN_DPI * figure.get_figwidth())}
         display({"image/png": png, "text/plain": name or "figure"}, raw=True, metadata=metadata)

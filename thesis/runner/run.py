@@ -54,6 +54,7 @@ class Run:
         self.scheduler = os.environ.get("THESIS_SCHEDULER")
         self.tally: Counter[str] = Counter()
         self.absent: set[str] = set()  # data sets that were wanted and not found
+        self._read: set[Study] = set()
         self._narrowed: dict[Study, list[Row]] = {}
 
     def rows(self, study: Study) -> pd.DataFrame:
@@ -61,7 +62,8 @@ class Run:
         stored = self._stored(study)
         units = self.units(study, stored)
         missing = [unit for unit in units if study.key(unit) not in stored]
-        self.tally.update(reused=len(units) - len(missing), computed=len(missing))
+        self.tally.update(reused=(len(units) - len(missing)) * (study not in self._read), computed=len(missing))
+        self._read.add(study)
         if missing:
             local = any(unit.get("data", "").startswith(named.OWN) for unit in missing)  # a user's table stays here
             results = workers.compute(study, missing, self.jobs, None if local else self.scheduler)
