@@ -4,6 +4,7 @@ import html
 import io
 import re
 import tempfile
+import warnings
 import zipfile
 from collections.abc import Callable
 from functools import partial
@@ -29,8 +30,10 @@ _MADELON_RELEVANT = (
 
 def fetch(url: str) -> bytes:
     """A file's content. A download that fails is tried once more, and a second failure names the address."""
-    import pooch  # only here: it is slow to import
+    with warnings.catch_warnings(action="ignore"):  # in a notebook, it asks for widgets that we do not use
+        import pooch  # only here: it is slow to import
 
+    pooch.get_logger().setLevel("WARNING")  # it would print two lines for each file, and our callers sum up
     with tempfile.TemporaryDirectory() as folder:  # what is worth keeping is cached once it has been checked
         source = pooch.create(folder, "", registry={"file": None}, urls={"file": url}, retry_if_failed=1)
         try:
