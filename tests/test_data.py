@@ -5,6 +5,7 @@ import zipfile
 
 import ncompress
 import numpy as np
+import pooch
 import pytest
 
 from thesis.data import DataUnavailableError, downloads, load, named
@@ -109,6 +110,12 @@ def test_a_busy_server_is_tried_again(home, monkeypatch):
     )
     assert np.array_equal(load("colon").X, X)
     assert not refusals
+
+
+def test_a_download_logs_nothing(home, caplog, monkeypatch):
+    monkeypatch.setattr(pooch.get_logger(), "handlers", [caplog.handler])
+    load("colon")
+    assert not caplog.records
 
 
 def test_an_unknown_name_lists_the_known():

@@ -40,7 +40,7 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
         ax.set_ylabel(typeset(textwrap.fill(rule.quantity, 30)), fontsize=9)
         ax.set_title(textwrap.fill(f"Slide {statement.slide}. {statement.claim}", 52), fontsize=9, loc="left")
         if statement.case:
-            ax.legend()
+            ax.legend(frameon=True, edgecolor="none", framealpha=0.9)
     text = "Each statement's quantity, as one of our choices varies. "
     text += f"Bands are 95% intervals over {REPEATS.name}. The thesis is right on the shaded side."
     return caption(figure, text + " The dotted vertical line is our choice." * any(ours for *_, ours in panels))
