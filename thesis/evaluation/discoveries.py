@@ -10,7 +10,7 @@ FALSE_DISCOVERY_RATE = 0.1  # the target given to IPSS
 
 
 def _fuse(X: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
-    features = peers.fuse_selector(y, seed).fit(X, y).explain(X, y).features
+    features = peers.fuse_selector(y, seed).fit(X, y).explain(X, y, progress=False).features
     return np.flatnonzero(features["status"] == "confirmed")
 
 
