@@ -23,7 +23,7 @@ from thesis.studies.reproduction.hyperparameters.units import GRID
 from thesis.studies.reproduction.overview import tables as overview
 from thesis.studies.reproduction.phases import claims as phases
 from thesis.studies.reproduction.phases.units import DIAGRAM
-from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, decide
+from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, decide, rate
 
 MEASURED = ["error", "satisfied", "redundancy", "hidden_found", "probes", "misplaced", "last", "reward", "of_m"]
 
@@ -253,3 +253,10 @@ def test_the_plain_test_is_scipys_and_the_corrected_one_inflates_the_variance():
 def test_every_grid_holds_the_diagonal(step):
     cells = {(unit["m_pos"], unit["m_neg"]) for unit in DIAGRAM.plan(Run(step=step).scale)}
     assert all((m_pos, m_pos) in cells for m_pos, _ in cells)
+
+
+def test_an_interval_from_few_repeats_is_shown_sensibly():
+    assert rate(Interval(0.006, -0.005, 0.016)) == "0.6% (0.0% to 1.6%)"
+    assert rate(Interval(0.5, -np.inf, np.inf)) == "50.0% (too few repeats for an interval)"
+    assert effort.times(Interval(0.1, 1e-18, 9e15)) == "0.1 times (too few repeats for an interval)"
+    assert effort.times(Interval(2, 1, 4)) == "2.0 times (1.0 to 4.0)"

@@ -87,6 +87,11 @@ def shown(interval: Interval, form: str = "{:.2f}") -> str:
     return "{} ({} to {})".format(*map(form.format, interval))
 
 
+def rate(interval: Interval, form: str = "{:.1%}") -> str:
+    """A share, whose interval is shown within 0 and 100%."""
+    return shown(Interval(*np.clip(interval, 0, 1)) if np.isfinite(interval.high) else interval, form)
+
+
 def points(interval: Interval) -> str:
     """A difference between two error rates, in percentage points."""
     return shown(Interval(*np.multiply(interval, 100)), "{:+.1f}").replace(" (", " points (")

@@ -11,10 +11,12 @@ from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, EFFORT
 from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decide, points, shown
 
 SEARCHES = ("D-FUSE", "C-FUSE")
+_VAST = 1e6  # more than the thesis's iterations, so an interval for a speed-up that reaches this says nothing
 
 
 def times(ratio: Interval) -> str:
-    return shown(ratio, "{:.1f}").replace(" (", " times (")
+    bounded = ratio._replace(high=float("inf")) if ratio.high > _VAST else ratio
+    return shown(bounded, "{:.1f}").replace(" (", " times (")
 
 
 def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from thesis.bags.diagram import TEST_BAGS
 from thesis.bags.question import error_bound
 from thesis.evaluation.statistics import INDEPENDENT, Design, Interval, largest_of, share_interval
 from thesis.studies.reproduction.phases import units
-from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decide, points, shown
+from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decide, points, rate, shown
 
 FAILS = 0.25  # a cell fails when its mean test error is above this: nearer to a coin than to perfection
 _NEAR_CHANCE = 0.4  # an error within a tenth of a coin's
@@ -25,7 +25,7 @@ def _zones(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _overlap(rows: pd.DataFrame, design: Design) -> Finding:
     on, off = (design.interval(zone.misplaced) for zone in _zones(rows))
-    ours = f"A line misplaces {shown(on, '{:.1%}')} of the bags at r+ = r-, and {shown(off, '{:.1%}')} far below."
+    ours = f"A line misplaces {rate(on)} of the bags at r+ = r-, and {rate(off)} far below."
     return Finding(ours, on, decide(off, below=_RARE))
 
 
@@ -42,13 +42,13 @@ def mean_error(cells: pd.DataFrame) -> Interval:
 
 def _band_of_q(rows: pd.DataFrame, _: Design) -> Finding:
     on, far = map(share_of_q, _zones(rows))
-    ours = f"Q holds in {shown(on, '{:.1%}')} of the couples at r+ = r-, and {shown(far, '{:.1%}')} far from it."
+    ours = f"Q holds in {rate(on)} of the couples at r+ = r-, and {rate(far)} far from it."
     return Finding(ours, on, decide(far, above=1 - _RARE))
 
 
 def _band_of_error(rows: pd.DataFrame, _: Design) -> Finding:
     on, far = map(mean_error, _zones(rows))
-    ours = f"The error is {shown(on, '{:.1%}')} at r+ = r-, and {shown(far, '{:.1%}')} far from it."
+    ours = f"The error is {rate(on)} at r+ = r-, and {rate(far)} far from it."
     return Finding(ours, on, decide(far, below=_RARE))
 
 
@@ -71,7 +71,7 @@ def _q_with_more_bags(rows: pd.DataFrame, _: Design) -> Finding:
 
 def _error_with_more_bags(rows: pd.DataFrame, _: Design) -> Finding:
     small, large = (mean_error(rows[rows.train == size]) for size in (_SMALL, _LARGE))
-    ours = f"The error is {shown(large, '{:.1%}')} with 400 bags, and {shown(small, '{:.1%}')} with 100."
+    ours = f"The error is {rate(large)} with 400 bags, and {rate(small)} with 100."
     return Finding(ours, large, decide(small, above=FAILS))
 
 
