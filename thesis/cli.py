@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 
 from thesis.commands import benchmark, construct, figures, select
@@ -28,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"thesis: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        warnings.filterwarnings("ignore", module="joblib")  # it would advise the user about the tasks cut short
         print("\nthesis: interrupted. What was finished is saved, and no file holds a partial result.", file=sys.stderr)
         return 130
     return 0

@@ -90,6 +90,7 @@ def run(args: argparse.Namespace) -> None:
     for name, value in (("THESIS_JOBS", args.jobs), ("THESIS_SCHEDULER", args.scheduler)):
         if value:
             os.environ[name] = str(value)  # the notebooks' kernels read these too
+    os.environ["THESIS_COMPILE_QUIETLY"] = "1"  # or each worker and kernel would say that it compiles
     given: dict[str, Any] = {"profile": args.profile, "seed": args.seed, "output": args.output}
     given |= {name: parameter(name, text) for name, text in args.p}
     this = Run(**given)
