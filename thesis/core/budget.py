@@ -60,7 +60,7 @@ def effort(rows: int, columns: int, found: bool) -> Effort:
 class Budget(event.Listener):
     """Says when to stop, and carries Ctrl-C to the threads. Compiling is announced, and is not counted."""
 
-    announced = "THESIS_COMPILE_QUIETLY" in os.environ  # once in a process, unless its parent speaks for it
+    announced = "THESIS_COMPILE_QUIETLY" in os.environ  # once in a process, and never under `thesis figures`
 
     def __init__(self, seconds: float | None = None, parallel_map: ParallelMap = map) -> None:
         self.seconds = math.inf if seconds is None else seconds
