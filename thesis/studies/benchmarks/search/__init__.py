@@ -1,0 +1,1 @@
+"""The consistent search: on lattices that can be solved exactly, and against other optimisers on real tables."""
