@@ -3,7 +3,7 @@ import pytest
 
 from thesis import search_subsets
 from thesis.fuse import PublishedSearch, RewardError, expected_reward, make_parameters, training_set
-from thesis.fuse.any_reward import FunctionSearch
+from thesis.search.hooks import FunctionSearch
 from thesis.studies.reproduction.convergence.lattices import FAMILIES, NOISE, LatticeSearch, index_of
 from thesis.studies.reproduction.game.lattice import lattice, toy_data
 

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from thesis.construction.estimator import FuseConstructor
     from thesis.core.notices import ChanceWarning, SelectionWarning
     from thesis.evaluation.curves import error_curves
-    from thesis.fuse.any_reward import search_subsets
+    from thesis.search.api import search_subsets
     from thesis.selection.estimator import FuseSelector
+    from thesis.studies.reproduction.curves.newcomers import compare_rankers
     from thesis.tables.reader import read_table
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "FuseSelector",
     "SelectionWarning",
     "bags",
+    "compare_rankers",
     "construction",
     "data",
     "error_curves",
@@ -38,12 +40,13 @@ __getattr__ = lazy_attributes(
         "FuseSelector": "selection.estimator",
         "SelectionWarning": "core.notices",
         "bags": "bags",
+        "compare_rankers": "studies.reproduction.curves.newcomers",
         "construction": "construction",
         "data": "data",
         "error_curves": "evaluation.curves",
         "read_table": "tables.reader",
         "report": "report",
-        "search_subsets": "fuse.any_reward",
+        "search_subsets": "search.api",
     },
 )
 serve_old_modules()

@@ -15,6 +15,7 @@ _MIGRATIONS = "thesis.migrations"
 _MOVED = {  # modules that old pickles name, and where their classes are now
     "thesis.construction.queries": "thesis.construction.grammar.queries",
     "thesis.construction.tables": "thesis.construction.relations",
+    "thesis.fuse.any_reward": "thesis.search.api",
     "thesis.fuse.selector": "thesis.selection.estimator",
     "thesis.selection.explanation": "thesis.selection.explain.explanation",
 }

@@ -1,7 +1,7 @@
 """The look of every figure."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from thesis.common.symbols import typeset
+from thesis.common.symbols import plain_label, typeset
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -58,6 +58,10 @@ LINES: list[dict[str, Any]] = [
 _METHODS = ("D-FUSE", "C-FUSE", "RAND", "CFS", "Random Forest", "Lasso")
 
 
-def look(method: str) -> dict[str, Any]:
-    """The line and the label of one of the thesis's methods, the same in every figure."""
-    return LINES[_METHODS.index(method.removesuffix("^R"))] | {"label": typeset(method)}
+def look(method: str, among: Iterable[str] = ()) -> dict[str, Any]:
+    """A method's line and label. The thesis's six are the same in every figure; others go by their place `among`."""
+    if (stem := str(method).removesuffix("^R")) in _METHODS:
+        return LINES[_METHODS.index(stem)] | {"label": typeset(method)}
+    place = [name for name in (*among, method) if str(name).removesuffix("^R") not in _METHODS].index(method)
+    line = {"color": (RED, "black")[place % 2], "marker": "P*X<>"[place % 5], "linestyle": ("-", "--", ":")[place % 3]}
+    return line | {"label": typeset(plain_label(str(method)))}

@@ -25,7 +25,7 @@ from thesis.construction.search.sets import QuerySet
 from thesis.core import inputs, notices
 from thesis.core.budget import Budget, spending
 from thesis.core.significance import LEVEL
-from thesis.fuse.any_reward import draw_seed
+from thesis.search.api import draw_seed
 
 _LEAST_ROWS = 8  # two for each fold
 _POOL_SHARE = 0.3  # of max_time, by which the pool of queries is ready

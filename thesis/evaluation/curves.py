@@ -14,8 +14,8 @@ from thesis.evaluation.judge import Judge
 from thesis.evaluation.rankers import ITERATIONS, Ranker, thesis_rankers
 from thesis.evaluation.splits import FOLDS, split_rows
 from thesis.evaluation.two_class import filled, two_class_data
-from thesis.fuse.any_reward import draw_seed
 from thesis.fuse.reward import M
+from thesis.search.api import draw_seed
 
 SIZES = (1, 2, 5, 10, 20, 35, 50, 75, 100, 125, 150, 200)  # to 200, as on slides 46 and 47
 
@@ -75,7 +75,8 @@ def error_curves(
     sizes : list of int, optional
         By default from 1 to 200, or to the number of columns.
     splits : int, scikit-learn splitter, or list of (train, test) indices
-        A number takes that many folds from repeated 5-fold cross-validation. The thesis has 50.
+        A number takes that many folds from repeated 5-fold cross-validation. The thesis has 50. They are the folds of
+        the stored results whose seed is `random_state`.
     iterations, k, m : int
         Of the three default searches.
     random_state, n_jobs, verbose
@@ -94,6 +95,7 @@ def error_curves(
     """
     values, labels = two_class_data(X, y)
     n_features, seed = values.shape[1], draw_seed(random_state)
+    fold_seed = int(random_state) if isinstance(random_state, Integral) else seed  # as in the studies
     sizes = list(default_sizes(n_features) if sizes is None else sizes)
     if not sizes or not all(isinstance(size, Integral) and 1 <= int(size) <= n_features for size in sizes):
         raise ValueError(f"sizes must be whole numbers from 1 to the {n_features} columns, not {sizes}.")
@@ -102,7 +104,7 @@ def error_curves(
     if not isinstance(iterations, Integral) or iterations < 1:
         raise ValueError(f"iterations must be a positive whole number, not {iterations!r}.")
     if isinstance(splits, Integral):
-        folds = [split_rows(labels, split, seed) for split in range(int(splits))]
+        folds = [split_rows(labels, split, fold_seed) for split in range(int(splits))]
     else:
         folds = list(splits.split(values, labels) if hasattr(splits, "split") else splits)
     if not folds:

@@ -67,7 +67,8 @@ def tpe(score: Score, n_features: int, evaluations: int, rng: np.random.Generato
     """Optuna's TPE with its defaults, and a choice for each feature. Rustuna is its makers' much faster version."""
     import rustuna
 
-    study = rustuna.create_study(direction="maximize", sampler=rustuna.samplers.TPESampler(seed=rng.integers(2**31)))
+    sampler = rustuna.samplers.TPESampler(seed=int(rng.integers(2**31)))
+    study = rustuna.create_study(direction="maximize", sampler=sampler)
     while True:
         trial = study.ask()
         mask = np.array([trial.suggest_categorical(str(feature), [False, True]) for feature in range(n_features)])

@@ -119,6 +119,8 @@ def pivot(rows: pd.DataFrame, index: str, columns: str, cell: pd.Series) -> pd.D
 
 
 def data_name(rows: pd.DataFrame) -> str:
+    if "data" not in rows:  # those of `error_curves`
+        return "Your data"
     name = str(rows["data"].dropna().iloc[0])
     if name.startswith(OWN):
         return name.split("-", 2)[2]

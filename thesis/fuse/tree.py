@@ -53,7 +53,7 @@ class Tree(NamedTuple):
                 feature = -1 if child == NONE else int(self.action[arm])
                 rows.append((subsets[node], feature, int(self.trials[arm]), self.mean[arm], self.variance[arm]))
                 if child != NONE and child not in subsets:
-                    subsets[child] = subsets[node] | {feature}
+                    subsets[child] = subsets[node] ^ {feature}
                     waiting.append(child)
         return pd.DataFrame(rows, columns=["subset", "feature", "trials", "mean", "variance"])
 
@@ -86,7 +86,7 @@ def _shortage(tree: Tree, features: int, pool: int) -> int:
     if pool == ARMS:  # at worst, every node moves to twice its room
         return 3 * tree.used[ARMS] + features + 1 - len(tree.action)
     if pool == NODES:
-        return tree.used[NODES] + 1 - len(tree.key)
+        return tree.used[NODES] + features + 1 - len(tree.key)
     if pool == ITERATIONS:
         return tree.used[ITERATIONS] + 2 - len(tree.reward)
     return tree.used[pool] + features + 1 - (len(tree.log) if pool == LOGGED else len(tree.pass_next))
@@ -213,7 +213,8 @@ def _branches(trees: list[Tree], nodes: list[int]) -> list[tuple[int, int, float
                 count, total, children = pooled.get(action, (0, 0.0, [NONE] * len(trees)))
                 children[i] = child
                 pooled[action] = count + int(trials), total + trials * mean, children
-    branches = [(action, count, total / count, children) for action, (count, total, children) in pooled.items()]
+    # An arm has no trial if the iteration that opened it was cut short.
+    branches = [(action, n, total / n, children) for action, (n, total, children) in pooled.items() if n]
     return sorted(branches, key=lambda branch: branch[1:3], reverse=True)
 
 

@@ -49,9 +49,12 @@ class Study:
         entry = CATALOGUE.get(unit.get("data", ""))
         return digest([self.name, self.version, unit, entry and entry.checksum])
 
+    def seed(self, unit: Row) -> int:
+        """It depends on the unit's key alone, never on order or worker."""
+        return int(self.key(unit)[:8], 16)
+
     def run(self, unit: Row) -> tuple[Row, list[Row]]:
-        """Compute one unit. Its seed depends on its key alone, never on order or worker."""
-        return unit, self.compute(unit, int(self.key(unit)[:8], 16))
+        return unit, self.compute(unit, self.seed(unit))
 
     def for_checking(self) -> "Study":
         """The same study, with each unit shortened if it can be."""

@@ -25,9 +25,9 @@ from thesis.core.dataset import make_dataset
 from thesis.core.encoding import Encoded, encode
 from thesis.core.inputs import Inputs
 from thesis.core.notices import ChanceWarning, SelectionWarning, about_index
-from thesis.fuse.any_reward import draw_seed
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import M, TrainingSet, check_k_and_m, training_set
+from thesis.search.api import draw_seed
 from thesis.selection import checkpoints, published
 from thesis.selection.explain.explanation import Explanation, explain
 from thesis.selection.fingerprint import fingerprints

@@ -2,6 +2,7 @@
 
 from thesis.runner.study import Study
 from thesis.studies.benchmarks import comparison, construction, resources, selector
+from thesis.studies.benchmarks.search import units as search
 from thesis.studies.reproduction.challenge.units import COST, LEARNING, NIPS
 from thesis.studies.reproduction.choices.units import ARCENE_CHOICES, MADELON_CHOICES
 from thesis.studies.reproduction.convergence.units import CONVERGENCE
@@ -23,7 +24,8 @@ REPRODUCTION = [
     *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS),
     *(GRID, *race.ROUNDS, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
-STUDIES = [*REPRODUCTION, *selector.STUDIES, *construction.STUDIES, *resources.STUDIES, *comparison.STUDIES]
+STUDIES = [*REPRODUCTION, *search.STUDIES, *selector.STUDIES, *construction.STUDIES]
+STUDIES += [*resources.STUDIES, *comparison.STUDIES]
 
 
 def studies_named(names: list[str]) -> list[Study]:

@@ -10,8 +10,8 @@ from thesis.construction.search.sets import EMPTY, MOST_ROUNDS, QuerySet, SetSco
 from thesis.core.binning import MOST_BINS
 from thesis.core.budget import Budget
 from thesis.core.screen import Screen
-from thesis.fuse.any_reward import FunctionSearch
 from thesis.fuse.parameters import make_parameters
+from thesis.search.hooks import FunctionSearch
 
 # There are few actions, so b = 1 tries each before any is tried twice. Rewards are not noisy, so little exploration
 # is needed. With q = 1/2, half of the new nodes are offered a partner at random.

@@ -29,6 +29,11 @@ def regrets(values: np.ndarray, search: str, snapshots: list[int], seed: int) ->
     return rows
 
 
+def snapshots_until(last: int) -> list[int]:
+    steps = (step * 10**power for power, step in product(range(1, 9), (1, 3)))
+    return [*(count for count in steps if count < last), last]
+
+
 def _plan(scale: Scale) -> list[Row]:
     return [
         {
@@ -43,8 +48,7 @@ def _plan(scale: Scale) -> list[Row]:
 
 def _compute(unit: Row, seed: int) -> list[Row]:
     values = FAMILIES[unit["family"]](unit["features"], np.random.default_rng(seed))
-    steps = (step * 10**power for power, step in product(range(1, 9), (1, 3)))
-    snapshots = [*(count for count in steps if count < unit["iterations"]), unit["iterations"]]
+    snapshots = snapshots_until(unit["iterations"])
     return [row for search in ("D-FUSE", "C-FUSE", "RAND") for row in regrets(values, search, snapshots, seed)]
 
 

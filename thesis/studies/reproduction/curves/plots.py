@@ -12,19 +12,20 @@ from thesis.evaluation.statistics import CORRECTED, FOLDS, INDEPENDENT, REPEATS,
 from thesis.studies.reproduction.curves.claims import FUSE, WORLDS
 
 
-def band(ax: Axes, values: pd.DataFrame, design: Design, method: str, within: tuple | None = None) -> None:
+def band(ax: Axes, values: pd.DataFrame, design: Design, line: dict, within: tuple | None = None) -> None:
     """The mean of each column of `values`, whose rows are splits, and its interval, if it has a round of the folds."""
     mean, *ends = np.transpose([design.interval(values[x]) for x in values])
-    (line,) = ax.plot(values.columns, mean, **look(method))
+    ax.plot(values.columns, mean, **line)
     if len(values) >= FOLDS and np.isfinite(ends).all():
         low, high = np.clip(ends, *within) if within else ends
-        ax.fill_between(values.columns, low, high, color=line.get_color(), alpha=0.11, linewidth=0)
+        ax.fill_between(values.columns, low, high, color=line["color"], alpha=0.11, linewidth=0)
 
 
 def lines(ax: Axes, rows: pd.DataFrame, x: str, y: str, design: Design) -> None:
     """One line for each method, with its band."""
     for method, own in rows.groupby("method", sort=False):
-        band(ax, own.pivot(index="split", columns=x, values=y), design, method, (0, 1 if y == "error" else None))
+        line = look(method, rows.method.unique())
+        band(ax, own.pivot(index="split", columns=x, values=y), design, line, (0, 1 if y == "error" else None))
 
 
 def scale_of(rows: pd.DataFrame, design: Design) -> str:
@@ -67,7 +68,7 @@ def plot_gaps(rows: pd.DataFrame, drawn: pd.DataFrame | None = None) -> Figure:
     for pair, (own, design), question in zip(axes, [(rows, REPEATS), new], ("these data", "new data"), strict=True):
         for ax, baseline in zip(pair, WORLDS, strict=True):
             for method in FUSE:
-                band(ax, gaps_by_size(own, method, baseline), design, method)
+                band(ax, gaps_by_size(own, method, baseline), design, look(method))
             ax.axhline(0, color=GREY, linewidth=1)
             ax.set(title=f"Against {baseline}, on {question}", xlabel="number of top-ranked features")
             ax.set(ylabel="difference in error (points)")

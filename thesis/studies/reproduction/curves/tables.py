@@ -13,7 +13,7 @@ from thesis.studies.reproduction.verdicts import points
 
 
 def by_split(rows: pd.DataFrame, column: str = "error", size: int | None = None) -> pd.DataFrame:
-    """A row for each split, and a column for each of the six methods; NaN where a row is missing.
+    """A row for each split, and a column for each of the six methods and for any other; NaN where a row is missing.
 
     The values are those at one size, or by default each curve's mean over all sizes.
     """
@@ -21,7 +21,8 @@ def by_split(rows: pd.DataFrame, column: str = "error", size: int | None = None)
     if rows.empty:
         return pd.DataFrame(columns=list(METHODS), dtype=float)
     curves = rows.pivot(index=["split", "method"], columns="size", values=column)
-    return pd.Series(curve_mean(curves, list(curves.columns)), curves.index).unstack().reindex(columns=METHODS)
+    means = pd.Series(curve_mean(curves, list(curves.columns)), curves.index).unstack()
+    return means.reindex(columns=list(dict.fromkeys([*METHODS, *means])))
 
 
 def errors(rows: pd.DataFrame, sizes: list[int], design: Design = REPEATS) -> pd.DataFrame:
