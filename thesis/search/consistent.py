@@ -17,10 +17,11 @@ from thesis.fuse.steps import State, add_feature, update
 from thesis.fuse.tree import ITERATIONS, NONE, ROOT, Tree, has_room, make_room, open_arm
 from thesis.search.gains import Gains
 
+ADD, DROP, SWAP = range(3)
 VERSION = 1  # raise it with any change to the subsets that a seed gives
 BATCH = 8  # subsets in a round. On the development tables, rounds of one were hardly better
 _GROWTH, _MOST_CELLS = 100, 1 << 20  # a round grows to 1% of the iterations so far, while its arrays stay small
-_STARTS, _LARGEST_START = 32, 128  # random subsets come first. Small ones did best, and a move can double a subset
+_STARTS, _LARGEST_START = 32, 128  # random subsets come first. Small ones did best, and moves can grow them
 _ATTEMPTS = 6  # at finding new subsets by moves, each reaching further. The sweep gets the turns that are left
 _TAIL = 0.5  # a move takes k or more features with a chance of about k^-0.5, as in Doerr and others' fast GA (2017)
 _SUBSET = np.dtype([("node", int), ("size", int), ("trials", float), ("total", float), ("squares", float)])
@@ -61,7 +62,7 @@ class ConsistentSearch(Search):
 
     patience = 30  # moves tried from a subset, which cost it one usual change of the reward
     ageing = 5  # usual changes that the oldest subset pays, so that the search drifts off a local optimum
-    kinds = (3 / 7, 3 / 7, 1 / 7)  # add, drop, swap. Swaps seldom win, but a reward that limits the size needs them
+    kinds: tuple[int, ...] = (ADD, DROP, SWAP)
     forced = 32  # at least one iteration in so many goes to the sweep
     repeated = 4  # with a noisy reward, one iteration in so many scores a promising subset again
 
@@ -179,23 +180,27 @@ class ConsistentSearch(Search):
         """Add the k absent features whose drawn gains are largest, or drop the k held ones with the least, or both."""
         rng, rows = self.generator, self._near_top(priority, draws, draws // 4 + 1 + attempt)
         held, gains = self._masks([self.keys[row] for row in rows]), self.gains.draw(draws, rng)
-        k = (1 - rng.random(draws) * (1 - (self.scored["size"][rows] + 1) ** -_TAIL)) ** (-1 / _TAIL)
-        k, kind = np.minimum(k.astype(int) + attempt // 2, self.n_features), rng.choice(3, draws, p=self.kinds)
+        kind = rng.choice(self.kinds, draws)
+        # A wide table's few useful features are found sooner in groups, so even a small subset may gain √d at once.
+        most = self.scored["size"][rows] + 1 + np.sqrt(self.n_features) * (kind == ADD)
+        k = (1 - rng.random(draws) * (1 - most**-_TAIL)) ** (-1 / _TAIL)
+        k = np.minimum(k.astype(int) + attempt // 2, self.n_features)
         masks = held.copy()
-        for side, keenness, allowed in ((~held, -gains, kind != 1), (held, gains, kind != 0)):
+        for side, keenness, allowed in ((~held, -gains, kind != DROP), (held, gains, kind != ADD)):
             last = np.sort(np.where(side, keenness, np.inf))[np.arange(draws), k - 1]
             masks ^= side & (keenness <= last[:, None]) & allowed[:, None]
         return masks, rows
 
     def _begin(self, proposals: list[tuple[bytes, int]]) -> None:
         self.masks, self.rewards = self._masks([key for key, _ in proposals]), list[float]()
-        self.parents = np.array([row for _, row in proposals], int)
-        known = self.parents != NONE
-        parents = self.scored[self.parents[known]]
+        rows = np.array([row for _, row in proposals], int)
+        known = rows != NONE
+        parents = self.scored[rows[known]]
         self.moves, self.nodes, self.before = self.masks.astype(float), np.full(len(known), ROOT), np.zeros(len(known))
-        self.moves[known] -= self._masks([self.keys[row] for row in self.parents[known]])
+        self.moves[known] -= self._masks([self.keys[row] for row in rows[known]])
         self.nodes[known], self.before[known] = parents["node"], parents["total"] / parents["trials"]
 
     def _learn(self, rewards: np.ndarray) -> None:
-        if (moved := (self.parents != NONE) & self.moves.any(axis=1)).any():
+        """A reward of 0 is how people forbid a subset, say for its size, so it says nothing of the features moved."""
+        if (moved := (self.before > 0) & (rewards > 0) & self.moves.any(axis=1)).any():
             self.gains.learn(self.moves[moved], (rewards - self.before)[moved])

@@ -6,7 +6,7 @@ change that its move made. Each gain is a normal belief, which a Kalman filter w
 
 import numpy as np
 
-# These four were chosen on the benchmark's development tables, where halving or doubling one changes little.
+# These four were chosen on the benchmark's development tables.
 _MEMORY = 0.99  # of the running means: about the last hundred moves
 _LARGEST = 3.0  # a change counts as at most this many usual ones, so that one collapse does not rule a feature out
 _NOISE = 0.25  # the variance of what no gain explains, for each feature moved. A gain's own starts at 1
@@ -33,8 +33,8 @@ class Gains:
         sides = np.c_[(moves > 0).sum(axis=1), (moves < 0).sum(axis=1)] / count[:, None]
         self._sums *= _MEMORY ** len(moves)
         self._weights = _MEMORY ** len(moves) * self._weights + np.r_[len(moves), sides.sum(axis=0)] + 1e-9
-        self._sums[0] += np.abs(changes).sum()
-        self.scale = max(self._sums[0] / self._weights[0], 1e-12)
+        self._sums[0] += np.sqrt(np.abs(changes)).sum()  # a mean of roots, which a few collapses do not rule
+        self.scale = max((self._sums[0] / self._weights[0]) ** 2, 1e-12)
         changes = np.clip(changes / self.scale, -_LARGEST, _LARGEST)
         self._sums[1:] += changes @ sides
         # Near a good subset nearly every move loses, so a feature is judged against the usual move of its kind.

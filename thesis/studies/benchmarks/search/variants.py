@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from thesis.search.consistent import ConsistentSearch
+from thesis.search.consistent import ADD, ConsistentSearch
 
 OURS = "consistent"
 VARIANTS = ("mean backed up", "no tolls", "adding only", "uniform moves", "g-RAVE moves", "unscaled", "no sweep")
@@ -17,7 +17,7 @@ class Variant(ConsistentSearch):
     def __init__(self, undone: str, n_features: int, seed: int, exact: bool) -> None:
         self.undone = undone
         if undone == "adding only":
-            self.kinds = (1.0, 0.0, 0.0)
+            self.kinds = (ADD,)
         if undone == "no sweep":
             self.forced = 2**62
         super().__init__(n_features, seed, exact)
