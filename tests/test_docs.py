@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from thesis import FuseSelector
+from thesis.data import named
 from thesis.runner import readme
 from thesis.runner.run import HOME
 
@@ -18,8 +19,10 @@ RECIPES = dict(re.findall(r"### (.*?)\n.*?```python\n(.*?)```", (HOME / "CONTRIB
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("recipe", ["A reward", "A proposer", "A baseline", "A kernel", "A study"])
+@pytest.mark.parametrize("recipe", RECIPES)
 def test_a_recipe_runs(recipe, tmp_path, monkeypatch):
+    if '"colon"' in RECIPES[recipe] and named.why_unavailable("colon"):
+        pytest.skip("needs THESIS_DATA")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("THESIS_JOBS", "1")
     assert "assert" in RECIPES[recipe]

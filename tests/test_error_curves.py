@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.model_selection import ShuffleSplit
 
-from thesis import error_curves
+from thesis import compare_rankers, error_curves
+from thesis.data import named
+from thesis.evaluation import baselines
 from thesis.runner import Run
 from thesis.studies import protocol
 from thesis.studies.reproduction.curves import plots as curve_plots
@@ -90,3 +93,38 @@ def test_a_file_needs_a_target_and_a_target_a_file(file):
         protocol.own_data(file, None)
     with pytest.raises(ValueError, match="no file"):
         protocol.own_data(None, "y")
+
+
+needs_colon = pytest.mark.skipif(bool(named.why_unavailable("colon")), reason="needs THESIS_DATA")
+
+
+def test_the_plot_draws_what_error_curves_returns_and_any_method():
+    names = ["mine", "cost in $ and $", "CFS", "third"]
+    rows = error_curves(X, y, dict.fromkeys(names, IN_ORDER["in order"]), sizes=[1, 2], splits=2)
+    figure = curve_plots.plot(rows)
+    assert figure._repr_png_()
+    assert len({(line.get_color(), line.get_marker()) for line in figure.axes[0].lines}) == 4
+    assert [text.get_text() for text in figure.legends[0].texts] == ["mine", r"cost in \$ and \$", "CFS", "third"]
+
+
+@needs_colon
+@pytest.mark.slow
+def test_a_stored_method_run_as_a_newcomer_differs_from_itself_on_no_split():
+    rankers = {"again": lambda X, y: baselines.lasso(X, y, 200), **IN_ORDER}
+    rows, figure, tests = compare_rankers("colon", rankers, splits=10)
+    errors = rows.pivot(index=["split", "size"], columns="method", values="error")
+    assert errors["again"].equals(errors["Lasso"])
+    assert len(figure.axes[0].lines) == 8
+    tests = tests.set_index(["method", "other", "size"])
+    assert tests.loc["again", "Lasso", "all"][["difference", "p"]].tolist() == [0, 1]
+    gap = (errors["in order"] - errors["CFS"]).xs(10, level="size")
+    assert tests.difference["in order", "CFS", 10] == pytest.approx(gap.mean())
+    assert tests.p["in order", "CFS", 10] == pytest.approx(
+        stats.ttest_1samp([gap[:5].mean(), gap[5:].mean()], 0).pvalue
+    )
+
+
+@pytest.mark.parametrize("bad", [{"data": "iris"}, {"splits": 51}, {"rankers": {"CFS": len}}, {"rankers": len}])
+def test_a_comparison_that_cannot_be_paired_is_refused(bad):
+    with pytest.raises(ValueError, match=f"^{next(iter(bad))} must"):
+        compare_rankers(**{"data": "colon", "rankers": IN_ORDER, **bad})

@@ -108,18 +108,19 @@ class ConsistentSearch(Search):
 
     @property
     def path(self) -> list[int]:
-        """The scored subset with the best lower bound, and of equals the smallest. Its features go by their gains."""
-        if not self.keys:
-            return []
-        mean, error = self._estimates()
-        best = np.lexsort([self.scored["size"], np.sqrt(2 * np.log(len(mean))) * error - mean])[0]
-        return sorted(self._masks([self.keys[best]])[0].nonzero()[0].tolist(), key=lambda f: -self.gains.mean[f])
+        return self.ranking[: self._answer().sum()].tolist()
 
     @property
     def ranking(self) -> np.ndarray:
         """The answer's features, and then the others, by their gains."""
         order = super().ranking
-        return order[np.lexsort([-self.gains.mean[order], ~np.isin(order, self.path)])]
+        return order[np.lexsort([-self.gains.mean[order], ~self._answer()[order]])]
+
+    def _answer(self) -> np.ndarray:
+        """The mask of the scored subset with the best lower bound, and of equals the smallest."""
+        mean, error = self._estimates()
+        best = np.lexsort([self.scored["size"], np.sqrt(2 * np.log(max(len(mean), 1))) * error - mean])[:1]
+        return self._masks([self.keys[row] for row in best]).any(axis=0)
 
     def _masks(self, keys: Sequence[bytes]) -> np.ndarray:
         packed = np.frombuffer(b"".join(keys), np.uint8).reshape(len(keys), (self.n_features + 7) // 8)
