@@ -11,7 +11,7 @@ import numpy as np
 Score = Callable[[np.ndarray], float]
 Optimiser = Callable[[Score, int, int, np.random.Generator], None]
 
-_MOST_CALLS = 20  # for each evaluation; an optimiser that repeats itself this often has converged
+MOST_CALLS = 20  # for each evaluation; an optimiser that repeats itself this often has converged
 _FIRST_SHARE = 0.2  # of the features, as in caret's `safs`
 _TRIAL_MOVES = 20  # from which annealing takes its first temperature
 _FIRST_ACCEPTANCE = 0.4  # of a typical worse move, as Johnson, Aragon, McGeoch and Schevon (1989) advise
@@ -78,8 +78,8 @@ def tpe(score: Score, n_features: int, evaluations: int, rng: np.random.Generato
 OPTIMISERS: dict[str, Optimiser] = {"annealing": annealing, "floating": floating, "genetic": genetic, "TPE": tpe}
 
 
-class _SpentError(Exception):
-    """Ends an optimiser."""
+class _SpentError(BaseException):
+    """Ends an optimiser, even one that catches its reward's errors."""
 
 
 def history(
@@ -87,7 +87,7 @@ def history(
 ) -> list[tuple[np.ndarray, float]]:
     """The different subsets that an optimiser scores, in order, with their rewards. The empty one is worth 0."""
     scored: dict[bytes, tuple[np.ndarray, float]] = {}
-    calls = iter(range(_MOST_CALLS * evaluations))
+    calls = iter(range(MOST_CALLS * evaluations))
 
     def score(mask: np.ndarray) -> float:
         if len(scored) == evaluations or next(calls, None) is None:

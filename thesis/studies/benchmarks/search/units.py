@@ -7,12 +7,13 @@ import numpy as np
 
 from thesis.data import public
 from thesis.evaluation import measure
-from thesis.evaluation.optimisers import OPTIMISERS, Optimiser, Score, history
+from thesis.evaluation.optimisers import MOST_CALLS, OPTIMISERS, Optimiser, Score, history
 from thesis.evaluation.wrappers import MODELS, Wrapper
 from thesis.runner.origin import machine
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
+from thesis.search.api import search_subsets
 from thesis.search.consistent import VERSION
 from thesis.studies.benchmarks.comparison.methods import file_fields
 from thesis.studies.benchmarks.comparison.real import load, split_rows
@@ -39,7 +40,13 @@ def _optimiser(method: str) -> Optimiser:
         search = Variant(method, n_features, int(rng.integers(2**31)), exact=True)
         search.follow(lambda masks: list(map(score, masks)), evaluations)
 
-    return OPTIMISERS.get(method, ours)
+    def published(score: Score, n_features: int, evaluations: int, rng: np.random.Generator) -> None:
+        calls, seed = MOST_CALLS * evaluations, int(rng.integers(2**31))
+        search_subsets(
+            lambda F: score(np.bincount(F, minlength=n_features) > 0), n_features, iterations=calls, random_state=seed
+        )
+
+    return {**OPTIMISERS, "D-FUSE": published}.get(method, ours)
 
 
 def _wrapper_plan(methods: tuple[str, ...], scale: Scale) -> list[Row]:
@@ -106,7 +113,9 @@ def _checkable(unit: Row) -> bool:
 
 
 WRAPPERS = Study("search-wrappers", 1, partial(_wrapper_plan, (OURS, *OPTIMISERS)), _wrapped, checkable=_checkable)
-ABLATION = Study("search-ablation", 1, partial(_wrapper_plan, VARIANTS), _wrapped, checks=1, checkable=_checkable)
+ABLATION = Study(
+    "search-ablation", 1, partial(_wrapper_plan, (*VARIANTS, "D-FUSE")), _wrapped, checks=1, checkable=_checkable
+)
 LATTICES = Study("search-lattices", 1, _lattice_plan, _on_lattice, checks=1)
 OVERHEAD = Study("search-overhead", 1, _overhead_plan, _overhead, checks=0, mode="alone")
 STUDIES = [LATTICES, WRAPPERS, ABLATION, OVERHEAD]
