@@ -30,6 +30,11 @@ def test_a_recipe_runs(recipe, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+def test_the_example_of_the_search_runs():
+    exec(re.search(r"```python\n(.*?)```", (HOME / "docs/search.md").read_text("utf-8"), re.S)[1], {})
+
+
+@pytest.mark.slow
 def test_the_readmes_example_prints_what_it_shows(capsys):
     code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", README, re.S).groups()
     exec(code, {})

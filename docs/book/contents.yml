@@ -31,6 +31,7 @@ subtrees:
       - file: notebooks/12_benchmark
       - file: docs/selector
       - file: docs/select
+      - file: docs/search
       - file: docs/construct
       - file: docs/bags
   - caption: Reference
