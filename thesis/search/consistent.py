@@ -139,15 +139,18 @@ class ConsistentSearch(Search):
                 yield sum(1 << feature for feature in subset).to_bytes((len(order) + 7) // 8, "little")
 
     def _propose(self) -> list[tuple[bytes, int]]:
-        """A round: the key of each subset, and the row of `scored` from which it was reached, or NONE."""
+        """A round: the key of each subset, and the row of `scored` from which it was reached, or NONE.
+
+        The sweep's share is set aside, and repeats take theirs. Moves then fill what they can, and the sweep the rest.
+        """
         size = max(self.batch, min(self.iterations // _GROWTH, _MOST_CELLS // self.n_features))
-        owed = min((self.iterations + size) // self.forced - self.swept, size)
+        free = size - int(np.clip((self.iterations + size) // self.forced - self.swept, 0, size))
         mean, error = self._estimates()
         again = []
         if self.keys and not self.exact:
-            repeats = min((self.iterations % self.repeated + size) // self.repeated, size - max(owed, 0))
+            repeats = min((self.iterations % self.repeated + size) // self.repeated, free)
             again = [(self.keys[row], row) for row in self._near_top(mean + error, repeats, size)]
-        new, room = dict[bytes, int](), size - len(again) - max(owed, 0)
+        new, room = dict[bytes, int](), free - len(again)
         priority = self._priority(mean - error)
         for attempt in range(_ATTEMPTS):
             if len(new) < room:
@@ -155,7 +158,9 @@ class ConsistentSearch(Search):
                 for key, row in zip(_keys(masks), rows.tolist(), strict=True):
                     if len(new) < room and key not in self.rows and any(key):
                         new.setdefault(key, row)
-        while len(new) + len(again) < size and not (self.exact and len(self.keys) + len(new) + 1 >> self.n_features):
+        if self.exact:
+            size = min(size, 2**self.n_features - 1 - len(self.keys))
+        while len(new) + len(again) < size:
             if not self.exact:
                 again.append((next(self.sweep), NONE))
             else:
@@ -193,6 +198,7 @@ class ConsistentSearch(Search):
         return masks, rows
 
     def _begin(self, proposals: list[tuple[bytes, int]]) -> None:
+        """Note each proposal's move, its first node, and the reward before it. One from nowhere starts at the root."""
         self.masks, self.rewards = self._masks([key for key, _ in proposals]), list[float]()
         rows = np.array([row for _, row in proposals], int)
         known = rows != NONE
