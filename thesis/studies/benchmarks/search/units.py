@@ -88,8 +88,8 @@ def _on_lattice(unit: Row, seed: int) -> list[Row]:
         return (means + np.minimum(NOISE, 0.5 - abs(means - 0.5)) * rng.uniform(-1, 1, len(means))).tolist()
 
     search, last = Variant(unit["method"], unit["features"], seed + 1, exact=False), unit["iterations"]
-    counts = snapshots_until(last) if unit["method"] == OURS else [max(last // 10, 1)]
-    paths = {count: search.follow(rewards, count).path for count in sorted({*counts, max(last // 10, 1)})}
+    counts = [count for count in snapshots_until(last) if unit["method"] == OURS or count <= max(last // 10, 10)]
+    paths = {count: search.follow(rewards, count).path for count in counts}
     return [{"snapshot": n, "regret": round(values[1:].max() - values[index_of(F)], 6)} for n, F in paths.items()]
 
 
@@ -116,6 +116,6 @@ WRAPPERS = Study("search-wrappers", 1, partial(_wrapper_plan, (OURS, *OPTIMISERS
 ABLATION = Study(
     "search-ablation", 1, partial(_wrapper_plan, (*VARIANTS, "D-FUSE")), _wrapped, checks=1, checkable=_checkable
 )
-LATTICES = Study("search-lattices", 1, _lattice_plan, _on_lattice, checks=1)
+LATTICES = Study("search-lattices", 2, _lattice_plan, _on_lattice, checks=1)
 OVERHEAD = Study("search-overhead", 1, _overhead_plan, _overhead, checks=0, mode="alone")
 STUDIES = [LATTICES, WRAPPERS, ABLATION, OVERHEAD]
