@@ -10,6 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from thesis.evaluation.optimisers import OPTIMISERS, history
 from thesis.evaluation.wrappers import Wrapper
 from thesis.runner import Run
+from thesis.search.api import draw_seed, search_subsets
 from thesis.studies.benchmarks.search import tables, units, variants
 from thesis.studies.reproduction.convergence import units as convergence
 
@@ -52,6 +53,14 @@ def test_each_variant_is_another_search():
         return search.follow(lambda masks: (np.sin(masks @ np.arange(12.0) ** 2) / 9 + 0.5).tolist(), 300).keys
 
     assert len({tuple(scored(name)) for name in (variants.OURS, *variants.VARIANTS)}) == 1 + len(variants.VARIANTS)
+
+
+def test_the_benchmark_runs_the_public_search():
+    reward = Wrapper("linear", X, y, np.arange(50), np.arange(50, 100))
+    result = search_subsets(reward, 70, iterations=100, heuristic="consistent", exact=True, random_state=0)
+    search = variants.Variant(variants.OURS, 70, draw_seed(0), exact=True)
+    search.follow(lambda masks: [reward(np.flatnonzero(mask)) for mask in masks], 100)
+    assert np.array_equal(search.tree.reward[:100], result.rewards)
 
 
 def test_the_lattices_are_those_of_the_published_searches(monkeypatch, tmp_path):
