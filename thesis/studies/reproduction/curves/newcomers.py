@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
+from thesis.common.style import caption
 from thesis.evaluation.curves import error_curves
 from thesis.evaluation.rankers import Ranker
 from thesis.evaluation.statistics import OVERLAP, REPEATS, p_value
@@ -59,7 +60,12 @@ def compare_rankers(
         errors = by_split(rows, size=size)
         for method, other in [*product(rankers, METHODS), *combinations(rankers, 2)]:
             gap = errors[method] - errors[other]
-            p_values = p_value(REPEATS.units(gap)), p_value(gap, OVERLAP)
+            p_values = (
+                p_value(repeats) if len(repeats := REPEATS.units(gap)) > 1 else float("nan"),
+                p_value(gap, OVERLAP),
+            )
             tests.append((method, other, size or "all", *REPEATS.interval(gap), *p_values))
     columns = ["method", "other", "size", "difference", "low", "high", "p", "p_corrected"]
-    return Comparison(rows[new.columns], plot(rows), pd.DataFrame(tests, columns=columns))
+    figure = plot(rows)
+    caption(figure, f"{figure.get_label()} The iterations are those of the stored searches.")
+    return Comparison(rows[new.columns], figure, pd.DataFrame(tests, columns=columns))
