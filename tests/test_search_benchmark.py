@@ -20,7 +20,7 @@ X, y = make_classification(100, 70, n_informative=6, n_classes=3, weights=[0.5, 
 @pytest.mark.parametrize("size", [5, 60])
 @pytest.mark.parametrize(("name", "model"), [("neighbours", KNeighborsClassifier()), ("linear", RidgeClassifier())])
 def test_a_wrapper_agrees_with_scikit_learn(name, model, size):
-    reward, subset = Wrapper(name, X, y, np.arange(50), np.arange(50, 100)), np.arange(size)
+    reward, subset = Wrapper(name, X, y - 1, np.arange(50), np.arange(50, 100)), np.arange(size)
     Z, new = reward.train[subset].T / 256, reward.test[subset].T / 256
     accuracy = balanced_accuracy_score(y[:50], cross_val_predict(model, Z, y[:50], cv=LeaveOneOut()))
     assert reward(subset) == pytest.approx(0.99 * accuracy + 0.01 * (1 - size / 70))

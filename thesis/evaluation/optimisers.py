@@ -14,10 +14,10 @@ Optimiser = Callable[[Score, int, int, np.random.Generator], None]
 MOST_CALLS = 20  # for each evaluation; an optimiser that repeats itself this often has converged
 _FIRST_SHARE = 0.2  # of the features, as in caret's `safs`
 _TRIAL_MOVES = 20  # from which annealing takes its first temperature
-_FIRST_ACCEPTANCE = 0.4  # of a typical worse move, as Johnson, Aragon, McGeoch and Schevon (1989) advise
-_COOLING = 0.01  # the last temperature over the first
-_POPULATION, _CROSSOVER = 50, 0.8  # the defaults of caret's `gafs` (Kuhn and Johnson 2019)
-_TOURNAMENT = 3  # as in DEAP's examples
+_FIRST_ACCEPTANCE = 0.4  # of a typical worse move: warm enough to wander, without a long random walk first
+_COOLING = 0.01  # the last temperature over the first; on the development tables it did better than 0.1
+_POPULATION, _CROSSOVER = 50, 0.8  # the defaults of R's package GA
+_TOURNAMENT = 3  # rivals for each parent: a usual, mild pressure
 
 
 def annealing(score: Score, n_features: int, evaluations: int, rng: np.random.Generator) -> None:
@@ -53,7 +53,7 @@ def floating(score: Score, n_features: int, evaluations: int, rng: np.random.Gen
 
 
 def genetic(score: Score, n_features: int, evaluations: int, rng: np.random.Generator) -> None:
-    """Tournaments, uniform crossover, one mutation in a child on average (Bäck 1993), and the best one survives."""
+    """Tournaments, uniform crossover, one mutation in a child on average, and the best one survives."""
     shape = (_POPULATION, n_features)
     masks = rng.random(shape) < np.geomspace(2 / n_features, 0.9, _POPULATION)[:, None]  # of every size
     while True:

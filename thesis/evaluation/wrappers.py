@@ -8,7 +8,7 @@ from thesis.compute.scaling import standardise
 MODELS = ("neighbours", "linear")
 _NEIGHBOURS = 5  # the thesis's k, and scikit-learn's default
 _PENALTY = 1.0  # of the ridge classifier; scikit-learn's default
-_SIZE_WEIGHT = 0.01  # of the share of columns left out, as is usual since Emary, Zawbaa and Hassanien (2016)
+_SIZE_WEIGHT = 0.01  # of the share of columns left out: enough to prefer the smaller of two equally good subsets
 _STEPS = 256  # in a standard deviation. Values are whole numbers, so that distances are exact on any CPU
 
 
@@ -23,6 +23,7 @@ class Wrapper:
     def __init__(self, model: str, X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> None:
         self.votes = {"neighbours": self._neighbours, "linear": self._ridge}[model]
         self.train, self.test = (np.rint(_STEPS * standardise(X[rows], X[train])).T.copy() for rows in (train, test))
+        y = np.unique(y, return_inverse=True)[1]
         self.y, self.y_test, self.classes = y[train], y[test], np.eye(y.max() + 1)[y[train]]
 
     def __call__(self, subset: np.ndarray) -> float:
