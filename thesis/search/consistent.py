@@ -120,7 +120,7 @@ class ConsistentSearch(Search):
         """The mask of the scored subset with the best lower bound, and of equals the smallest."""
         mean, error = self._estimates()
         best = np.lexsort([self.scored["size"], np.sqrt(2 * np.log(max(len(mean), 1))) * error - mean])[:1]
-        return self._masks([self.keys[row] for row in best]).any(axis=0)
+        return self._masks([self.keys[row] for row in best] or [bytes((self.n_features + 7) // 8)])[0]
 
     def _masks(self, keys: Sequence[bytes]) -> np.ndarray:
         packed = np.frombuffer(b"".join(keys), np.uint8).reshape(len(keys), (self.n_features + 7) // 8)
