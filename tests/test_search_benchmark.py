@@ -7,10 +7,11 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
+from thesis.common.seeds import draw_seed
 from thesis.evaluation.optimisers import OPTIMISERS, history
 from thesis.evaluation.wrappers import Wrapper
 from thesis.runner import Run
-from thesis.search.api import draw_seed, search_subsets
+from thesis.search.api import search_subsets
 from thesis.studies.benchmarks.search import tables, units, variants
 from thesis.studies.reproduction.convergence import units as convergence
 

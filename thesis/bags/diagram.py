@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.svm import SVC
-from sklearn.utils import check_random_state
 from tqdm import tqdm
 
 from thesis.bags.generator import Concept, Controls
 from thesis.bags.kernels import BagKernel, KernelFunction
 from thesis.bags.machine import spread
 from thesis.bags.question import C, witness
+from thesis.common.seeds import draw_seed
 
 TEST_BAGS = 200  # our choice: an error is then measured to half a point
 
@@ -106,7 +106,7 @@ def phase_diagram(
     if controls.keys() & {"m_pos", "m_neg"}:
         raise ValueError("m_pos and m_neg are the axes of the diagram, so they cannot be fixed.")
     base = Controls(m_pos=controls.get("P", Controls.P), m_neg=0, **controls)
-    cells, seed = grid(base, step), check_random_state(random_state).randint(2**31 - 1)
+    cells, seed = grid(base, step), draw_seed(random_state)
     results = Parallel(n_jobs, return_as="generator")(
         delayed(measure_cell)(
             [kernel],

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from thesis.common.pickling import Versioned
+from thesis.common.seeds import draw_seed
 from thesis.construction import features, pipeline, sql
 from thesis.construction.grammar.pool import Grammar
 from thesis.construction.grammar.queries import Prototype, Query
@@ -25,7 +26,6 @@ from thesis.construction.search.sets import QuerySet
 from thesis.core import inputs, notices
 from thesis.core.budget import Budget, spending
 from thesis.core.significance import LEVEL
-from thesis.search.api import draw_seed
 
 _LEAST_ROWS = 8  # two for each fold
 _POOL_SHARE = 0.3  # of max_time, by which the pool of queries is ready

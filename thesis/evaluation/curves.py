@@ -10,12 +10,12 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from thesis.common.seeds import draw_seed
 from thesis.evaluation.judge import Judge
 from thesis.evaluation.rankers import ITERATIONS, Ranker, thesis_rankers
 from thesis.evaluation.splits import FOLDS, split_rows
 from thesis.evaluation.two_class import filled, two_class_data
 from thesis.fuse.reward import M
-from thesis.search.api import draw_seed
 
 SIZES = (1, 2, 5, 10, 20, 35, 50, 75, 100, 125, 150, 200)  # to 200, as on slides 46 and 47
 

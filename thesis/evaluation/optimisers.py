@@ -92,9 +92,12 @@ def history(
     def score(mask: np.ndarray) -> float:
         if len(scored) == evaluations or next(calls, None) is None:
             raise _SpentError
-        if mask.any() and mask.tobytes() not in scored:
-            scored[mask.tobytes()] = np.flatnonzero(mask), reward(np.flatnonzero(mask))
-        return scored[mask.tobytes()][1] if mask.any() else 0.0
+        if not mask.any():
+            return 0.0
+        if (key := mask.tobytes()) not in scored:
+            subset = np.flatnonzero(mask)
+            scored[key] = subset, reward(subset)
+        return scored[key][1]
 
     with contextlib.suppress(_SpentError):
         optimiser(score, n_features, evaluations, np.random.default_rng(seed))

@@ -65,14 +65,14 @@ def update_global(g_rave: GlobalRave, subset: np.ndarray, reward: float) -> None
 
 
 @compiled
-def _overall(g_rave: GlobalRave) -> float:
+def mean_reward(g_rave: GlobalRave) -> float:
     return g_rave.size_total[-1] / max(g_rave.size_count[-1], 1)
 
 
 @compiled
 def stop_value(g_rave: GlobalRave, size: int) -> float:
     """The g-RAVE of stopping with `size` features. What has never been scored gets the mean of all rewards."""
-    return g_rave.size_total[size] / g_rave.size_count[size] if g_rave.size_count[size] else _overall(g_rave)
+    return g_rave.size_total[size] / g_rave.size_count[size] if g_rave.size_count[size] else mean_reward(g_rave)
 
 
 @compiled(forceinline=True)
@@ -105,7 +105,7 @@ def blend(tree: Tree, g_rave: GlobalRave, l_rave: LocalRave, node: int, c_prime:
     _replay(tree, l_rave, slot, entry, False)
     l_rave.through[slot] = tree.last_pass[node]
     total, count, out = l_rave.total[slot], l_rave.trials[slot], l_rave.blend
-    overall, weight = np.float32(_overall(g_rave)), np.float32(c_prime)
+    overall, weight = np.float32(mean_reward(g_rave)), np.float32(c_prime)
     for f in range(len(out)):
         g = overall if g_rave.mean[f] < 0 else g_rave.mean[f]
         mixed = (total[f] + weight * g) / (count[f] + weight)

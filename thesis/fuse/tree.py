@@ -85,11 +85,10 @@ def _shortage(tree: Tree, features: int, pool: int) -> int:
     """How many more entries a pool needs to be sure of holding one more iteration."""
     if pool == ARMS:  # at worst, every node moves to twice its room
         return 3 * tree.used[ARMS] + features + 1 - len(tree.action)
-    if pool == NODES:
-        return tree.used[NODES] + features + 1 - len(tree.key)
     if pool == ITERATIONS:
         return tree.used[ITERATIONS] + 2 - len(tree.reward)
-    return tree.used[pool] + features + 1 - (len(tree.log) if pool == LOGGED else len(tree.pass_next))
+    room = len(tree.key) if pool == NODES else len(tree.log) if pool == LOGGED else len(tree.pass_next)
+    return tree.used[pool] + features + 1 - room
 
 
 @compiled(forceinline=True)

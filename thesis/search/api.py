@@ -3,15 +3,16 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import takewhile
 from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
-from sklearn.utils import check_random_state
 from tqdm import tqdm
 
+from thesis.common.seeds import draw_seed
 from thesis.fuse.parameters import HEURISTICS, make_parameters
 from thesis.fuse.scoring import RewardError, checked_reward
 from thesis.fuse.search import Search
@@ -96,8 +97,8 @@ def search_subsets(
     >>> sorted(search_subsets(reward, 30, iterations=200, heuristic="consistent", exact=True, random_state=0).path)
     [2, 5]
     """
-    hooks = {"bandit": bandit, "rollout": rollout}
-    for name, function in {"reward": reward, **{key: hook for key, hook in hooks.items() if hook is not None}}.items():
+    hooks = {name: hook for name, hook in (("bandit", bandit), ("rollout", rollout)) if hook is not None}
+    for name, function in {"reward": reward, **hooks}.items():
         if not callable(function):
             raise TypeError(f"{name} must be a function, not {function!r}.")
     batch = constants.pop("batch", BATCH)
@@ -108,13 +109,14 @@ def search_subsets(
         raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
     if heuristic not in (*HEURISTICS, "consistent"):
         raise ValueError(f"heuristic must be one of {', '.join(HEURISTICS)}, consistent, not {heuristic!r}.")
-    foreign: dict[str, object]
-    foreign = {"exact": exact, "resume": resume, "n_jobs": n_jobs not in (None, 1), "batch": batch != BATCH}
-    foreign["bandit"] = heuristic == "random" and bandit is not None
     if heuristic == "consistent":
-        foreign = {**hooks, **dict.fromkeys(constants, True)}
-    for name in filter(foreign.get, foreign):
-        raise ValueError(f"{name} must be left out with heuristic={heuristic!r}, which has no use for it.")
+        useless = [*hooks, *constants]
+    else:
+        given = {"exact": exact, "resume": resume, "n_jobs": n_jobs not in (None, 1), "batch": batch != BATCH}
+        given["bandit"] = heuristic == "random" and "bandit" in hooks
+        useless = [name for name, value in given.items() if value]
+    if useless:
+        raise ValueError(f"{useless[0]} must be left out with heuristic={heuristic!r}, which has no use for it.")
     if resume is not None and not (isinstance(resume, SearchResult) and len(resume.ranking) == n_features):
         raise ValueError(f"resume must be the result of a search of the same {n_features} features.")
 
@@ -154,7 +156,7 @@ def _rounds(
     search: ConsistentSearch, reward: Callable[[list[int]], float], until: int, deadline: float, n_jobs: int | None
 ) -> Iterator[None]:
     """Score round after round. One that is cut short, by the clock or by an error, keeps the rewards that it has."""
-    rewards, later = list[float](), delayed(checked_reward)
+    rewards, score = list[float](), partial(checked_reward, reward)
 
     def in_time(_: object) -> bool:
         return not (rewards or search.iterations) or time.perf_counter() < deadline
@@ -162,15 +164,10 @@ def _rounds(
     with ExitStack() as stack:
         spread = effective_n_jobs(n_jobs) > 1 and stack.enter_context(Parallel(n_jobs, return_as="generator"))
         while in_time(None) and (waiting := search.waiting[: until - search.iterations]):
-            calls = (later(reward, subset.tolist()) for subset in takewhile(in_time, waiting))
+            subsets = (subset.tolist() for subset in takewhile(in_time, waiting))
             try:
-                rewards += spread(calls) if spread else (call(*arguments) for call, arguments, _ in calls)
+                rewards += spread(map(delayed(score), subsets)) if spread else map(score, subsets)
             finally:
                 search.tell(rewards)
                 rewards = []
             yield
-
-
-def draw_seed(random_state: int | np.random.RandomState | None) -> int:
-    """A search's seed, from scikit-learn's kind of `random_state`."""
-    return int(check_random_state(random_state).randint(2**31 - 1))

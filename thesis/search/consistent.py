@@ -87,8 +87,9 @@ class ConsistentSearch(Search):
         while done < len(values):
             make_room(self._arrays, self.n_features)
             done += _record(self.state, nodes[done:], flips[done:], masks[done:], values[done:])
-        rows = [self.rows.setdefault(key, len(self.rows)) for key in _keys(masks)]
-        self.keys += dict.fromkeys(key for key in _keys(masks) if self.rows[key] >= len(self.scored))
+        keys = _keys(masks)
+        self.keys += dict.fromkeys(key for key in keys if key not in self.rows)
+        rows = [self.rows.setdefault(key, len(self.rows)) for key in keys]
         self.scored = np.concatenate([self.scored, np.zeros(len(self.rows) - len(self.scored), _SUBSET)])
         self.scored["node"][rows], self.scored["size"][rows] = nodes, masks.sum(axis=1)
         for field, power in (("trials", 0), ("total", 1), ("squares", 2)):

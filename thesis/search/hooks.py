@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from thesis.fuse.bandit import choose_arm
 from thesis.fuse.parameters import CONTINUOUS, Parameters
-from thesis.fuse.rave import CACHE_BYTES, blend, stop_value
+from thesis.fuse.rave import CACHE_BYTES, blend, mean_reward, stop_value
 from thesis.fuse.scoring import checked_reward
 from thesis.fuse.search import Search
 from thesis.fuse.steps import State, add_feature, descend, finish_at_random, update
@@ -78,8 +78,8 @@ class FunctionSearch(Search):
 
     def _finish(self, state: State, size: int, rollout: Rollout) -> int:
         """Replace the leaf's subset by the rollout's. A feature never scored has the mean of all rewards."""
-        episode, overall = state.episode, state.g_rave.size_total[-1] / max(self.iterations, 1)
-        scores = np.where(state.g_rave.trials > 0, self.scores, overall)
+        episode = state.episode
+        scores = np.where(state.g_rave.trials > 0, self.scores, mean_reward(state.g_rave))
         given = rollout(episode.subset[:size].copy(), scores, self.generator)
         subset = np.unique(list(given) if isinstance(given, set | frozenset) else given)
         if subset.dtype.kind not in "iu" or not len(subset) or subset[0] < 0 or subset[-1] >= self.n_features:

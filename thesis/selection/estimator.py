@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from thesis.common.pickling import Versioned
+from thesis.common.seeds import draw_seed
 from thesis.core import inputs, schema
 from thesis.core.budget import Budget, long_search, spending, threads
 from thesis.core.dataset import make_dataset
@@ -27,7 +28,6 @@ from thesis.core.inputs import Inputs
 from thesis.core.notices import ChanceWarning, SelectionWarning, about_index
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import M, TrainingSet, check_k_and_m, training_set
-from thesis.search.api import draw_seed
 from thesis.selection import checkpoints, published
 from thesis.selection.explain.explanation import Explanation, explain
 from thesis.selection.fingerprint import fingerprints

@@ -104,15 +104,20 @@ def paired_table(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
+def standing(leads: dict[str, pd.Series]) -> str:
+    """Whom a method beats or trails, by the 95% interval of its lead over each peer on the tables."""
+    outcomes = defaultdict(list)
+    for peer, lead in leads.items():
+        clear = abs(lead.mean()) > margin(lead)
+        outcomes[("beats" if lead.mean() > 0 else "trails") if clear else "cannot be told from"].append(peer)
+    return "; it ".join(f"{outcome} {', '.join(peers)}" for outcome, peers in sorted(outcomes.items()))
+
+
 def conclusion(rows: pd.DataFrame) -> list[str]:
     """Which peers the selector beats or trails, by the 95% interval of the paired difference in loss."""
     sentences, parts = [], groups(rows)
     for label, (size, features) in product([name for name in parts if "development" not in name], SIZES.items()):
-        outcomes = defaultdict(list)
-        for peer, gaps in gaps_to_ours(parts[label], size).items():
-            clear = abs(gaps.mean()) > margin(gaps)
-            outcomes[("beats" if gaps.mean() > 0 else "trails") if clear else "cannot be told from"].append(peer)
-        clauses = "; it ".join(f"{outcome} {', '.join(peers)}" for outcome, peers in sorted(outcomes.items()))
+        clauses = standing(gaps_to_ours(parts[label], size))
         tables = f"{'all' if 'all' in label else 'the'} {parts[label]['table'].nunique()}{' test' * ('test' in label)}"
         sentences.append(f"On {tables} tables, with {features}, {OURS} {clauses or 'has no peer'}.")
     return sentences

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from thesis.evaluation.statistics import margin, percent
-from thesis.studies.benchmarks.comparison.real_tables import groups, with_interval
+from thesis.evaluation.statistics import percent
+from thesis.studies.benchmarks.comparison.real_tables import groups, standing, with_interval
 from thesis.studies.benchmarks.search.variants import OURS
 
 
@@ -46,6 +46,4 @@ def gap_table(rows: pd.DataFrame, column: str) -> pd.DataFrame:
 def verdict(rows: pd.DataFrame, column: str) -> str:
     """Whom the search beats or trails in reward or in error, by the interval of the paired difference."""
     leads = gaps(rows, column) * (1 if column == "error" else -1)
-    clear = leads.mean().abs() > leads.apply(margin)
-    outcomes = (leads.mean() > 0).map({True: "beats", False: "trails"}).where(clear, "cannot be told from")
-    return "; it ".join(f"{outcome} {', '.join(own.index)}" for outcome, own in outcomes.groupby(outcomes))
+    return standing(dict(leads.items()))
