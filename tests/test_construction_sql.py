@@ -125,8 +125,7 @@ def test_each_engine_gives_the_values_of_transform(engine, seed):
     assert result[KEY].to_numpy().tolist() == main[KEY].to_numpy().tolist()
     found, expected = result.to_numpy()[:, len(tables.layout.row) :].astype(float), features.values(tables)
     for name, own, wanted in zip(features.queries, found.T, expected.T, strict=True):
-        scale = np.abs(np.nan_to_num(wanted[wanted != -7.5])).max(initial=0)
-        np.testing.assert_allclose(own, wanted, rtol=1e-9, atol=1e-9 * scale + 1e-20, err_msg=name)
+        np.testing.assert_allclose(own, wanted, rtol=1e-9, atol=1e-18, err_msg=name)
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 3, 5])

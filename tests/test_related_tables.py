@@ -105,6 +105,15 @@ def test_the_target_copied_into_the_records_is_named(coin, covered):
         fit(RelatedTables(main[["id"]], {"orders": orders}, "id"), y)
 
 
+@pytest.mark.parametrize("include", [None, ["a", "b", "c"]])
+def test_a_feature_that_foretells_the_target_is_named_whatever_is_included(coin, include):
+    main, past, _, y = coin
+    main[["a", "b", "c"]] = np.random.default_rng(1).normal(size=(300, 3))
+    closures = pd.DataFrame({"id": np.flatnonzero(y), "on": CUT - pd.Timedelta(days=30), "kind": "closure"})
+    with pytest.warns(SelectionWarning, match="The feature .*orders.* alone explains"):
+        fit(cut(main, {"orders": pd.concat([past.assign(kind="sale"), closures])}), y, include=include)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_copies_of_a_bag_are_held_out_together(seed):
     random = np.random.default_rng(seed)

@@ -13,6 +13,7 @@ from thesis.construction.instances import INSTANCES
 from thesis.construction.layout import MAIN
 from thesis.construction.relations import RelatedTables
 from thesis.core.schema import is_code
+from thesis.tables.labels import as_keys
 from thesis.tables.names import exact_matches, pattern_matches
 from thesis.tables.reader import Table, TableError, column_named, read_table
 from thesis.tables.request import Remark
@@ -90,13 +91,6 @@ def with_roles(table: Table, name: str, plan: Plan, groups: str | None) -> Table
     return table._replace(
         columns=table.columns.assign(role=table.columns.column.map(marked).fillna(table.columns.role))
     )
-
-
-def as_keys(column: pd.Series) -> pd.Series:
-    """Keys as text. Programs write 7 as 7.0 in a column that has a blank, and that is still the key 7."""
-    codes, keys = pd.factorize(column)
-    spelled = pd.Series(map(str, keys), dtype=object).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-    return pd.Series(spelled.reindex(codes).to_numpy(object), column.index, object)
 
 
 def _frame(table: Table, keys: list[str]) -> pd.DataFrame:

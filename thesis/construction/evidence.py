@@ -65,7 +65,7 @@ def _stand_ins(final: np.ndarray, own: np.ndarray) -> np.ndarray:
 def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evidence:
     """`FuseConstructor.explain` documents it."""
     tables, (known, splits) = as_tables(X), splits_for(constructor, X, y, groups)
-    final = constructor._fitted().values(tables)
+    final, main = constructor._fitted().values(tables), main_columns(tables)
     inner = clone(constructor).set_params(verbose=False, task=constructor.task_)
     columns, found, scores = [np.zeros((len(tables), 1))], [], []
     for train, test in tqdm(splits, "cross-validation", disable=not constructor.verbose):
@@ -75,11 +75,8 @@ def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evi
         found.append(np.where(places < 0, 0, places + before))  # the column 0 is constant
         columns.append(own)
         if compare:
-            compared = {
-                "main table alone": main_columns(tables),
-                "plain aggregates": plain_aggregates(tables[train], tables),
-            }
-            for name, values in ({"constructed": own} | compared).items():
+            plain = plain_aggregates(tables[train], tables)
+            for name, values in {"constructed": own, "main table alone": main, "plain aggregates": plain}.items():
                 scores.append(holdout.forest_scores(name, pd.DataFrame(values), known.target, (train, test)))
     cv = BoostedCV(plain_dataset(np.hstack(columns), known.target, known.subjects), splits, Budget())
     results = [cv.score([list({0, *own[:count].tolist()}) for own in found]) for count in range(final.shape[1] + 1)]

@@ -1,6 +1,5 @@
 """The features that a user gets: in which form, with what for nothing, under which names, and as plain data."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from thesis.construction.grammar.pool import Grammar
 from thesis.construction.grammar.queries import ZERO_IF_EMPTY, Condition, Prototype, Query
 from thesis.construction.layout import MAIN, Layout, layout_from
 from thesis.construction.pipeline import Choice
-from thesis.construction.records import Records, Types
+from thesis.construction.records import Types
 from thesis.construction.relations import RelatedTables
 from thesis.construction.search.cuts import WIDTH, is_above
 from thesis.core.schema import ColumnType
@@ -25,14 +24,10 @@ class Features(NamedTuple):
     layout: Layout
     forms: dict[str, dict[str, str]]  # by table and column: how a database may hold it, as `dialects` names that
 
-    def with_records(self, tables: RelatedTables) -> Iterator[tuple[Query, Records, Records]]:
-        """Each query, with the records of its table and those of the main one."""
+    def values(self, tables: RelatedTables) -> np.ndarray:
         self._check_layout(tables.layout)
         records = {table: tables.records(table, types) for table, types in self.types_read().items()}
-        return ((query, records[query.table], records[MAIN]) for query in self.queries.values())
-
-    def values(self, tables: RelatedTables) -> np.ndarray:
-        columns = [query.values(*records) for query, *records in self.with_records(tables)]
+        columns = [query.values(records[query.table], records[MAIN]) for query in self.queries.values()]
         return np.array(columns).reshape(len(columns), len(tables)).T
 
     def types_read(self) -> dict[str, Types]:

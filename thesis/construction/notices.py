@@ -14,7 +14,7 @@ from thesis.core.notices import LEAST_LEAK_ROWS, about_leak
 from thesis.core.scoring import BoostedCV
 from thesis.core.splits import default_folds
 
-_FIRST = 3  # features that are examined. One that restates the target is found before all others
+_MOST_COLUMNS = 3  # of one feature that are examined, since a distance may read hundreds
 
 
 def about_leaks(features: Features, grammar: Grammar, target: np.ndarray) -> Iterator[str]:
@@ -23,9 +23,9 @@ def about_leaks(features: Features, grammar: Grammar, target: np.ndarray) -> Ite
     A query on records may well be the rule behind the target, so without a cut-off it is no suspect.
     """
     tables, seen = {table.name: table for table in grammar.tables}, set()
-    for number, (name, query) in enumerate(features.queries.items()):
+    for name, query in features.queries.items():
         table, said = tables[query.table], list[str]()
-        for column in [column for column in query.columns[:_FIRST] if (query.table, column) not in seen]:
+        for column in [column for column in query.columns[:_MOST_COLUMNS] if (query.table, column) not in seen]:
             seen.add((query.table, column))
             values, owner = numbers_of(column, table.records), table.records.owner
             by_row = np.full(len(target), np.nan)
@@ -33,7 +33,7 @@ def about_leaks(features: Features, grammar: Grammar, target: np.ndarray) -> Ite
             if np.array_equal(by_row[owner], values, equal_nan=True):
                 where = "" if query.table == MAIN else f" of {query.table!r}"
                 said += _about(f"Column {column!r}{where} alone", by_row[np.unique(owner)], target[np.unique(owner)])
-        if not said and features.layout.cutoff is not None and query.table != MAIN and number < _FIRST:
+        if not said and features.layout.cutoff is not None and query.table != MAIN:
             said += _about(f"The feature {name} alone", query.values(table.records, table.main), target)
         if said:
             yield said[0]

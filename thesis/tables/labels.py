@@ -44,9 +44,16 @@ def read_labels(request: ReadRequest) -> Contents:
     return labels
 
 
+def as_keys(column: pd.Series) -> pd.Series:
+    """Keys as text. Programs write 7 as 7.0 in a column that has a blank, and that is still the key 7."""
+    codes, keys = pd.factorize(column)
+    spelled = pd.Series(map(str, keys), dtype=object).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    return pd.Series(spelled.reindex(codes).to_numpy(object), column.index, object)
+
+
 def _keys(contents: Contents, name: str) -> pd.Series:
-    """A column as it is written, except that 7.0 is 7; NaN where it is empty."""
-    keys = pd.Series([re.sub(r"^(\d+)\.0$", r"\1", key) for key in contents.written(name)], dtype=object)
+    """A column as it is written; NaN where it is empty."""
+    keys = as_keys(pd.Series(list(contents.written(name)), dtype=object))
     return keys.mask(keys == "")
 
 
