@@ -157,7 +157,7 @@ def test_records_of_noise_show_no_gain_over_the_main_table(bank, capsys, option)
     printed = capsys.readouterr().out
     scores = {line[:16].strip(): float(line.split()[-1]) for line in printed.splitlines()[-3:]}
     assert abs(scores["constructed"] - scores["main table alone"]) < 0.03
-    assert printed.splitlines()[1] == "  income"
+    assert "Constructed 1 feature:\n  income\n" in printed
 
 
 def test_dates_without_separators_and_a_few_districts_are_read_as_such(bank, capsys):

@@ -140,7 +140,7 @@ def test_nearness_to_a_prototype_finds_a_ball():
 
 def test_bags_of_the_generator_and_of_a_long_table_are_accepted():
     concept = Concept(Controls(m_pos=6, m_neg=6, M_pos=10, M_neg=10, P=4, P_m=2, d=5, alphabet=3))
-    (train, y), (test, y_test) = concept.sample(120), concept.sample(80)
+    (train, y), (test, y_test) = concept.sample(80), concept.sample(80)
     assert make_pipeline(quick(), DecisionTreeClassifier(random_state=0)).fit(train, y).score(test, y_test) > 0.8
     table = shop(100)[1].drop(columns="kind")
     bags = to_bags(table, "id")[0]

@@ -3,7 +3,7 @@
 layout, keys, relations         tables joined as a tree by exact keys; `cutoffs` names what could leak past a cut-off
 records, instances, examples    a table's records, bags as such tables, and the rows to learn from
 grammar/                        the queries that can be asked, their values, and the steps between them
-search/                         the proposers: the best set of up to three queries for some residuals; a plain list
+search/                         the proposers: the best set of up to three queries for some residuals; a list
 pipeline                        one whole fit: set after set, for as long as held-out rows gain
 features, sql, dialects         what a user gets; `evidence` and `notices` say how far to trust it
 estimator                       FuseConstructor
@@ -14,4 +14,4 @@ from thesis.construction.relations import RelatedTables, UnmatchedKeysWarning
 
 __all__ = ["FuseConstructor", "RelatedTables", "UnmatchedKeysWarning"]
 
-VERSION = 5  # raise it with any change to what FuseConstructor computes, or to its speed: its studies then run again
+VERSION = 6  # raise it with any change to what FuseConstructor computes, or to its speed: its studies then run again

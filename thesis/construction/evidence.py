@@ -14,7 +14,7 @@ from thesis.construction.grammar.table import TableGrammar
 from thesis.construction.instances import as_tables
 from thesis.construction.layout import MAIN
 from thesis.construction.relations import RelatedTables
-from thesis.construction.search.plain import ALIKE
+from thesis.construction.search.lists import ALIKE
 from thesis.core.budget import Budget
 from thesis.core.dataset import plain_dataset
 from thesis.core.scoring import BoostedCV

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, zip_longest
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from thesis.construction.grammar.aggregates import VERSUS
 from thesis.construction.grammar.pool import Grammar
 from thesis.construction.grammar.table import Coded
 from thesis.construction.relations import RelatedTables
 from thesis.construction.search.lines import straightened
-from thesis.construction.search.plain import ALIKE, plain_list
+from thesis.construction.search.lists import ALIKE, QueryList, find_list
 from thesis.construction.search.sets import EMPTY, LINE, QuerySet, SetScorer, cells_of
 from thesis.construction.search.tree import find_set
 from thesis.core.budget import Budget
@@ -33,7 +32,7 @@ _MANY_ROWS = 300  # held out: enough, and two useless sets in a row then show th
 _VALIDATION_SHARE = 0.7  # of the time, by which the folds' searches end
 _MOST_FEATURE_COST = 0.002  # the share of the variance that a feature must explain on held-out rows, if they are few
 _EXPLAINED = 0.999  # a score that leaves nothing to find
-_CLEAR = 2.0  # standard errors, by which held-out rows tell two scores apart
+_SOME, _CLEAR = 1.0, 2.0  # standard errors, by which held-out rows prefer one score to another
 _FAINT = 0.2  # a p-value above which there is no sign of a cause, so that a list would be one of noise
 _SURE = 0.9  # merit as a share of evidence, from which a set's cuts rest on hundreds of rows
 
@@ -58,7 +57,8 @@ class Validation(NamedTuple):
     sizes: pd.DataFrame  # the constructor's `sizes_`
     held_out: int  # rows
     p_value: float
-    lead: float  # of that many sets over the plain list, in standard errors
+    lead: float  # of that many sets over the list of plain queries, in standard errors
+    mixed_lead: float  # the same for the list that may hold other queries too
     sets: list[list[QuerySet]]  # the first set of each fold, then the second of each, and so on
 
 
@@ -151,6 +151,14 @@ class _Growth:
         model = Model(table, Fold(dataset, self.train, rows[:0]), dataset.columns.tolist(), [], self.result)
         return model.predict(table[rows])
 
+    def listed(
+        self, mix: bool, others: Iterable[Coded] = (), given: Iterable[Coded] = (), wary: bool = True
+    ) -> QueryList:
+        """A list of plain queries, beyond the `given` ones. With `mix`, also of distances, features and `others`."""
+        offered = self.grammar.beside_plain([*self.features, *others]) if mix else self.grammar.plain
+        known = [self.grammar.codes(query) for query in (*self.limits.included, *given)]
+        return find_list(offered, known, self.cv.dataset, self.train, self.limits.most, wary)
+
     def is_step(self, query: Coded) -> bool:
         """Whether the trees do as well with the cells of a query's one set as with its values too."""
         found, others = self.features[query], [f for f, name in enumerate(self.inputs) if name != query]
@@ -190,12 +198,22 @@ def _validate(grammar: Grammar, dataset: Dataset, splits: list[Split], limits: L
         features = np.mean([len(growth.features) for growth in growths])
         sizes.loc[len(sets)] = len(sets), features, cv.calibrated(predictions[-1]).score
         best = int((sizes.explained - feature_cost * sizes.features - set_cost * sizes.sets).round(9).argmax())
-    lines = [plain_list(grammar, dataset, fold.train, limits.included).predictions[fold.test] for fold in cv.folds]
-    searched, plain = cv.calibrated(predictions[max(best, 1) - 1]), cv.calibrated(np.concatenate(lines))
-    lead = (searched.score - plain.score + 1e-9) / (cv.standard_error(searched, plain) + 1e-12)
-    # Two tests, so each at half the level. The first is over all numbers of sets, so that none is chosen.
-    p_value = min(2 * cv.p_value(np.mean(predictions, axis=0)), 2 * cv.p_value(np.concatenate(lines)), 1.0)
-    return Validation(best, sizes.astype({"sets": int}), held_out, p_value, lead, sets)
+
+    def listed(**options: Any) -> np.ndarray:
+        lists = [growth.listed(**options) for growth in growths]
+        return np.concatenate([one.predictions[fold.test] for one, fold in zip(lists, cv.folds, strict=True)])
+
+    # One test, of all that was tried, so that nothing is chosen. Clues too weak to be shown still add to its power.
+    p_value = cv.p_value((np.mean(predictions, axis=0) + listed(mix=True, wary=False)) / 2)
+    plain = listed(mix=False)
+    leads = _lead(cv, predictions[max(best, 1) - 1], plain), _lead(cv, listed(mix=True), plain)
+    return Validation(best, sizes.astype({"sets": int}), held_out, p_value, *leads, sets)
+
+
+def _lead(cv: BoostedCV, *predictions: np.ndarray) -> float:
+    """Of some held-out predictions over others, in standard errors."""
+    first, second = map(cv.calibrated, predictions)
+    return round(first.score - second.score, 9) / (cv.standard_error(first, second) + 1e-12)
 
 
 def _alone(query: Coded) -> Choice:
@@ -209,41 +227,26 @@ def _choices(sets: Iterable[QuerySet]) -> Iterator[Choice]:
 def _proposals(growth: _Growth, validation: Validation) -> tuple[list[Choice], Iterable[Choice]]:
     """The features that are certain, and those that join them unless they resemble an earlier one.
 
-    Unless held-out rows clearly prefer the sets, plain queries come first: one alone, if it leaves nothing for another
-    and no strong query differs from it, or else their list. Sets that rest on hundreds of rows need only match that.
-    Where luck chose among many fair queries, each fold chose others, and together they predict better than any one
-    choice, as in bagging. So those fill any room that is left, unless held-out rows clearly prefer the plain list.
+    The sets are taken if held-out rows clearly prefer them. Where luck chose among many fair queries, each fold chose
+    others, and together they predict better than any one choice, as in bagging. Otherwise the list is taken: but
+    if its first query is all that the sets found too, only the simplest form of that.
     """
-
-    def listed(*given: Coded) -> list[Coded]:
-        return plain_list(growth.grammar, growth.cv.dataset, growth.train, [*growth.limits.included, *given]).queries
-
     found = [Choice(query, one, growth.is_step(query)) for query, one in growth.features.items()]
     of_folds = list(_choices(chain(*validation.sets[: validation.n_sets])))
-    strong = [choice for choice in found if choice.found.merit > choice.found.cost]
-    plain = listed() if validation.lead <= _CLEAR and validation.p_value <= _FAINT else []
-    one_cause = plain and strong and all(_are_alike(growth.grammar, plain[0], choice.query) for choice in strong)
-    if one_cause and not listed(plain[0]):
-        return [_alone(plain[0])], []
-    if found and validation.lead >= 0 and all(_is_sure(choice.found) for choice in found):
-        return [_without_idle_part(choice, plain, growth.grammar) for choice in found], []
-    if not plain:
+    are_sure, others = bool(found) and all(map(_is_sure, growth.features.values())), [c.query for c in of_folds]
+    if validation.p_value > _FAINT:
         return found, of_folds
-    rivals = [choice for choice in (*found, *of_folds) if choice.found.merit > 0]
-    if validation.lead < 0:  # then only what most folds found too
-        queries = [choice.query for choice in _choices(chain(*validation.sets))]
-        again = {c.query: sum(_are_alike(growth.grammar, c.query, query) for query in queries) for c in strong}
-        rivals = [choice for choice in strong if again[choice.query] > len(validation.sets[0]) / 2]
-    in_turn = filter(None, chain(*zip_longest(map(_alone, plain), rivals)))
-    chosen = _with_unlike([], in_turn, growth.grammar, growth.limits.most)
-    rest = found + of_folds if validation.lead > -_CLEAR else []
-    return sorted(chosen, key=lambda choice: choice.query not in plain), rest
-
-
-def _without_idle_part(choice: Choice, plain: list[Coded], grammar: Grammar) -> Choice:
-    """A ratio or a difference that ranks the rows as a plain query does is that query, with noise mixed in."""
-    alike = (query for query in plain if choice.query[VERSUS] and _are_alike(grammar, query, choice.query))
-    return next(map(_alone, alike), choice)
+    mix = max(validation.lead, validation.mixed_lead) > _SOME
+    if validation.lead > _CLEAR or not (listed := growth.listed(mix, others).queries):
+        beyond = [] if are_sure else [*of_folds, *map(_alone, growth.listed(True, others, growth.features).queries)]
+        return found, beyond
+    strong = [choice.query for choice in found if choice.found.merit > choice.found.cost]
+    one_cause = strong and all(_are_alike(growth.grammar, listed[0], query) for query in strong)
+    if one_cause and (are_sure or not growth.listed(False, given=listed[:1]).queries):
+        return [_alone(min(listed[0], *strong, key=growth.grammar.cost))], []
+    if are_sure and validation.lead >= 0 and all(len(choice.found.queries) == 1 for choice in found):
+        return found, []
+    return [], map(_alone, listed)
 
 
 def _are_alike(grammar: Grammar, *pair: Coded) -> bool:

@@ -1,7 +1,7 @@
 """The grammars of all tables, a pool of simple queries, and the ranks of the rows under each query."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -40,10 +40,18 @@ class Grammar:
         self._steps: dict[Coded, Candidates] = {}  # the most recently used last
         self._step_bytes = 0
         self.pool = self._pool(time_is_up)
-        plain = np.zeros(len(self.pool.queries), bool)
-        for table in tables:
-            plain |= (self.pool.queries[:, 0] == table.number) & table.is_plain(self.pool.queries)
-        self.plain = Candidates(*(part[plain] for part in self.pool))
+        self.plain = self._part(TableGrammar.is_plain)
+
+    def _part(self, wanted: Callable[[TableGrammar, np.ndarray], np.ndarray]) -> Candidates:
+        queries = self.pool.queries
+        kept = np.any([(queries[:, 0] == table.number) & wanted(table, queries) for table in self.tables], axis=0)
+        return Candidates(*(part[kept] for part in self.pool))
+
+    def beside_plain(self, found: Iterable[Coded]) -> Candidates:
+        """The plain queries, the pool's distances to prototypes, and some that a search has found."""
+        own = (self._candidates(self.tables[query[0]], np.array([query])) for query in dict.fromkeys(found))
+        parts = self.plain, self._part(TableGrammar.is_distance), *own
+        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _pool(self, time_is_up: Callable[[], bool]) -> Candidates:
         starts = [table.starts(self.most_tests, self.rng) for table in self.tables]

@@ -160,7 +160,7 @@ class TableGrammar:
     def costs(self, queries: np.ndarray) -> np.ndarray:
         """Twice the logarithm of the number of choices behind each query: about the evidence that noise would give."""
         choices = len(self.basic) + len(self.further) * (queries[:, AGGREGATE] > MAX)
-        choices = np.where(queries[:, COLUMN] > len(self.operands), len(self.prototypes), choices)
+        choices = np.where(self.is_distance(queries), len(self.prototypes), choices)
         choices = np.where(queries[:, COLUMN] == 0, len(_COUNTS), choices)
         choices = choices * np.where(queries[:, VERSUS], len(self.comparisons) + 1, 1)
         tests = queries[:, FIRST_TEST:]
@@ -205,13 +205,16 @@ class TableGrammar:
         levels = self._product([(EXISTS if self.name == MAIN else SHARE, 0, 0)], self.level_tests)
         return np.vstack([self._product(usual), levels])
 
+    def is_distance(self, queries: np.ndarray) -> np.ndarray:
+        return queries[:, COLUMN] > len(self.operands)
+
     def is_plain(self, queries: np.ndarray) -> np.ndarray:
         """Which have no prototype, no comparison, and at most one test that an analyst would try unprompted."""
         test, counts = queries[:, FIRST_TEST], queries[:, COLUMN] == 0
         windows = [test for test in self.customary_tests if self.conditions[test].operator == "<="]
         usual = counts & np.isin(test, np.r_[self.customary_tests, self.level_tests])
         usual |= (test == 0) | (np.isin(test, windows) & (queries[:, AGGREGATE] <= SPREAD))
-        simple = (queries[:, COLUMN] <= len(self.operands)) & (queries[:, VERSUS] == 0)
+        simple = ~self.is_distance(queries) & (queries[:, VERSUS] == 0)
         return usual & simple & (queries[:, FIRST_TEST + 1] == 0)
 
     def starts(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
