@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -86,6 +87,11 @@ def test_judges_tell_signal_from_noise(kind, chance):
 def test_cpu_time_counts_a_subprocess():
     spin = "import time\nwhile time.process_time() < 0.2: pass"
     assert measure.cpu_timed(subprocess.run, [sys.executable, "-c", spin])[1] >= 0.15
+
+
+def test_a_new_process_starts_from_a_notebook(monkeypatch):
+    monkeypatch.delattr(sys.modules["__main__"], "__spec__")  # as in IPython
+    assert measure.in_new_process(os.getpid) != os.getpid()
 
 
 def test_numpy_gram_is_the_averaging_kernel():

@@ -1,14 +1,13 @@
 """Clocks and memory gauges, for the benchmarks."""
 
-import multiprocessing
 import os
 import threading
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 MEGABYTE = 1e6
@@ -59,5 +58,5 @@ def watched(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:
 
 def in_new_process(work: Callable[..., Any], *args: Any) -> Any:
     """So that the memory measured is this work's alone, with the interpreter's."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1) as pool:  # not the standard one, which cannot start from a notebook
         return pool.submit(work, *args).result()
