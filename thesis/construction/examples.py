@@ -69,14 +69,15 @@ def _copies(tables: RelatedTables) -> np.ndarray | None:
     """A number shared by rows with equal columns and records, if there are far more than when records are shuffled."""
     own, shuffled = np.zeros((2, len(tables)), np.uint64)
     for table, types in tables.types().items():
-        records = tables.records(table, dict(list(types.items())[:_COLUMNS_READ]))
-        columns = {name: v.codes if isinstance(v, Categories) else v for name, v in records.columns.items()}
-        if table == MAIN:  # copies may have been given new identifiers
-            columns = {name: v for name, v in columns.items() if len(np.unique(v)) < len(v) or v.dtype.kind == "f"}
-        frame = pd.DataFrame(dict(enumerate([np.full(len(records.owner), len(table)), *columns.values()])))
-        hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+        owner = tables.records(table, {}).owner
+        hashes = np.full(len(owner), pd.util.hash_array(np.array([table], object))[0])
+        for name in list(types)[:_COLUMNS_READ]:  # one at a time, to save memory
+            column = tables.records(table, {name: types[name]}).columns[name]
+            values = column.codes if isinstance(column, Categories) else column
+            if table != MAIN or values.dtype.kind == "f" or len(np.unique(values)) < len(values):  # a copy has a new id
+                hashes = pd.util.hash_array(hashes) + pd.util.hash_array(values)
         # Equal records of one row move as one, or rows that each repeat one record would look like copies.
-        bundles = pd.Series(hashes).groupby([records.owner, hashes]).sum()
+        bundles = pd.Series(pd.util.hash_array(hashes)).groupby([owner, hashes]).sum()
         owner = bundles.index.get_level_values(0)
         np.add.at(own, owner, bundles.to_numpy())
         np.add.at(shuffled, owner, np.random.default_rng(0).permutation(bundles.to_numpy()))
