@@ -69,10 +69,10 @@ def _copies(tables: RelatedTables) -> np.ndarray | None:
     """A number shared by rows with equal columns and records, if there are far more than when records are shuffled."""
     own, shuffled = np.zeros((2, len(tables)), np.uint64)
     for table, types in tables.types().items():
-        owner = tables.records(table, {}).owner
+        columns, owner, _ = tables.records(table, dict(list(types.items())[:_COLUMNS_READ]))
         hashes = np.full(len(owner), pd.util.hash_array(np.array([table], object))[0])
-        for name in list(types)[:_COLUMNS_READ]:  # one at a time, to save memory
-            column = tables.records(table, {name: types[name]}).columns[name]
+        for name in list(columns):
+            column = columns.pop(name)  # which frees its memory before the records are grouped
             values = column.codes if isinstance(column, Categories) else column
             if table != MAIN or values.dtype.kind == "f" or len(np.unique(values)) < len(values):  # a copy has a new id
                 hashes = pd.util.hash_array(hashes) + pd.util.hash_array(values)
