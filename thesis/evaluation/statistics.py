@@ -11,6 +11,7 @@ from thesis.data.named import OWN, STAND_IN
 from thesis.evaluation.splits import FOLDS
 
 OVERLAP = 1 / 4  # test rows over training rows, in 5-fold cross-validation
+_PLAUSIBLE = 2000  # draws, of which 50 lie beyond each end of an interval
 
 
 class Interval(NamedTuple):
@@ -67,6 +68,19 @@ class Design(NamedTuple):
 
     def interval(self, values: Any, rank: int = 1) -> Interval:
         return mean_interval(self.units(values), self.overlap, rank)
+
+    def plausible_means(self, units: ArrayLike) -> np.ndarray:
+        """Many rows that the true means of a table of `units` could be, from Student's distribution.
+
+        Each column spreads as `interval` says, and the columns vary together as the units do. One unit gives no rows.
+        """
+        x = np.asarray(units, float)
+        count, rng = len(x), np.random.default_rng(0)
+        if count < 2:
+            return x[:0]
+        deviations = rng.standard_normal((_PLAUSIBLE, count)) @ (x - x.mean(axis=0))
+        scale = np.sqrt((1 / count + self.overlap) / rng.chisquare(count - 1, (_PLAUSIBLE, 1)))
+        return x.mean(axis=0) + scale * deviations
 
 
 REPEATS = Design("whole repeats of the five folds", folds=FOLDS)  # would these data give the same result again?

@@ -7,7 +7,7 @@ from thesis.studies.reproduction.challenge.units import COST, LEARNING, NIPS
 from thesis.studies.reproduction.choices.units import ARCENE_CHOICES, MADELON_CHOICES
 from thesis.studies.reproduction.convergence.units import CONVERGENCE
 from thesis.studies.reproduction.curves.units import CURVES, DRAWN_CURVES
-from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, EFFORT, TOPS
+from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, DRAWN_TOPS, EFFORT, TOPS
 from thesis.studies.reproduction.hyperparameters import race
 from thesis.studies.reproduction.hyperparameters.units import GRID, PILOT
 from thesis.studies.reproduction.mechanics import units as mechanics
@@ -21,7 +21,7 @@ REPRODUCTION = [
     *(mechanics.UCT, mechanics.BIAS, mechanics.REWARD_COST, mechanics.COST_BY_ROWS),
     *(mechanics.DRAWN_UCT, mechanics.DRAWN_BIAS, mechanics.DRAWN_REWARD_COST),
     *CURVES.values(),
-    *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS),
+    *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS, DRAWN_TOPS),
     *(GRID, *race.ROUNDS, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
 STUDIES = [*REPRODUCTION, *search.STUDIES, *selector.STUDIES, *construction.STUDIES, *local.STUDIES]

@@ -5,18 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from thesis.evaluation.statistics import REPEATS, Design, Interval
-from thesis.studies.reproduction.effort.speedup import speedup
-from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, EFFORT
+from thesis.evaluation.statistics import REPEATS, Design
+from thesis.studies.reproduction.effort.speedup import speedup, times
+from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, DRAWN_TOPS, EFFORT, SIZES, TOP, TOPS
 from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decide, points, shown
 
 SEARCHES = ("D-FUSE", "C-FUSE")
-_VAST = 1e6  # more than the thesis's iterations, so an interval for a speed-up that reaches this says nothing
-
-
-def times(ratio: Interval) -> str:
-    bounded = ratio._replace(high=float("inf")) if ratio.high > _VAST else ratio
-    return shown(bounded, "{:.1f}").replace(" (", " times (")
 
 
 def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:
@@ -26,8 +20,8 @@ def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:
     return pd.DataFrame({"method": methods, "sooner than RAND^R, in iterations": sooner})
 
 
-def _faster(method: str, rows: pd.DataFrame, design: Design, **yardstick: Any) -> Finding:
-    ratio = speedup(rows, method, design, **yardstick)
+def _faster(method: str, size: int, rows: pd.DataFrame, design: Design, **yardstick: Any) -> Finding:
+    ratio = speedup(rows[rows["size"] == size], method, design, **yardstick)
     return Finding(f"It is {times(ratio)} as fast as RAND^R.", ratio)
 
 
@@ -45,24 +39,27 @@ def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
     return Finding(ours, gap, decide(missing, above=0))
 
 
-FASTER = [
-    Statement(
+def faster(search: str, size: int) -> Statement:
+    """The slide does not say how many features it took from the ranking, so each number has a verdict of its own."""
+    return Statement(
         "effort-error",
         61,
-        "FUSE's ranking gets there 10 times faster than random subsets do",
+        "FUSE's ranking reaches a low error 10 times sooner than that of random subsets",
         Rule(
-            "To stay within 2 points of RAND^R's final error, it needs under a tenth of RAND^R's iterations.",
+            "To come within 1 point of the lowest error that either reaches, it needs under a tenth of RAND^R's "
+            "iterations. If RAND^R never gets there, all its iterations count, which gives a lower bound.",
             "times as fast as RAND^R",
             above=10,
             log=True,
         ),
-        EFFORT,
-        partial(_faster, f"{search}^R"),
-        f"{search}^R",
-        DRAWN_EFFORT,
+        EFFORT if size == TOP else TOPS,
+        partial(_faster, f"{search}^R", size),
+        f"{search}^R, top {size}",
+        DRAWN_EFFORT if size == TOP else DRAWN_TOPS,
     )
-    for search in SEARCHES
-]
+
+
+FASTER = [faster(search, size) for search in SEARCHES for size in SIZES.thesis]
 TOO_FEW = [
     Statement(
         "effort-size",

@@ -1,36 +1,89 @@
-"""How much sooner than RAND^R a method reaches a given quality."""
+"""How much sooner than RAND^R a method reaches a level of error."""
 
 import numpy as np
 import pandas as pd
 
-from thesis.evaluation.statistics import NO_DATA, Design, Interval, mean_interval
+from thesis.evaluation.statistics import NO_DATA, Design, Interval
 
-NEAR = 0.02  # a search has arrived when its error stays within this of RAND^R's final one
+RIVAL = "RAND^R"
+NEAR = 0.01  # the goal lies this far above the lowest error of either method: slide 62's margin for "best"
 
 
-def _log_arrivals(curves: pd.DataFrame, goals: np.ndarray) -> np.ndarray:
-    """When each row last crosses its goal, interpolated on a logarithmic axis.
+class LowerBound(Interval):
+    """RAND^R never reached the goal, so the estimate is the least that the speed-up can be."""
 
-    One that never does is given the last snapshot, which favours it.
+
+class UpperBound(Interval):
+    """The method never reached the goal, so the estimate is the most that the speed-up can be."""
+
+
+def _arrivals(curves: np.ndarray, snapshots: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The earliest and the latest iteration at which each row of `curves` may first have reached its goal.
+
+    Between two snapshots, both are interpolated on a logarithmic axis. They differ only for a curve that is there at
+    the first snapshot, or is not there at the last.
     """
-    losses, last = curves.to_numpy(), curves.shape[1] - 1
-    short = losses > goals[:, None]
-    after = np.where(short.any(axis=1), last + 1 - short[:, ::-1].argmax(axis=1), 0)  # the first snapshot that stays
-    span = np.clip([after - 1, after], 0, last)
-    (worse, better), (early, late) = losses[np.arange(len(losses)), span], np.log(curves.columns.to_numpy(float))[span]
-    share = np.divide(worse - goals, worse - better, out=np.zeros(len(goals)), where=worse > better)
-    return early + share * (late - early)
+    reached = curves <= goals[:, None]
+    after = reached.argmax(axis=1)
+    before = np.maximum(after - 1, 0)
+    rows = np.arange(len(curves))
+    worse, better = curves[rows, before], curves[rows, after]
+    share = np.divide(worse - goals, worse - better, out=np.zeros(len(goals)), where=after > 0)
+    crossing = snapshots[before] * (snapshots[after] / snapshots[before]) ** share
+    never = ~reached.any(axis=1)
+    earliest = np.select([never, after == 0], [snapshots[-1], 1], crossing)
+    latest = np.where(never, np.inf, crossing)
+    return earliest, latest
 
 
-def speedup(rows: pd.DataFrame, method: str, design: Design, loss: str = "error", near: float = NEAR) -> Interval:
-    """RAND^R's iterations over the method's, to stay within `near` of RAND^R's final loss.
+def speedup(
+    rows: pd.DataFrame, method: str, design: Design, loss: str = "error", near: float = NEAR, level: float | None = None
+) -> Interval:
+    """The iterations that RAND^R's mean curve needs to reach a goal, over those that the method's needs.
 
-    Each independent unit gives a ratio, from its own mean curves. The interval is of their geometric mean.
+    The goal is `level`, or else `near` above the lowest point of the two curves. The interval comes from reading the
+    same ratio off many pairs of mean curves that the rows make plausible. Where a curve never arrives, its side of the
+    interval is open. There is no answer if neither arrives.
     """
-    both = rows[rows.method.isin([method, "RAND^R"])]
+    both = rows[rows.method.isin([method, RIVAL])]
     if both.method.nunique() < 2:
         return NO_DATA
-    curves = design.units(both.pivot(index="split", columns=["method", "iterations"], values=loss).sort_index(axis=1))
-    goals = curves["RAND^R"].iloc[:, -1].to_numpy() + near
-    theirs, ours = (_log_arrivals(curves[name], goals) for name in ("RAND^R", method))
-    return Interval(*np.exp(mean_interval(theirs - ours, design.overlap)))
+    units = design.units(both.pivot(index="split", columns=["method", "iterations"], values=loss).sort_index(axis=1))
+    if units.empty:
+        return NO_DATA
+    means = np.vstack([units.mean(), design.plausible_means(units)])  # the measured curves come first
+    goals = means.min(axis=1) + near if level is None else np.full(len(means), level)
+
+    def arrivals(name: str) -> tuple[np.ndarray, np.ndarray]:
+        own = units.columns.get_level_values("method") == name
+        return _arrivals(means[:, own], units[name].columns.to_numpy(float), goals)
+
+    (rival_earliest, rival_latest), (earliest, latest) = arrivals(RIVAL), arrivals(method)
+    least, most = rival_earliest / latest, rival_latest / earliest
+    low, high = 0.0, np.inf
+    if len(units) > 1:
+        low = np.quantile(least[1:], 0.025, method="lower")
+        high = np.quantile(most[1:], 0.975, method="higher")
+
+    rival_arrives, arrives = np.isfinite([rival_latest[0], latest[0]])
+    if rival_arrives and arrives:
+        estimate = rival_latest[0] / latest[0]
+        return Interval(estimate, min(low, estimate), max(high, estimate))
+    if arrives:
+        return LowerBound(least[0], min(low, least[0]), np.inf)
+    if rival_arrives:
+        return UpperBound(most[0], 0.0, max(high, most[0]))
+    return NO_DATA
+
+
+def times(ratio: Interval, unit: str = " times") -> str:
+    """A speed-up and its interval, in words."""
+    if np.isnan(ratio.estimate):
+        return "no rows"
+    estimate, low, high = (f"{x:.0f}" if x >= 19.95 else f"{x:.1f}" if x >= 0.1 else f"{x:.1g}" for x in ratio)
+    bound = {LowerBound: "at least ", UpperBound: "at most "}.get(type(ratio), "")
+    if ratio.low > 0:
+        interval = f"{low} to {high}" if np.isfinite(ratio.high) else f"{low} or more"
+    else:
+        interval = f"{high} or less" if np.isfinite(ratio.high) else "too noisy for an interval"
+    return f"{bound}{estimate}{unit} ({interval})"

@@ -9,13 +9,15 @@ import numpy as np
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.protocol import BEST, ITERATIONS, RECIPE, judge_of, new_search, settings_for
+from thesis.studies.protocol import BEST, ITERATIONS, RECIPE, dataset, judge_of, new_search, settings_for
+from thesis.studies.reproduction.curves.units import SIZES as CURVE_SIZES
 
 EFFORT_SPLITS = Knob("effort_splits", 100, 2)  # twice the thesis's, for a second look (docs/verdicts.md)
 EFFORT_DRAWS = Knob("effort_draws", 10, 2)
-TOPS_SPLITS = Knob("tops_splits", 15, 1)
-TOP = 20  # features kept from a ranking: as many as Madelon has relevant ones
-OTHER_TOPS = (5, 10, 15, 30)
+SIZES: Knob[tuple[int, ...]] = Knob("sizes", CURVE_SIZES["madelon"], (5, 10, 20))  # those of slide 45's curves
+TOP = 20  # features kept from a ranking in slide 61's figure: as many as Madelon has relevant ones
+_OWN_UNIT = (5, 10, 15, 30)  # these sizes share one search, and the remaining ones another
+_MADELON_FEATURES = 500
 _SNAPSHOTS = (1, 10, 100, 300, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000)
 
 
@@ -39,10 +41,23 @@ def _plan(data: str, splits: Knob[int], scale: Scale) -> list[Row]:
     ]
 
 
-def _tops_plan(scale: Scale) -> list[Row]:
+def _other_sizes(data: str, scale: Scale) -> list[int]:
+    """The sizes that are asked for, but for the main study's, and for those that would take all of a user's columns."""
+    if not SIZES(scale) or not all(type(size) is int and size > 0 for size in SIZES(scale)):
+        raise ValueError(f"sizes must be a list of positive whole numbers, not {list(SIZES(scale))}.")
+    n_features = _MADELON_FEATURES if data in ("madelon", RECIPE) else dataset(data).X.shape[1]
+    return sorted({size for size in SIZES(scale) if size < n_features} - {top_size(n_features)})
+
+
+def _tops_plan(data: str, splits: Knob[int], scale: Scale) -> list[Row]:
     """The rankings again, cut at other sizes. The first two snapshots, which are at chance, are left out."""
-    units = _plan("madelon", TOPS_SPLITS, scale)
-    return [{**unit, "snapshots": unit["snapshots"][2:] or unit["snapshots"], "tops": OTHER_TOPS} for unit in units]
+    sizes = _other_sizes(data, scale)
+    groups = [size for size in sizes if size in _OWN_UNIT], [size for size in sizes if size not in _OWN_UNIT]
+    return [
+        {**unit, "snapshots": unit["snapshots"][2:] or unit["snapshots"], "tops": tops}
+        for tops in filter(None, groups)
+        for unit in _plan(data, splits, scale)
+    ]
 
 
 def _compute(unit: Row, seed: int) -> list[Row]:
@@ -73,6 +88,12 @@ def study_of(data: str) -> Study:
     return _study("effort" if data == "madelon" else "own-effort", partial(_plan, data, EFFORT_SPLITS), cover="search")
 
 
-EFFORT = study_of("madelon")
+def tops_of(data: str) -> Study:
+    """The same, at the other sizes of the ranking's top."""
+    name = "effort-tops" if data == "madelon" else "own-effort-tops"
+    return _study(name, partial(_tops_plan, data, EFFORT_SPLITS), checks=1)
+
+
+EFFORT, TOPS = study_of("madelon"), tops_of("madelon")
 DRAWN_EFFORT = _study("madelon-recipe-effort", partial(_plan, RECIPE, EFFORT_DRAWS), checks=1)
-TOPS = _study("effort-tops", _tops_plan, checks=1)
+DRAWN_TOPS = _study("madelon-recipe-effort-tops", partial(_tops_plan, RECIPE, EFFORT_DRAWS), checks=1)
