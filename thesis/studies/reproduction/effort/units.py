@@ -10,13 +10,11 @@ from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.studies.protocol import BEST, ITERATIONS, RECIPE, dataset, judge_of, new_search, settings_for
-from thesis.studies.reproduction.curves.units import SIZES as CURVE_SIZES
 
 EFFORT_SPLITS = Knob("effort_splits", 100, 2)  # twice the thesis's, for a second look (docs/verdicts.md)
 EFFORT_DRAWS = Knob("effort_draws", 10, 2)
-SIZES: Knob[tuple[int, ...]] = Knob("sizes", CURVE_SIZES["madelon"], (5, 10, 20))  # those of slide 45's curves
+SIZES: Knob[tuple[int, ...]] = Knob("sizes", (5, 10, 15, 20, 30), (5, 10, 20))  # slide 45's axis ends at 30
 TOP = 20  # features kept from a ranking in slide 61's figure: as many as Madelon has relevant ones
-_OWN_UNIT = (5, 10, 15, 30)  # these sizes share one search, and the remaining ones another
 _MADELON_FEATURES = 500
 _SNAPSHOTS = (1, 10, 100, 300, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000)
 
@@ -51,12 +49,11 @@ def _other_sizes(data: str, scale: Scale) -> list[int]:
 
 def _tops_plan(data: str, splits: Knob[int], scale: Scale) -> list[Row]:
     """The rankings again, cut at other sizes. The first two snapshots, which are at chance, are left out."""
-    sizes = _other_sizes(data, scale)
-    groups = [size for size in sizes if size in _OWN_UNIT], [size for size in sizes if size not in _OWN_UNIT]
+    tops = _other_sizes(data, scale)
     return [
         {**unit, "snapshots": unit["snapshots"][2:] or unit["snapshots"], "tops": tops}
-        for tops in filter(None, groups)
         for unit in _plan(data, splits, scale)
+        if tops
     ]
 
 
