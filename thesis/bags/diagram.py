@@ -1,7 +1,7 @@
 """The phase diagram of a kernel between bags (slide 19)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from numbers import Integral
 from typing import Any
@@ -9,16 +9,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.svm import SVC
 from tqdm import tqdm
 
 from thesis.bags.generator import Concept, Controls
-from thesis.bags.kernels import BagKernel, KernelFunction
-from thesis.bags.machine import spread
+from thesis.bags.kernels import BagKernel, KernelFunction, check_norm
+from thesis.bags.learners import TUNED, check_learner, predict
 from thesis.bags.question import C, witness
 from thesis.common.seeds import draw_seed
 
 TEST_BAGS = 200  # our choice: an error is then measured to half a point
+
+
+@dataclass(frozen=True)
+class Method:
+    """A kernel and the learner on it. The slides leave the last three fields open, so their defaults are ours."""
+
+    kernel: str | KernelFunction = "averaging"
+    norm: str | None = "size"
+    learner: str = "linear"
+    C: float | str = C
+
+    def __post_init__(self) -> None:
+        check_norm(self.norm)
+        check_learner(self.learner, self.C)
+        if self.kernel != "averaging" and self.norm != "size":
+            raise ValueError("Only the kernel 'averaging' takes a norm.")
+
+    @property
+    def C_of_Q(self) -> float:
+        """Question Q learns nothing from the training labels, so it has no C to tune."""
+        return C if self.C == TUNED else float(self.C)
 
 
 def grid(controls: Controls, step: int) -> list[tuple[int, int]]:
@@ -28,7 +48,7 @@ def grid(controls: Controls, step: int) -> list[tuple[int, int]]:
 
 
 def measure_cell(
-    kernels: Sequence[str | KernelFunction],
+    methods: Sequence[Method],
     controls: Controls,
     couples: int,
     train_bags: int,
@@ -38,21 +58,21 @@ def measure_cell(
     gamma: float | None = None,
     question: bool = False,
 ) -> list[dict[str, float]]:
-    """For each kernel, the SVM's test `error` and its `error_sd` over the couples, and how often Q is `satisfied`.
+    """For each method, the SVM's test `error` and its `error_sd` over the couples, and how often Q is `satisfied`.
 
-    Each couple of training and test sets has a concept of its own, which all the kernels face.
+    Each couple of training and test sets has a concept of its own, which all the methods face.
     """
-    rng = np.random.default_rng(seed)
-    errors, satisfied = np.zeros((2, len(kernels), couples))
+    rng, gamma = np.random.default_rng(seed), controls.gamma if gamma is None else gamma
+    errors, satisfied = np.zeros((2, len(methods), couples))
     for couple in range(couples):
         concept = Concept(controls, rng)
         (train, y_train), (test, y_test) = concept.sample(train_bags), concept.sample(test_bags)
-        for i, kernel in enumerate(kernels):
-            fitted = BagKernel(kernel, train, controls.gamma if gamma is None else gamma)
-            rows, scale = fitted(test), spread(fitted.gram)  # the SVM of Q, scaled for the solver's tolerances
-            svm = SVC(kernel="precomputed", C=C * scale).fit(fitted.gram / scale, y_train)
-            errors[i, couple] = np.mean(svm.predict(rows / scale) != y_test)
-            satisfied[i, couple] = question and witness(rows, y_train, y_test) is not None
+        for i, method in enumerate(methods):
+            if i == 0 or (method.kernel, method.norm) != (methods[i - 1].kernel, methods[i - 1].norm):
+                fitted = BagKernel(method.kernel, train, gamma, method.norm)
+                rows = fitted(test)
+            errors[i, couple] = np.mean(predict(fitted.gram, y_train, rows, method.learner, method.C) != y_test)
+            satisfied[i, couple] = question and witness(rows, y_train, y_test, method.C_of_Q) is not None
     return [
         {"error": round(own.mean(), 6), "error_sd": round(own.std(), 6)} | ({"satisfied": q.mean()} if question else {})
         for own, q in zip(errors, satisfied, strict=True)
@@ -62,6 +82,9 @@ def measure_cell(
 def phase_diagram(
     kernel: str | KernelFunction = "averaging",
     *,
+    norm: str | None = "size",
+    learner: str = "linear",
+    C: float | str = C,
     step: int = 10,
     couples: int = 5,
     train_bags: int = 60,
@@ -80,6 +103,14 @@ def phase_diagram(
     kernel : a name that `BagClassifier` takes, or a function
         `kernel(bags, other)` takes two lists of 2-D arrays and returns their Gram matrix. Each list also has the
         attribute `symbols`, with an array for each bag; `averaging_kernel` reads it.
+    norm : "size", "feature" or None
+        What the kernel "averaging" divides by, as in `averaging_kernel`.
+    learner : "linear" or "gaussian"
+        The SVM on the kernel itself, or an SVM with a Gaussian kernel between the bags' vectors of kernel values
+        (slide 10). Question Q is always about the first.
+    C : float or "tuned"
+        The bound on the SVM's weights, and on those of Q. "tuned" chooses it for each couple, by cross-validation on
+        the training bags, and Q then keeps the default.
     step : int
         Between two cells, in instances.
     couples : int
@@ -106,10 +137,11 @@ def phase_diagram(
     if controls.keys() & {"m_pos", "m_neg"}:
         raise ValueError("m_pos and m_neg are the axes of the diagram, so they cannot be fixed.")
     base = Controls(m_pos=controls.get("P", Controls.P), m_neg=0, **controls)
+    method = Method(kernel, norm, learner, C)
     cells, seed = grid(base, step), draw_seed(random_state)
     results = Parallel(n_jobs, return_as="generator")(
         delayed(measure_cell)(
-            [kernel],
+            [method],
             replace(base, m_pos=m_pos, m_neg=m_neg),
             couples,
             train_bags,

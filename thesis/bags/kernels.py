@@ -47,10 +47,14 @@ def _check(gamma: float) -> None:
         raise ValueError(f"gamma must be a positive number, not {gamma!r}.")
 
 
-def averaging(bags: Bags, other: Bags | None, gamma: float, norm: str | None = "size") -> np.ndarray:
-    _check(gamma)
+def check_norm(norm: str | None) -> None:
     if norm not in ("size", "feature", None):
         raise ValueError(f"norm must be 'size', 'feature' or None, not {norm!r}.")
+
+
+def averaging(bags: Bags, other: Bags | None, gamma: float, norm: str | None = "size") -> np.ndarray:
+    _check(gamma)
+    check_norm(norm)
     gram = pooled(bags, other, gamma)
     if norm == "size":
         gram /= np.outer(bags.sizes, (other or bags).sizes)

@@ -3,6 +3,7 @@
 from thesis.runner.study import Study
 from thesis.studies.benchmarks import comparison, construction, local, resources, selector
 from thesis.studies.benchmarks.search import units as search
+from thesis.studies.reproduction.band import units as band
 from thesis.studies.reproduction.challenge.units import COST, LEARNING, NIPS
 from thesis.studies.reproduction.choices.units import ARCENE_CHOICES, MADELON_CHOICES
 from thesis.studies.reproduction.convergence.units import CONVERGENCE
@@ -16,7 +17,8 @@ from thesis.studies.reproduction.real_bags.units import REAL_BAGS
 
 REPRODUCTION = [
     *(phases.SCATTER, phases.VIEWS, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
-    *(phases.DRAWN_OVERLAPS, phases.DRAWN_DIAGRAM, phases.DRAWN_TRAINING),
+    *(phases.DRAWN_OVERLAPS, phases.DRAWN_DIAGRAM, phases.DRAWN_TRAINING, phases.MEANS, phases.DRAWN_MEANS),
+    *band.STUDIES,
     *(phases.OTHER_KERNELS, phases.HARDER_PROBLEMS, REAL_BAGS),
     *(mechanics.UCT, mechanics.BIAS, mechanics.REWARD_COST, mechanics.COST_BY_ROWS),
     *(mechanics.DRAWN_UCT, mechanics.DRAWN_BIAS, mechanics.DRAWN_REWARD_COST),

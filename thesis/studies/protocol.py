@@ -48,6 +48,7 @@ BEST: dict[str, dict[str, Row]] = {
     "RAND": {name: {"heuristic": "random"} for name in DATA},
 }
 _CONSTANTS = {"D-FUSE": ("q", "c_e", "c_prime", "b"), "C-FUSE": ("q", "c_e", "c", "c_prime"), "RAND": ()}
+_SMALLER_CLASS = {"madelon": 0.5, RECIPE: 0.5, "arcene": 88 / 200, "colon": 22 / 62}  # to judge rows without the data
 
 _named = lru_cache(maxsize=4)(named.load)
 _own: dict[str, Bunch] = {}  # users' tables, which only this process has
@@ -66,6 +67,13 @@ def _drawn(draw: int, seed: int) -> Bunch:
 def data_of(unit: Row) -> Bunch:
     """The rows that a unit splits."""
     return _drawn(unit["split"], unit["seed"]) if unit["data"] == RECIPE else dataset(unit["data"])
+
+
+def guessing_error(name: str) -> float:
+    """The error of always naming the larger class."""
+    if name in _SMALLER_CLASS:
+        return _SMALLER_CLASS[name]
+    return float(np.unique(dataset(name).y, return_counts=True)[1].min() / len(dataset(name).y))
 
 
 def own_data(file: str | Path | None, target: Any, reading: dict[str, Any] | None = None) -> str | None:

@@ -10,11 +10,17 @@ import pandas as pd
 from thesis.evaluation.statistics import CORRECTED, INDEPENDENT, NO_DATA, REPEATS, Design, Interval
 from thesis.runner.run import Run
 from thesis.runner.study import Study
+from thesis.studies.protocol import guessing_error
 
 REPRODUCED = "reproduced"
 NOT_REPRODUCED = "not reproduced"
 INCONCLUSIVE = "inconclusive"
 UNTESTABLE = "cannot be tested"
+NO_VERDICT = "no verdict"
+
+STATED = "stated"  # the slide says it; only this kind of statement gets a verdict
+INFERRED = "inferred"  # we take it to follow from the slide
+FOUND = "found"  # our own result, beyond the slide
 
 
 def decide(interval: Interval, *, above: float = -np.inf, below: float = np.inf) -> str:
@@ -26,6 +32,16 @@ def decide(interval: Interval, *, above: float = -np.inf, below: float = np.inf)
     return NOT_REPRODUCED if interval.high <= above or interval.low >= below else INCONCLUSIVE
 
 
+def all_of(*verdicts: str) -> str:
+    """The verdict on several things that must all hold."""
+    return min(verdicts, key=[NOT_REPRODUCED, UNTESTABLE, INCONCLUSIVE, REPRODUCED].index)
+
+
+def beats_guessing(errors: pd.Series | pd.DataFrame, rows: pd.DataFrame, design: Design) -> str:
+    """The control that shuffled labels would fail: each column of `errors` is below that of always naming one class."""
+    return decide(design.interval(errors), below=guessing_error(rows["data"].iloc[0]))
+
+
 class Rule(NamedTuple):
     """The statement holds if the quantity lies `above`, or `below`, a threshold."""
 
@@ -35,10 +51,19 @@ class Rule(NamedTuple):
     below: float = np.inf
     scale: float = 1  # 100, for a quantity that is shown in percent or in points
     log: bool = False  # for a ratio
+    others: tuple[float, ...] = ()  # where the threshold is ours, those with half and with twice its margin
 
     @property
     def threshold(self) -> float:
         return self.below if self.above == -np.inf else self.above
+
+    def at(self, threshold: float) -> "Rule":
+        return self._replace(below=threshold) if self.above == -np.inf else self._replace(above=threshold)
+
+    def outcome(self, found: "Finding") -> str:
+        """A control that does not hold takes the place of "reproduced", and changes no other outcome."""
+        outcome = decide(found.interval, above=self.above, below=self.below)
+        return found.control if outcome == REPRODUCED else outcome
 
 
 class Finding(NamedTuple):
@@ -47,7 +72,8 @@ class Finding(NamedTuple):
     ours: str  # our figure, with its interval, in a sentence
     interval: Interval = NO_DATA  # of the rule's quantity
     control: str = REPRODUCED  # the verdict on what must also hold, for the statement to mean anything
-    verdict: str = UNTESTABLE  # set by `Statement.judge`
+    outcome: str = UNTESTABLE  # of the rule; `Statement.judge` sets this and the next
+    verdict: str = UNTESTABLE  # the same, if the slide states it
 
 
 class Statement(NamedTuple):
@@ -60,16 +86,18 @@ class Statement(NamedTuple):
     case: str = ""  # such as the heuristic
     drawn: Study | None = None  # the same on freshly drawn problems, where there is a generator
     design: Design = REPEATS  # of `study`
+    words: str = ""  # the slide's own, which the claim puts plainly or starts from
+    kind: str = STATED
 
     @property
     def title(self) -> str:
         return f"{self.claim} ({self.case})" if self.case else self.claim
 
     def judge(self, rows: pd.DataFrame, design: Design | None = None, **options: Any) -> Finding:
-        """A control that does not hold takes the place of "reproduced", and changes no other verdict."""
         found = Finding("No rows.") if rows.empty else self.measure(rows, design or self.design, **options)
-        verdict = decide(found.interval, above=self.rule.above, below=self.rule.below)
-        return found._replace(verdict=found.control if verdict == REPRODUCED else verdict)
+        outcome = self.rule.outcome(found)
+        verdict = outcome if self.kind == STATED or outcome == UNTESTABLE else NO_VERDICT
+        return found._replace(outcome=outcome, verdict=verdict)
 
     def answers(self, rows_of: Callable[[Study], pd.DataFrame]) -> tuple[Finding, Finding]:
         """Does it replicate on the thesis's data, and would it hold on new data?"""
@@ -99,9 +127,11 @@ def points(interval: Interval) -> str:
 
 def answers_row(statement: Statement, old: Finding, new: Finding) -> dict[str, str]:
     """A statement's two answers, as a row of a table."""
-    on_new_data = "" if new.verdict == UNTESTABLE else new.ours
-    row = {"claim": statement.title, "ours": old.ours, "verdict": old.verdict}
-    return row | {"generalises": new.verdict, "on new data": on_new_data}
+    drawn_anew = statement.drawn or statement.design != INDEPENDENT  # otherwise each unit is already new data
+    on_new_data = new.ours if drawn_anew and new.verdict != UNTESTABLE else ""
+    row = {"kind": statement.kind, "words": statement.words, "claim": statement.title, "ours": old.ours}
+    answers = {"verdict": old.verdict, "generalises": new.verdict, "on new data": on_new_data}
+    return row | answers | {"outcome": old.outcome, "new outcome": new.outcome}
 
 
 def table(statements: Iterable[Statement], run: Run) -> pd.DataFrame:
@@ -111,9 +141,17 @@ def table(statements: Iterable[Statement], run: Run) -> pd.DataFrame:
 
 def sentences(judged: pd.DataFrame) -> list[str]:
     """The rows of `table`, in Markdown. A statement for which the run has no rows is left out."""
+    shown_rows = judged[~judged.ours.str.contains("no rows", case=False)]
+    return [_sentence(row) for _, row in shown_rows.iterrows()]
+
+
+def _sentence(row: pd.Series) -> str:
+    if row.kind == INFERRED:
+        return f"From “{row.words}” we infer: {row.claim}. An inference gets no verdict. {row.ours}"
+    if row.kind == FOUND:
+        doubt = "" if row.outcome == REPRODUCED else " This run does not bear that out."
+        return f"Our own finding: {row.claim}.{doubt} {row.ours}"
     words = {INCONCLUSIVE: "**inconclusive**, so we cannot tell", UNTESTABLE: "this **cannot be tested**"}
-    found = []
-    for row in judged[~judged.ours.str.contains("no rows", case=False)].itertuples():
-        old, new = (words.get(answer, f"**{answer}**") for answer in (row.verdict, row.generalises))
-        found.append(f"“{row.claim}”: {old}. {row.ours}" + f" On new data: {new}." * (row.verdict != UNTESTABLE))
-    return found
+    old, new = (words.get(answer, f"**{answer}**") for answer in (row.verdict, row.generalises))
+    on_new_data = "" if row.verdict == UNTESTABLE else f" On new data: {new}."
+    return f"“{row.words}”. {row.claim}: {old}. {row.ours}{on_new_data}"

@@ -37,10 +37,17 @@ def _time(rows: pd.DataFrame, _: Design) -> Finding:
 _entry = partial(Statement, "nips-table", 48, design=INDEPENDENT)
 NO_PROBE = _entry(
     "FUSE's top 18 features of Madelon hold no irrelevant one",
-    Rule("That is so in more than half of the searches.", "searches that keep no probe (%)", above=0.5, scale=100),
+    Rule(
+        "That is so in more than half of the searches. The slide reports one.",
+        "searches that keep no probe (%)",
+        above=0.5,
+        scale=100,
+        others=(0.75, 0.25),
+    ),
     NIPS,
     _no_probe,
     drawn=DRAWN_CURVES,
+    words="Madelon, D-FUSE^R: submitted features 18, irrelevant features 0",
 )
 ENTRIES = [
     _entry(
@@ -48,6 +55,7 @@ ENTRIES = [
         _HIDDEN,
         NIPS,
         partial(_validation_error, "madelon"),
+        words="Madelon, D-FUSE^R: challenge error 6.50% (24th)",
     ),
     NO_PROBE,
     _entry(
@@ -55,12 +63,14 @@ ENTRIES = [
         _HIDDEN,
         NIPS,
         partial(_validation_error, "arcene"),
+        words="Arcene, D-FUSE^R: challenge error 9.42% (8th)",
     ),
     _entry(
         "FUSE's top 500 features of Arcene hold no irrelevant one",
         Rule("The public data do not mark Arcene's probes."),
         NIPS,
         lambda rows, design: Finding("Not measured."),
+        words="Arcene, D-FUSE^R: submitted features 500, irrelevant features 0",
     ),
 ]
 TIME = Statement(
@@ -70,4 +80,14 @@ TIME = Statement(
     Rule("The thesis's machine and code are not available, so no speed-up is claimed."),
     COST,
     _time,
+    words="High computational cost (45 minutes on Madelon)",
+)
+STATE_OF_THE_ART = Statement(
+    "nips-table",
+    49,
+    "FUSE was among the best selectors of its day",
+    Rule("That rests on the challenge's test labels, which are not public."),
+    NIPS,
+    lambda rows, design: Finding("Not measured."),
+    words="State of the art",
 )

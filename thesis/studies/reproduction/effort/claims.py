@@ -8,7 +8,7 @@ import pandas as pd
 from thesis.evaluation.statistics import REPEATS, Design
 from thesis.studies.reproduction.effort.speedup import speedup, times
 from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, DRAWN_TOPS, EFFORT, SIZES, TOP, TOPS
-from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decide, points, shown
+from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, all_of, beats_guessing, decide, points, shown
 
 SEARCHES = ("D-FUSE", "C-FUSE")
 
@@ -20,9 +20,16 @@ def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:
     return pd.DataFrame({"method": methods, "sooner than RAND^R, in iterations": sooner})
 
 
+def _last_errors(rows: pd.DataFrame, method: str) -> pd.Series:
+    return rows[(rows.method == method) & (rows.iterations == rows.iterations.max())].set_index("split").error
+
+
 def _faster(method: str, size: int, rows: pd.DataFrame, design: Design, **yardstick: Any) -> Finding:
-    ratio = speedup(rows[rows["size"] == size], method, design, **yardstick)
-    return Finding(f"It is {times(ratio)} as fast as RAND^R.", ratio)
+    own = rows[rows["size"] == size]
+    ratio = speedup(own, method, design, **yardstick)
+    return Finding(
+        f"It is {times(ratio)} as fast as RAND^R.", ratio, beats_guessing(_last_errors(own, method), rows, design)
+    )
 
 
 def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
@@ -36,7 +43,7 @@ def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
     )
     kept = shown(design.interval(size[search]), "{:.1f}")
     ours = f"It keeps {kept} features, and its error differs from that of the ranking's top by {points(gap)}."
-    return Finding(ours, gap, decide(missing, above=0))
+    return Finding(ours, gap, all_of(decide(missing, above=0), beats_guessing(error[f"{search}^R"], rows, design)))
 
 
 def faster(search: str, size: int) -> Statement:
@@ -47,7 +54,8 @@ def faster(search: str, size: int) -> Statement:
         "FUSE's ranking reaches a low error 10 times sooner than that of random subsets",
         Rule(
             "To come within 1 point of the lowest error that either reaches, it needs under a tenth of RAND^R's "
-            "iterations. If RAND^R never gets there, all its iterations count, which gives a lower bound.",
+            "iterations. If RAND^R never gets there, all its iterations count, which gives a lower bound. "
+            "Control: its last error beats guessing.",
             "times as fast as RAND^R",
             above=10,
             log=True,
@@ -56,6 +64,7 @@ def faster(search: str, size: int) -> Statement:
         partial(_faster, f"{search}^R", size),
         f"{search}^R, top {size}",
         DRAWN_EFFORT if size == TOP else DRAWN_TOPS,
+        words="FUSE^R: 10 times faster than RAND^R",
     )
 
 
@@ -66,7 +75,8 @@ TOO_FEW = [
         61,
         "The most visited path keeps too few features",
         Rule(
-            "Its test error is higher than that of the same search's top 20. Control: it has fewer than 20.",
+            "Its test error is higher than that of the same search's top 20. "
+            "Controls: it has fewer than 20, and the top 20 beat guessing.",
             "the path's error minus the top's (points)",
             above=0,
             scale=100,
@@ -75,6 +85,7 @@ TOO_FEW = [
         partial(_too_few, search),
         search,
         DRAWN_EFFORT,
+        words="FUSE: not enough features",
     )
     for search in SEARCHES
 ]

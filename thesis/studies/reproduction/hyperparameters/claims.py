@@ -17,10 +17,14 @@ from thesis.studies.reproduction.hyperparameters.settings import (
     errors_of,
     is_named,
 )
-from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, points
+from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, beats_guessing, points
 
-_WILL_DO = 0.02  # the margin within which slide 61's searches have arrived
+_WILL_DO = 0.02  # twice the margin for "best"
 _EXCEPTIONS = {"arcene": 0, "colon": 2}  # of the nine pairs: "any", and "almost any"
+
+
+def _of(data: str, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["data"].str.contains(data)]
 
 
 def _best(data: str, search: str, rows: pd.DataFrame, design: Design) -> Finding:
@@ -30,7 +34,8 @@ def _best(data: str, search: str, rows: pd.DataFrame, design: Design) -> Finding
         return Finding("No rows.")
     gaps = errors.loc[:, ~named].rsub(errors.loc[:, named].mean(axis=1), axis=0)
     gap, rival = design.interval(gaps), Setting(*gaps.mean().round(9).idxmax()).described(search)
-    return Finding(f"Their error differs from that of the best rival ({rival}) by {points(gap)}.", gap)
+    useful = beats_guessing(errors.loc[:, named].mean(axis=1), _of(data, rows), design)
+    return Finding(f"Their error differs from that of the best rival ({rival}) by {points(gap)}.", gap, useful)
 
 
 def _any_pair(data: str, rows: pd.DataFrame, design: Design) -> Finding:
@@ -40,7 +45,8 @@ def _any_pair(data: str, rows: pd.DataFrame, design: Design) -> Finding:
     errors = errors[ANY_PAIR[data]]
     gap = design.interval(errors.sub(errors.mean(axis=1), axis=0), rank=1 + _EXCEPTIONS[data])
     which = "third worst" if _EXCEPTIONS[data] else "worst"
-    return Finding(f"The {which} pair's error differs from the mean of the nine by {points(gap)}.", gap)
+    useful = beats_guessing(errors.mean(axis=1), _of(data, rows), design)
+    return Finding(f"The {which} pair's error differs from the mean of the nine by {points(gap)}.", gap, useful)
 
 
 def table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -74,15 +80,17 @@ BEST_SETTINGS = [
         62,
         "The settings that the slide names are the best of its grid",
         Rule(
-            "Their mean error is less than 1 point above that of each rival.",
+            "Their mean error is less than 1 point above that of each rival. Control: it beats guessing.",
             "their error minus the best rival's (points)",
             below=MARGIN,
             scale=100,
+            others=(MARGIN / 2, 2 * MARGIN),
         ),
         FINAL,
         partial(_best, data, search),
         f"{data.title()}, {search}",
         DRAWN_FINAL if data == "madelon" else None,
+        words="Best value",
     )
     for data, search in NAMED
 ]
@@ -92,14 +100,17 @@ ANY_BLEND = [
         62,
         "Any c and c' will do on Arcene, and almost any on Colon",
         Rule(
-            "No pair's error is 2 points above the mean of the nine. On Colon, two pairs' may be.",
+            "No pair's error is 2 points above the mean of the nine. On Colon, two pairs' may be. "
+            "Control: the mean beats guessing.",
             "the worst pair that counts, minus the mean (points)",
             below=_WILL_DO,
             scale=100,
+            others=(_WILL_DO / 2, 2 * _WILL_DO),
         ),
         FINAL,
         partial(_any_pair, data),
         data.title(),
+        words="c, c': any (Arcene), almost any (Colon)",
     )
     for data in ANY_PAIR
 ]

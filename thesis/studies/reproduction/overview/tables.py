@@ -16,10 +16,10 @@ from thesis.studies.reproduction.phases import claims as phases
 from thesis.studies.reproduction.verdicts import INCONCLUSIVE, UNTESTABLE, Rule, answers_row, decide
 
 STATEMENTS = [
-    *(phases.OVERLAP, phases.BOUND, phases.BAND_OF_Q, phases.BAND_OF_ERROR, *phases.SMALL_TRAINING_SET),
-    *(mechanics.ONLY_EXPLORES, mechanics.UNBIASED, mechanics.LINEAR_COST),
+    *(phases.EQUAL_MEANS, phases.OVERLAP, phases.BOUND, phases.BAND_OF_Q, phases.BAND_OF_ERROR, phases.EVERY_KERNEL),
+    *(mechanics.ONLY_EXPLORES, mechanics.UNBIASED, *mechanics.BIASES, mechanics.LINEAR_COST),
     *(*curves.MADELON, *curves.ARCENE, curves.EQUIVALENT),
-    *(*challenge.ENTRIES, challenge.TIME),
+    *(*challenge.ENTRIES, challenge.STATE_OF_THE_ART, challenge.TIME),
     *(*effort.FASTER, *effort.TOO_FEW),
     *(*hyperparameters.BEST_SETTINGS, *hyperparameters.ANY_BLEND),
 ]

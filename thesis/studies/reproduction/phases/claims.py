@@ -1,4 +1,4 @@
-"""What slides 16 to 19 state. Every couple has a concept of its own, so all results are independent."""
+"""What slides 16 to 20 state. Every couple has a concept of its own, so all results are independent."""
 
 from functools import partial
 
@@ -9,18 +9,29 @@ from thesis.bags.diagram import TEST_BAGS
 from thesis.bags.question import error_bound
 from thesis.evaluation.statistics import INDEPENDENT, Design, Interval, largest_of, share_interval
 from thesis.studies.reproduction.phases import units
-from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, decide, points, rate, shown
+from thesis.studies.reproduction.verdicts import INFERRED, Finding, Rule, Statement, decide, points, rate
 
 FAILS = 0.25  # a cell fails when its mean test error is above this: nearer to a coin than to perfection
 _NEAR_CHANCE = 0.4  # an error within a tenth of a coin's
 _RARE = 0.1  # an error, or a share of couples, within a tenth of none
 _FAR = 0.3  # "away from the diagonal"
-_SMALL, _LARGE = 100, 400  # training bags: the slide's limit, and well beyond it
+_EQUAL = 0.01  # two means that differ by less than this share are equal
+SMALL = 100  # training bags: slide 19 says nothing of more
+_BEYOND_THE_SLIDE = Finding(f"Slide 19 speaks of at most {SMALL} training bags, and this run has more.")
+_SLIDE_16 = "Failure for m⁺/M⁺ = m⁻/M⁻: E[K(xᵢ, x)] over D⁺ = E[K(xᵢ, x)] over D⁻"
+SLIDE_19 = "The averaging kernel fails when: small training dataset (∣L∣ ≤ 100), m⁺/M⁺ ≈ m⁻/M⁻"
 
 
 def _zones(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     gap = units.shares(rows).gap
     return rows[gap == 0], rows[gap >= _FAR]
+
+
+def _equal_means(rows: pd.DataFrame, design: Design) -> Finding:
+    on, off = (zone[["K_pos", "K_neg"]] for zone in _zones(rows))
+    gap, far = design.interval(pd.concat([on, -on], axis=1)), design.interval(off.abs().min(axis=1))
+    ours = f"The two means differ by {rate(gap, '{:.2%}')} at r+ = r-, and by {rate(far, '{:.0%}')} far below."
+    return Finding(ours, gap, decide(far, above=_RARE))
 
 
 def _overlap(rows: pd.DataFrame, design: Design) -> Finding:
@@ -41,12 +52,16 @@ def mean_error(cells: pd.DataFrame) -> Interval:
 
 
 def _band_of_q(rows: pd.DataFrame, _: Design) -> Finding:
+    if rows.train.max() > SMALL:
+        return _BEYOND_THE_SLIDE
     on, far = map(share_of_q, _zones(rows))
     ours = f"Q holds in {rate(on)} of the couples at r+ = r-, and {rate(far)} far from it."
     return Finding(ours, on, decide(far, above=1 - _RARE))
 
 
 def _band_of_error(rows: pd.DataFrame, _: Design) -> Finding:
+    if rows.train.max() > SMALL:
+        return _BEYOND_THE_SLIDE
     on, far = map(mean_error, _zones(rows))
     ours = f"The error is {rate(on)} at r+ = r-, and {rate(far)} far from it."
     return Finding(ours, on, decide(far, below=_RARE))
@@ -63,24 +78,34 @@ def _bound(rows: pd.DataFrame, _: Design) -> Finding:
     return Finding(f"{ours} Where the two are closest, the measured error minus the bound is {lead}.", worst)
 
 
-def _q_with_more_bags(rows: pd.DataFrame, _: Design) -> Finding:
-    small, large = (share_of_q(rows[rows.train == size]) for size in (_SMALL, _LARGE))
-    ours = f"Q holds in {shown(large, '{:.0%}')} of the couples with 400 bags, and {shown(small, '{:.0%}')} with 100."
-    return Finding(ours, large, decide(small, below=0.5))
-
-
-def _error_with_more_bags(rows: pd.DataFrame, _: Design) -> Finding:
-    small, large = (mean_error(rows[rows.train == size]) for size in (_SMALL, _LARGE))
-    ours = f"The error is {rate(large)} with 400 bags, and {rate(small)} with 100."
-    return Finding(ours, large, decide(small, above=FAILS))
+def _each_fails(rows: pd.DataFrame, _: Design) -> Finding:
+    fails = rows.groupby("kernel").error.max() > FAILS
+    return Finding(f"Of the {len(fails)} kernels that we try, {fails.sum()} fail on some problem.")
 
 
 _on_diagram = partial(Statement, study=units.DIAGRAM, drawn=units.DRAWN_DIAGRAM, design=INDEPENDENT)
-_on_training = partial(Statement, study=units.TRAINING, drawn=units.DRAWN_TRAINING, design=INDEPENDENT)
+EQUAL_MEANS = Statement(
+    "kernel-scatter",
+    16,
+    "With equal shares of relevant instances, the kernel has the same mean in both classes",
+    Rule(
+        "For a positive and for a negative reference bag, the two means differ by under 1% at r+ = r-. "
+        "Control: by over 10% at r- = 0.2.",
+        "gap between the classes' means (%)",
+        below=_EQUAL,
+        scale=100,
+        others=(_EQUAL / 2, 2 * _EQUAL),
+    ),
+    units.MEANS,
+    _equal_means,
+    drawn=units.DRAWN_MEANS,
+    design=INDEPENDENT,
+    words=_SLIDE_16,
+)
 OVERLAP = Statement(
     "kernel-scatter",
     16,
-    "Seen through the averaging kernel, the classes overlap when their bags hold equal shares of relevant instances",
+    "With equal shares, no straight line in the slide's picture tells the classes apart",
     Rule(
         "A cross-validated line misplaces over 40% of the bags at r+ = r-. Control: under 10% at r- = 0.2.",
         "bags misplaced (%)",
@@ -91,6 +116,8 @@ OVERLAP = Statement(
     _overlap,
     drawn=units.DRAWN_OVERLAPS,
     design=INDEPENDENT,
+    words=_SLIDE_16,
+    kind=INFERRED,
 )
 BOUND = _on_diagram(
     "error-bound",
@@ -103,18 +130,21 @@ BOUND = _on_diagram(
         scale=100,
     ),
     measure=_bound,
+    words="E[Err] > 1 - (τ + η) to the power 1/∣T∣",
 )
 BAND_OF_Q = _on_diagram(
     "phase-satisfiability",
     19,
-    "In a band around equal shares, no SVM on that kernel can separate the test bags",
+    "In a band around equal shares, no SVM on the kernel can separate the test bags",
     Rule(
         "Q holds in under 10% of the couples at r+ = r-. Control: in over 90% at 0.3 or more from there.",
         "couples where Q holds (%)",
         below=_RARE,
         scale=100,
+        others=(_RARE / 2, 2 * _RARE),
     ),
     measure=_band_of_q,
+    words=SLIDE_19,
 )
 BAND_OF_ERROR = _on_diagram(
     "phase-error",
@@ -125,32 +155,18 @@ BAND_OF_ERROR = _on_diagram(
         "test error (%)",
         above=_NEAR_CHANCE,
         scale=100,
+        others=(0.45, 0.3),
     ),
     measure=_band_of_error,
+    words=SLIDE_19,
 )
-SMALL_TRAINING_SET = [
-    _on_training(
-        "phase-training",
-        19,
-        "With far more than 100 training bags, some SVM can separate the test bags in that band",
-        Rule(
-            "With 400 bags, Q holds in over half of the couples at r+ = r-. Control: in under half with 100.",
-            "couples where Q holds, with 400 bags (%)",
-            above=0.5,
-            scale=100,
-        ),
-        measure=_q_with_more_bags,
-    ),
-    _on_training(
-        "phase-training",
-        19,
-        "With far more than 100 training bags, a trained SVM no longer fails in that band",
-        Rule(
-            "With 400 bags, the test error is under 25% at r+ = r-. Control: it is over 25% with 100.",
-            "test error with 400 bags (%)",
-            below=FAILS,
-            scale=100,
-        ),
-        measure=_error_with_more_bags,
-    ),
-]
+EVERY_KERNEL = Statement(
+    "phase-kernels",
+    20,
+    "Every kernel that is quick to compute fails somewhere",
+    Rule("No experiment covers every kernel."),
+    units.HARDER_PROBLEMS,
+    _each_fails,
+    design=INDEPENDENT,
+    words="Claim: any kernel computable in a polynomial time leads to a failure region",
+)

@@ -1,15 +1,16 @@
 """Slides 16 to 20: where kernels between bags fail."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import cross_val_predict
 
-from thesis.bags.diagram import TEST_BAGS, grid, measure_cell
+from thesis.bags.diagram import TEST_BAGS, Method, grid, measure_cell
 from thesis.bags.generator import Concept, Controls
 from thesis.bags.kernels import KERNELS, averaging
 from thesis.runner.profiles import Knob, Scale
@@ -23,7 +24,10 @@ STEP = Knob("step", 5, 10)  # between two cells, in instances out of 100
 TRAIN_BAGS = Knob("train_bags", 60, 60, least=2)  # the thesis says at most 100
 SCATTER_BAGS = Knob("scatter_bags", 400, 400, least=10)
 GENERATOR = ("d", "alphabet", "M_pos", "M_neg", "P", "P_m", "epsilon")  # slide 15's controls, but for the two axes
+NORMS = ("size", "feature")  # the two usual norms of a bag
+_METHOD = ("kernel", "norm", "learner", "C")
 LINE = 60  # the r+, in percent, at which the band is crossed
+_MEAN_BAGS = 2000  # a class's mean kernel value is then known to about 1%
 _VIEW_BAGS = 60  # enough to see two clouds, and few enough for a page to hold those of every cell
 SWEEPS = {"train": (20, 60, 100, 200, 400), "P_m": (1, 5, 10, 20, 29), "gamma": (0.05, 0.2, 1.0, 5.0)}
 OPEN_CONTROLS = {  # those that the slides give no value for, each over its range
@@ -46,6 +50,36 @@ def changes(scale: Scale) -> Row:
     """The generator's controls that a reader has set to other values than ours."""
     given = {name: scale.overrides.get(name, getattr(Controls, name)) for name in GENERATOR}
     return {name: value for name, value in given.items() if value != getattr(Controls, name)}
+
+
+def reading(scale: Scale, names: Sequence[str] = ("norm", "learner", "C")) -> Row:
+    """The norm, learner and C that a reader has set to other values than ours, as a unit lists them."""
+    given = {name: scale.overrides[name] for name in ("norm", "learner", "C") if name in scale.overrides}
+    method = _method("averaging", **given)  # it refuses an impossible value, by name
+    changed = [name for name in names if getattr(method, name) != getattr(Method, name)]
+    return {f"{name}s": [given[name]] for name in changed}
+
+
+def _method(kernel: str, norm: str = "size", **learning: Any) -> Method:
+    """Only the averaging kernel has a norm. A notebook's parameter cannot be None, so no norm is written "none"."""
+    if norm not in (*NORMS, "none"):
+        raise ValueError(f"norm must be 'size', 'feature' or 'none', not {norm!r}.")
+    return Method(kernel, "size" if kernel != "averaging" else None if norm == "none" else norm, **learning)
+
+
+def methods_of(unit: Row) -> dict[Method, Row]:
+    """Each combination of the unit's "kernels", "norms", "learners" and "Cs", with the columns that name it."""
+    listed = {"kernel": ["averaging"]} | {name: unit[f"{name}s"] for name in _METHOD if f"{name}s" in unit}
+    found: dict[Method, Row] = {}
+    for values in product(*listed.values()):
+        columns = dict(zip(listed, values, strict=True))
+        found.setdefault(_method(**columns), columns)
+    return found
+
+
+def method_of(unit: Row) -> Method:
+    """The first of those, which is the averaging kernel unless the unit lists others."""
+    return next(iter(methods_of(unit)))
 
 
 def controls_of(unit: Row) -> Controls:
@@ -85,12 +119,12 @@ def _grid(scale: Scale) -> list[Row]:
     return _distinct(cell(scale, *step) for step in steps)
 
 
-def _cells(scale: Scale) -> list[Row]:
+def cells(scale: Scale) -> list[Row]:
     return [{**one, "train": TRAIN_BAGS(scale)} for one in _grid(scale)]
 
 
 def _diagram(scale: Scale) -> list[Row]:
-    return [{**one, "couples": COUPLES(scale), "question": True} for one in _cells(scale)]
+    return [{**one, "couples": COUPLES(scale), "question": True, **reading(scale)} for one in cells(scale)]
 
 
 def _on_the_line(scale: Scale) -> Row:
@@ -107,7 +141,8 @@ def _open_controls(scale: Scale) -> list[Row]:
 
 
 def _other_kernels(scale: Scale) -> list[Row]:
-    return [{**one, "couples": SIDE_COUPLES(scale), "kernels": KERNELS[1:]} for one in _cells(scale)]
+    common = {"couples": SIDE_COUPLES(scale), "kernels": KERNELS[1:], **reading(scale, ["learner", "C"])}
+    return [{**one, **common} for one in cells(scale)]
 
 
 def _band(scale: Scale) -> list[Row]:
@@ -122,24 +157,25 @@ def _band(scale: Scale) -> list[Row]:
 
 def _harder(scale: Scale) -> list[Row]:
     common = {"m_pos": LINE, "m_neg": LINE, "train": TRAIN_BAGS(scale), "couples": SIDE_COUPLES(scale)}
+    common |= reading(scale)
     return [
         {**common, **change, "kernels": KERNELS, "change": ", ".join(f"{k} = {v}" for k, v in change.items())}
         for change in HARDER
     ]
 
 
-def _compute(unit: Row, seed: int) -> list[Row]:
-    kernels = unit.get("kernels", ["averaging"])
-    options = {key: unit[key] for key in ("gamma", "question") if key in unit}
-    rows = measure_cell(kernels, controls_of(unit), unit["couples"], unit["train"], seed, **options)
-    return [{"kernel": name, **row} for name, row in zip(kernels, rows, strict=True)]
+def measure(unit: Row, seed: int) -> list[Row]:
+    """A row for each of the unit's methods, on one cell."""
+    methods, options = methods_of(unit), {key: unit[key] for key in ("gamma", "question") if key in unit}
+    rows = measure_cell(list(methods), controls_of(unit), unit["couples"], unit["train"], seed, **options)
+    return [columns | row for columns, row in zip(methods.values(), rows, strict=True)]
 
 
 def _points(unit: Row, seed: int) -> pd.DataFrame:
     """Slide 16: bags placed by their kernel with one positive and one negative reference bag."""
     concept = Concept(controls_of(unit), seed)
     references, (others, y) = concept.sample(2)[0], concept.sample(unit["bags"])
-    gram = averaging(others, references, concept.controls.gamma)
+    gram = averaging(others, references, concept.controls.gamma, method_of(unit).norm)
     return pd.DataFrame({"y": y, "K_pos": gram[:, 0], "K_neg": gram[:, 1]})
 
 
@@ -155,7 +191,7 @@ def asked_for(scale: Scale) -> list[Row]:
 
 
 def _scatters(scale: Scale) -> list[Row]:
-    return [{**one, "bags": SCATTER_BAGS(scale)} for one in crossing(scale)]
+    return [{**one, "bags": SCATTER_BAGS(scale), **reading(scale, ["norm"])} for one in crossing(scale)]
 
 
 def _scatter(unit: Row, seed: int) -> list[Row]:
@@ -163,7 +199,7 @@ def _scatter(unit: Row, seed: int) -> list[Row]:
 
 
 def _views(scale: Scale) -> list[Row]:
-    return [{**one, "bags": _VIEW_BAGS} for one in _grid(scale)]
+    return [{**one, "bags": _VIEW_BAGS, **reading(scale, ["norm"])} for one in _grid(scale)]
 
 
 def _view(unit: Row, seed: int) -> list[Row]:
@@ -182,24 +218,36 @@ def _overlap(unit: Row, seed: int) -> list[Row]:
     return [{"misplaced": round(np.mean(guess != bags.y), 6)}]
 
 
-def _in_the_band(unit: Row) -> bool:
+def _means_plan(scale: Scale) -> list[Row]:
+    return [{**one, "bags": _MEAN_BAGS} for one in _overlaps(scale)]
+
+
+def mean_gap(unit: Row, seed: int) -> list[Row]:
+    """Slide 16's two expectations, for each reference bag: the positive bags' over the negative bags', minus 1."""
+    means = _points(unit, seed).groupby("y").mean()
+    return [(means.loc[1] / means.loc[-1] - 1).round(6).to_dict()]
+
+
+def in_the_band(unit: Row) -> bool:
     """Far from it the error is 0 whatever the code does, so a check there would prove little."""
     return bool(unit["m_pos"] == unit["m_neg"])
 
 
-def _few_bags(unit: Row) -> bool:
+def few_bags(unit: Row) -> bool:
     """A check of the others would take a minute."""
     return bool(unit["train"] <= TRAIN_BAGS.thesis)
 
 
-_ONE_BAG = 1 / TEST_BAGS  # a test bag on the boundary may fall on the other side on another CPU
+ONE_BAG = 1 / TEST_BAGS  # a test bag on the boundary may fall on the other side on another CPU
 SCATTER = Study("kernel-scatter", 1, _scatters, _scatter, checks=1, tolerance=2e-8)
 VIEWS = Study("kernel-views", 1, _views, _view, checks=1, tolerance=2e-5)
-DIAGRAM = Study("phase-diagram", 1, _diagram, _compute, checks=1, tolerance=_ONE_BAG, checkable=_in_the_band)
-BAND = Study("phase-band", 1, _band, _compute, tolerance=_ONE_BAG)
-OTHER_KERNELS = Study("phase-kernels", 1, _other_kernels, _compute, tolerance=_ONE_BAG)
-HARDER_PROBLEMS = Study("phase-harder", 1, _harder, _compute, tolerance=_ONE_BAG)
-OVERLAPS = Study("kernel-overlap", 1, _overlaps, _overlap, checks=1, tolerance=_ONE_BAG)
-TRAINING = Study("phase-training", 1, _training, _compute, checks=1, tolerance=_ONE_BAG, checkable=_few_bags)
-CONTROLS = Study("phase-controls", 1, _open_controls, _compute, checks=1, tolerance=_ONE_BAG)
+DIAGRAM = Study("phase-diagram", 1, _diagram, measure, checks=1, tolerance=ONE_BAG, checkable=in_the_band)
+BAND = Study("phase-band", 1, _band, measure, tolerance=ONE_BAG)
+OTHER_KERNELS = Study("phase-kernels", 1, _other_kernels, measure, tolerance=ONE_BAG)
+HARDER_PROBLEMS = Study("phase-harder", 1, _harder, measure, tolerance=ONE_BAG)
+OVERLAPS = Study("kernel-overlap", 1, _overlaps, _overlap, checks=1, tolerance=ONE_BAG)
+MEANS = Study("kernel-means", 1, _means_plan, mean_gap, checks=1, tolerance=2e-6)
+TRAINING = Study("phase-training", 1, _training, measure, checks=1, tolerance=ONE_BAG, checkable=few_bags)
+CONTROLS = Study("phase-controls", 1, _open_controls, measure, checks=1, tolerance=ONE_BAG)
 DRAWN_OVERLAPS, DRAWN_DIAGRAM, DRAWN_TRAINING = redrawn(OVERLAPS), redrawn(DIAGRAM), redrawn(TRAINING)
+DRAWN_MEANS = redrawn(MEANS)

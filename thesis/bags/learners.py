@@ -1,0 +1,59 @@
+"""The two learners that the phase diagram can put on a kernel between bags."""
+
+from numbers import Real
+
+import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.model_selection import StratifiedKFold
+from sklearn.svm import SVC
+
+from thesis.bags.machine import spread
+
+LEARNERS = ("linear", "gaussian")
+TUNED = "tuned"
+_COSTS = (0.1, 1, 10, 100, 1000)  # among which C is tuned, for a kernel divided by its spread
+_FOLDS = 5
+
+
+def check_learner(learner: str, C: float | str) -> None:
+    if learner not in LEARNERS:
+        raise ValueError(f"learner must be 'linear' or 'gaussian', not {learner!r}.")
+    is_number = isinstance(C, Real) and not isinstance(C, bool)
+    if C != TUNED and not (is_number and 0 < float(C) < np.inf):
+        raise ValueError(f"C must be a positive number or {TUNED!r}, not {C!r}.")
+
+
+def predict(gram: np.ndarray, y: np.ndarray, rows: np.ndarray, learner: str, C: float | str) -> np.ndarray:
+    """Train on `gram` and `y`, and label the bags whose kernel values with the training bags are `rows`.
+
+    Those values are the vector of slide 10. The "linear" learner is the SVM of question Q, whose output is linear in
+    that vector. The "gaussian" learner is an SVM with a Gaussian kernel between such vectors.
+    """
+    if learner == "gaussian":
+        gram, rows = _gaussian(gram, rows)
+    scale = spread(gram)  # dividing by it suits the solver's tolerances, and C * scale keeps the same machine
+    cost = _tuned(gram / scale, y) if C == TUNED else float(C) * scale
+    svm = SVC(kernel="precomputed", C=cost).fit(gram / scale, y)
+    return svm.predict(rows / scale)
+
+
+def _gaussian(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The Gaussian kernel between rows. Its width is the mean squared distance between the training rows."""
+    centre = train.mean(axis=0)
+    among = euclidean_distances(train - centre, squared=True)
+    across = euclidean_distances(test - centre, train - centre, squared=True)
+    width = among.mean() or 1.0
+    return np.exp(-among / width), np.exp(-across / width)
+
+
+def _tuned(gram: np.ndarray, y: np.ndarray) -> float:
+    """The C with the fewest errors in a cross-validation on the training bags. Of equals, it is the smallest."""
+    folds = min(_FOLDS, *np.unique(y, return_counts=True)[1])
+    if folds < 2:
+        raise ValueError("Tuning C needs at least four training bags.")
+    errors = np.zeros(len(_COSTS))
+    for train, held in StratifiedKFold(folds).split(gram, y):
+        for i, cost in enumerate(_COSTS):
+            svm = SVC(kernel="precomputed", C=cost).fit(gram[np.ix_(train, train)], y[train])
+            errors[i] += np.sum(svm.predict(gram[np.ix_(held, train)]) != y[held])
+    return _COSTS[errors.argmin()]
