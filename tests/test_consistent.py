@@ -13,6 +13,7 @@ from thesis import search_subsets
 from thesis.fuse import RewardError
 from thesis.search.consistent import ConsistentSearch
 from thesis.search.gains import Gains
+from thesis.studies.benchmarks.search.variants import ROUND_ROBIN, Variant
 from thesis.studies.reproduction.convergence.lattices import FAMILIES, index_of
 
 
@@ -170,3 +171,39 @@ def test_workers_change_nothing(backend):
 def test_an_argument_that_cannot_be_honoured_is_named(bad):
     with pytest.raises(ValueError, match=f"^{next(iter(bad))} must"):
         search(rugged, 5, 10, **bad)
+
+
+def larger_is_better(subset):
+    """The moves go to large subsets, so only the sweep scores the small ones."""
+    return 0.1 + 0.8 * len(subset) / 14
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize(
+    "earlier", [{"heuristic": "random", "random_size": 7}, {"heuristic": "discrete"}, {"heuristic": "consistent"}]
+)
+def test_a_search_resumed_from_another_still_sweeps_every_small_subset_in_time(earlier, exact):
+    bound = ConsistentSearch.forced * (14 + 91)
+    first = search_subsets(larger_is_better, 14, iterations=bound // 2, random_state=5, **earlier)
+    scored = set(subsets(search(larger_is_better, 14, bound // 2 + 40, exact=exact, resume=first)))
+    assert {tuple(sorted(subset)) for subset in scored} >= set(combinations(range(14), 2))
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_many_short_resumes_under_new_seeds_neither_stall_the_sweep_nor_give_it_every_turn(exact):
+    result = None
+    for seed in range(18):
+        result = search(larger_is_better, 14, 200, exact=exact, resume=result, random_state=seed)
+    scored = [tuple(sorted(subset)) for subset in subsets(result)]
+    assert set(scored) >= set(combinations(range(14), 2))
+    assert sum(len(subset) <= 2 for subset in scored[-200:]) < 20
+
+
+def test_round_robin_scores_every_subset_in_turn_whatever_the_rewards():
+    def order(reward):
+        control = Variant(ROUND_ROBIN, 5, 0, exact=False).follow(lambda masks: list(map(reward, masks)), 62)
+        return [tuple(control.tree.subset(i).tolist()) for i in range(62)]
+
+    visited = order(lambda mask: mask.mean())
+    assert visited == order(lambda mask: 1 - mask.mean())
+    assert len(set(visited)) == 31 and visited[:31] == visited[31:]

@@ -6,7 +6,8 @@ Subsets are proposed in rounds, which depend on earlier rounds alone, so that wo
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, count
+from itertools import chain, combinations, count
+from math import comb
 
 import numpy as np
 
@@ -72,7 +73,8 @@ class ConsistentSearch(Search):
         self.gains, self.scored = Gains(n_features), np.zeros(0, _SUBSET)
         self.keys: list[bytes] = []  # of the rows of `scored`
         self.rows: dict[bytes, int] = {}
-        self.sweep, self.swept = self._sweep(self.generator.permutation(n_features).tolist()), 0
+        self.order = self.generator.permutation(n_features).tolist()
+        self.sweep, self.swept = self._sweep(self.order), 0
         self._begin(self._propose())
 
     @property
@@ -101,11 +103,16 @@ class ConsistentSearch(Search):
 
     def replay(self, tree: Tree) -> None:
         """Take over an earlier search's rewards. If it had this seed, the two are then in the same state."""
+        foreign = False
         while left := range(self.iterations, tree.used[ITERATIONS])[: max(len(self.masks), 1)]:
             masks = np.array([np.bincount(tree.subset(i), minlength=self.n_features) > 0 for i in left])
             if not np.array_equal(masks, self.masks[: len(left)]):
                 self._begin([(key, NONE) for key in _keys(masks)])
+                foreign = True
             self.tell(tree.reward[left].tolist())
+        if foreign:  # the rounds that were proposed meanwhile took turns of the sweep, and were never scored
+            self._restart_sweep()
+            self._begin(self._propose())
 
     @property
     def path(self) -> list[int]:
@@ -138,6 +145,19 @@ class ConsistentSearch(Search):
         for turn in count():
             for subset in combinations(order, 1 + turn % len(order)):
                 yield sum(1 << feature for feature in subset).to_bytes((len(order) + 7) // 8, "little")
+
+    def _restart_sweep(self) -> None:
+        """Go on with the first pass that is unfinished. What was scored counts as swept, whoever chose it."""
+        d, subsets = self.n_features, 2**self.n_features - 1
+        trials, sizes = self.scored["trials"], self.scored["size"]
+        passes = int(trials[sizes > 0].min()) if np.count_nonzero(sizes) == subsets else 0
+        ahead = {key for key, scores in zip(self.keys, trials, strict=True) if scores > passes}
+        done = np.bincount(sizes[trials > passes], minlength=d + 1)
+        unfinished = next(size for size in range(1, d + 1) if done[size] < comb(d, size))
+        self.swept = passes * subsets + int(done[1 : unfinished + 1].sum())
+        sweep = self._sweep(self.order)
+        rest_of_pass = (key for _, key in zip(range(subsets), sweep, strict=False) if key not in ahead)
+        self.sweep = chain(rest_of_pass, sweep)
 
     def _propose(self) -> list[tuple[bytes, int]]:
         """A round: the key of each subset, and the row of `scored` from which it was reached, or NONE.

@@ -17,7 +17,7 @@ from thesis.search.api import search_subsets
 from thesis.search.consistent import VERSION
 from thesis.studies.benchmarks.comparison.methods import file_fields
 from thesis.studies.benchmarks.comparison.real import load, split_rows
-from thesis.studies.benchmarks.search.variants import OURS, VARIANTS, Variant
+from thesis.studies.benchmarks.search.variants import OURS, ROUND_ROBIN, VARIANTS, Variant
 from thesis.studies.reproduction.convergence.lattices import FAMILIES, NOISE, index_of
 from thesis.studies.reproduction.convergence.units import CONVERGENCE, snapshots_until
 
@@ -75,11 +75,12 @@ def _wrapped(unit: Row, seed: int) -> list[Row]:
 
 
 def _lattice_plan(scale: Scale) -> list[Row]:
-    return [{**unit, **_fields(method)} for unit, method in product(CONVERGENCE.plan(scale), (OURS, *VARIANTS))]
+    methods = OURS, *VARIANTS, ROUND_ROBIN
+    return [{**unit, **_fields(method)} for unit, method in product(CONVERGENCE.plan(scale), methods)]
 
 
 def _on_lattice(unit: Row, seed: int) -> list[Row]:
-    """The very lattices and noise of the published searches. A variant gets a tenth of their iterations."""
+    """The very lattices and noise of the published searches. One of `VARIANTS` gets a tenth of their iterations."""
     theirs = CONVERGENCE.seed({name: value for name, value in unit.items() if name not in _fields(OURS)})
     values, rng = FAMILIES[unit["family"]](unit["features"], np.random.default_rng(theirs)), np.random.default_rng(seed)
 
@@ -88,7 +89,9 @@ def _on_lattice(unit: Row, seed: int) -> list[Row]:
         return (means + np.minimum(NOISE, 0.5 - abs(means - 0.5)) * rng.uniform(-1, 1, len(means))).tolist()
 
     search, last = Variant(unit["method"], unit["features"], seed + 1, exact=False), unit["iterations"]
-    counts = [count for count in snapshots_until(last) if unit["method"] == OURS or count <= max(last // 10, 10)]
+    counts = [
+        count for count in snapshots_until(last) if unit["method"] not in VARIANTS or count <= max(last // 10, 10)
+    ]
     paths = {count: search.follow(rewards, count).path for count in counts}
     return [{"snapshot": n, "regret": round(values[1:].max() - values[index_of(F)], 6)} for n, F in paths.items()]
 
@@ -114,7 +117,12 @@ def _checkable(unit: Row) -> bool:
 
 WRAPPERS = Study("search-wrappers", 1, partial(_wrapper_plan, (OURS, *OPTIMISERS)), _wrapped, checkable=_checkable)
 ABLATION = Study(
-    "search-ablation", 1, partial(_wrapper_plan, (*VARIANTS, "D-FUSE")), _wrapped, checks=1, checkable=_checkable
+    "search-ablation",
+    1,
+    partial(_wrapper_plan, (*VARIANTS, ROUND_ROBIN, "D-FUSE")),
+    _wrapped,
+    checks=1,
+    checkable=_checkable,
 )
 LATTICES = Study("search-lattices", 2, _lattice_plan, _on_lattice, checks=1)
 OVERHEAD = Study("search-overhead", 1, _overhead_plan, _overhead, checks=0, mode="alone")

@@ -9,10 +9,11 @@ from thesis.search.consistent import ADD, ConsistentSearch
 
 OURS = "consistent"
 VARIANTS = ("mean backed up", "no tolls", "adding only", "uniform moves", "g-RAVE moves", "unscaled", "no sweep")
+ROUND_ROBIN = "round-robin"  # the sweep alone. The proof of convergence holds for it too, so it is the control
 
 
 class Variant(ConsistentSearch):
-    """`undone` is one of `VARIANTS`, or `OURS` for the search as it is."""
+    """`undone` is one of `VARIANTS`, `ROUND_ROBIN`, or `OURS` for the search as it is."""
 
     def __init__(self, undone: str, n_features: int, seed: int, exact: bool) -> None:
         self.undone = undone
@@ -20,6 +21,8 @@ class Variant(ConsistentSearch):
             self.kinds = (ADD,)
         if undone == "no sweep":
             self.forced = 2**62
+        if undone == ROUND_ROBIN:
+            self.forced = 1
         super().__init__(n_features, seed, exact)
 
     def follow(self, rewards: Callable[[np.ndarray], list[float]], until: int) -> Self:
