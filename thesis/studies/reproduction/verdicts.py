@@ -57,13 +57,19 @@ class Rule(NamedTuple):
     def threshold(self) -> float:
         return self.below if self.above == -np.inf else self.above
 
+    @property
+    def unit(self) -> str:
+        """What follows a number on the quantity's axis."""
+        return "%" if self.quantity.endswith("(%)") else " points" if self.quantity.endswith("(points)") else ""
+
     def at(self, threshold: float) -> "Rule":
         return self._replace(below=threshold) if self.above == -np.inf else self._replace(above=threshold)
 
-    def outcome(self, found: "Finding") -> str:
+    def applied(self, found: "Finding") -> "Finding":
         """A control that does not hold takes the place of "reproduced", and changes no other outcome."""
         outcome = decide(found.interval, above=self.above, below=self.below)
-        return found.control if outcome == REPRODUCED else outcome
+        by_control = outcome == REPRODUCED and found.control != REPRODUCED
+        return found._replace(outcome=found.control if by_control else outcome, by_control=by_control)
 
 
 class Finding(NamedTuple):
@@ -72,8 +78,9 @@ class Finding(NamedTuple):
     ours: str  # our figure, with its interval, in a sentence
     interval: Interval = NO_DATA  # of the rule's quantity
     control: str = REPRODUCED  # the verdict on what must also hold, for the statement to mean anything
-    outcome: str = UNTESTABLE  # of the rule; `Statement.judge` sets this and the next
-    verdict: str = UNTESTABLE  # the same, if the slide states it
+    outcome: str = UNTESTABLE  # of the rule; `Statement.judge` sets this field and the next two
+    by_control: bool = False  # whether the outcome is the control's
+    verdict: str = UNTESTABLE  # the outcome, if the slide states it
 
 
 class Statement(NamedTuple):
@@ -95,9 +102,9 @@ class Statement(NamedTuple):
 
     def judge(self, rows: pd.DataFrame, design: Design | None = None, **options: Any) -> Finding:
         found = Finding("No rows.") if rows.empty else self.measure(rows, design or self.design, **options)
-        outcome = self.rule.outcome(found)
-        verdict = outcome if self.kind == STATED or outcome == UNTESTABLE else NO_VERDICT
-        return found._replace(outcome=outcome, verdict=verdict)
+        found = self.rule.applied(found)
+        gets_one = self.kind == STATED or found.outcome == UNTESTABLE
+        return found._replace(verdict=found.outcome if gets_one else NO_VERDICT)
 
     def answers(self, rows_of: Callable[[Study], pd.DataFrame]) -> tuple[Finding, Finding]:
         """Does it replicate on the thesis's data, and would it hold on new data?"""
@@ -131,7 +138,7 @@ def answers_row(statement: Statement, old: Finding, new: Finding) -> dict[str, s
     on_new_data = new.ours if drawn_anew and new.verdict != UNTESTABLE else ""
     row = {"kind": statement.kind, "words": statement.words, "claim": statement.title, "ours": old.ours}
     answers = {"verdict": old.verdict, "generalises": new.verdict, "on new data": on_new_data}
-    return row | answers | {"outcome": old.outcome, "new outcome": new.outcome}
+    return row | answers | {"outcome": old.outcome}
 
 
 def table(statements: Iterable[Statement], run: Run) -> pd.DataFrame:

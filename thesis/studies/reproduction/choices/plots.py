@@ -12,6 +12,7 @@ from thesis.common.style import GREY, LINES, Plot, caption, look, styled
 from thesis.common.symbols import typeset
 from thesis.evaluation.statistics import REPEATS
 from thesis.studies.reproduction.overview.plots import HOLDS
+from thesis.studies.reproduction.verdicts import STATED
 
 
 @styled
@@ -24,7 +25,10 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
         rule, threshold = statement.rule, statement.rule.threshold * statement.rule.scale
         for case, own in swept.groupby(swept.statement.map(lambda s: s.case), sort=False):
             estimate, low, high = rule.scale * own[["estimate", "low", "high"]].T.to_numpy()
-            (line,) = ax.plot(own.choice, estimate, **(look(case) if case else LINES[2]))
+            style = look(case.split(",")[0]) | {"label": typeset(case)} if case else LINES[2]
+            (line,) = ax.plot(own.choice, estimate, **style)
+            if rule.log:  # a speed-up's interval can be open at either end
+                low, high = np.clip([low, high], estimate.min() / 3, 3 * max(estimate.max(), threshold))
             ax.fill_between(own.choice, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
         ax.set(xscale="log", yscale="log" if rule.log else "linear", xlabel=typeset(choice))
         for axis in [ax.xaxis, ax.yaxis][: 1 + rule.log]:
@@ -38,9 +42,10 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
         if ours is not None:
             ax.axvline(ours, color=GREY, linestyle=":")
         ax.set_ylabel(typeset(textwrap.fill(rule.quantity, 30)), fontsize=9)
-        ax.set_title(textwrap.fill(f"Slide {statement.slide}. {statement.claim}", 52), fontsize=9, loc="left")
+        source = "Slide" if statement.kind == STATED else "Inferred from slide"
+        ax.set_title(textwrap.fill(f"{source} {statement.slide}. {statement.claim}", 52), fontsize=9, loc="left")
         if statement.case:
             ax.legend(frameon=True, edgecolor="none", framealpha=0.9)
     text = "Each statement's quantity, as one of our choices varies. "
-    text += f"Bands are 95% intervals over {REPEATS.name}. The thesis is right on the shaded side."
+    text += f"Bands are 95% intervals over {REPEATS.name}. The statement holds on the shaded side."
     return caption(figure, text + " The dotted vertical line is our choice." * any(ours for *_, ours in panels))

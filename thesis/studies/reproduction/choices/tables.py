@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from thesis.evaluation.statistics import Interval
+from thesis.evaluation.statistics import REPEATS, Interval
 from thesis.studies.reproduction.choices.units import OURS
 from thesis.studies.reproduction.curves.claims import FUSE
-from thesis.studies.reproduction.effort.claims import FASTER
-from thesis.studies.reproduction.verdicts import UNTESTABLE, Finding, Statement, shown
+from thesis.studies.reproduction.effort.speedup import RIVAL, speedup, times
+from thesis.studies.reproduction.verdicts import STATED, UNTESTABLE, Finding, Statement, shown
 
 MARGINS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3)  # of error, from the noise of a curve to nearly a coin's
 
@@ -17,19 +17,21 @@ MARGINS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3)  # of error, from the n
 def sweep(
     statements: Sequence[Statement], values: Iterable[Any], judge: Callable[[Statement, Any], Finding]
 ) -> pd.DataFrame:
-    """A row for each value and statement: `choice`, `statement`, `estimate`, `low`, `high` and `verdict`."""
+    """A row for each value and statement: `choice`, `statement`, the `finding`, its interval and its `outcome`."""
     judged = [(value, statement, judge(statement, value)) for value in values for statement in statements]
-    rows = [(value, s, *found.interval, found.verdict) for value, s, found in judged if found.verdict != UNTESTABLE]
-    return pd.DataFrame(rows, columns=["choice", "statement", *Interval._fields, "verdict"])
+    rows = [(value, s, f, *f.interval, f.outcome) for value, s, f in judged if f.outcome != UNTESTABLE]
+    return pd.DataFrame(rows, columns=["choice", "statement", "finding", *Interval._fields, "outcome"])
 
 
-def table(swept: pd.DataFrame, form: str, label: str = "{}") -> pd.DataFrame:
-    """A row for each choice, with the quantity and the verdict for both heuristics."""
+def table(swept: pd.DataFrame, form: str = "{:+.2f}", label: str = "{}") -> pd.DataFrame:
+    """A row for each choice, with the quantity of each case, and its verdict if the slide states it."""
     rows: dict[Any, dict[str, str]] = {}
     for row in swept.itertuples():
         case, rule = row.statement.case, row.statement.rule
-        value = shown(Interval(*(rule.scale * x for x in (row.estimate, row.low, row.high))), form)
-        rows.setdefault(label.format(row.choice), {}).update({case: value, f"verdict on {case}": row.verdict})
+        interval = row.finding.interval
+        value = times(interval, "") if rule.log else shown(Interval(*(rule.scale * x for x in interval)), form)
+        verdict = {f"verdict on {case}": row.outcome} if row.statement.kind == STATED else {}
+        rows.setdefault(label.format(row.choice), {}).update({case: value} | verdict)
     return pd.DataFrame.from_dict(rows, orient="index").reset_index(names="choice")
 
 
@@ -43,13 +45,13 @@ def by_last_size(statements: Sequence[Statement], curves: pd.DataFrame) -> pd.Da
     return sweep(statements, sorted(set(curves["size"])), lambda s, size: s.judge(curves[curves["size"] <= size]))
 
 
-def by_margin(effort: pd.DataFrame, statements: Sequence[Statement] = FASTER) -> pd.DataFrame:
+def by_margin(statements: Sequence[Statement], effort: pd.DataFrame) -> pd.DataFrame:
     """The speed-up, for each margin in points within which a search has arrived."""
     return sweep(statements, [100 * near for near in MARGINS], lambda s, near: s.judge(effort, near=near / 100))
 
 
 def by_top(statements: Sequence[Statement], effort: pd.DataFrame, tops: pd.DataFrame) -> pd.DataFrame:
-    """Slide 61 with other numbers of features taken from the ranking. The paths are those of the same splits."""
+    """The most visited path, against other numbers of features taken from the ranking."""
     ranked = effort.method.str.endswith("^R")
     paths, rankings = effort[~ranked], pd.concat([effort[ranked], tops])
     sizes = sorted(set(rankings["size"]))
@@ -63,22 +65,19 @@ def on_arcene(statements: Sequence[Statement], choices: pd.DataFrame, curves: pd
     return sweep(statements, rows, lambda statement, choice: statement.judge(rows[choice]))
 
 
-def on_madelon(choices: pd.DataFrame) -> pd.DataFrame:
-    """The speed-up over RAND^R, to come within one probe of its final count. RAND^R shares any change of reward."""
+def on_madelon(statements: Sequence[Statement], choices: pd.DataFrame) -> pd.DataFrame:
+    """The speed-up of the top 20, to come within one probe of the best count. RAND^R shares any change of reward.
+
+    These rows have no error, so the control is the main study's to pass.
+    """
     rows = choices.assign(iterations=choices.snapshot)
-    rand = rows[rows.method == "RAND^R"]
+    rand = rows[rows.method == RIVAL]
 
     def judge(statement: Statement, choice: str) -> Finding:
-        own = rows[(rows.choice == choice) & (rows.method == statement.case)]
+        method = statement.case.split(",")[0]
+        own = rows[(rows.choice == choice) & (rows.method == method)]
         rival = rand[rand.choice == (choice if choice in set(rand.choice) else OURS)]
-        return statement.judge(pd.concat([own, rival]), loss="probes", near=1)
+        ratio = speedup(pd.concat([own, rival]), method, REPEATS, loss="probes", near=1)
+        return statement.rule.applied(Finding("", ratio))
 
-    return sweep(FASTER, rows.choice.unique(), judge)
-
-
-def of_paths(effort: pd.DataFrame) -> pd.DataFrame:
-    """The speed-up of the most visited path, in place of the ranking's, for each margin."""
-    ranked = effort.method.isin(FUSE)
-    paths = effort[~ranked].replace({"method": {method.removesuffix("^R"): method for method in FUSE}})
-    claim = "The same, for the most visited path in place of the ranking"
-    return by_margin(paths, [s._replace(claim=claim, case=s.case.removesuffix("^R")) for s in FASTER])
+    return sweep(statements, rows.choice.unique(), judge)

@@ -5,19 +5,22 @@ from typing import Any
 
 import pandas as pd
 
-from thesis.evaluation.statistics import REPEATS, Design
+from thesis.evaluation.statistics import Design
 from thesis.studies.reproduction.effort.speedup import speedup, times
 from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, DRAWN_TOPS, EFFORT, SIZES, TOP, TOPS
-from thesis.studies.reproduction.verdicts import Finding, Rule, Statement, all_of, beats_guessing, decide, points, shown
+from thesis.studies.reproduction.verdicts import (
+    FOUND,
+    Finding,
+    Rule,
+    Statement,
+    all_of,
+    beats_guessing,
+    decide,
+    points,
+    shown,
+)
 
 SEARCHES = ("D-FUSE", "C-FUSE")
-
-
-def speedup_table(rows: pd.DataFrame, design: Design = REPEATS) -> pd.DataFrame:
-    """How much sooner than RAND^R each answer arrives."""
-    methods = [method for method in rows.method.unique() if method != "RAND^R"]
-    sooner = [times(speedup(rows, method, design)) for method in methods]
-    return pd.DataFrame({"method": methods, "sooner than RAND^R, in iterations": sooner})
 
 
 def _last_errors(rows: pd.DataFrame, method: str) -> pd.Series:
@@ -46,7 +49,19 @@ def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
     return Finding(ours, gap, all_of(decide(missing, above=0), beats_guessing(error[f"{search}^R"], rows, design)))
 
 
-def faster(search: str, size: int) -> Statement:
+def _worsens(rows: pd.DataFrame, design: Design) -> Finding:
+    own = rows[(rows.method == "D-FUSE^R") & (rows["size"] == 5)]
+    errors = own.pivot(index="split", columns="iterations", values="error")
+    if errors.shape[1] < 2:
+        return Finding("No rows.")
+    last = errors.columns[-1]
+    early = errors.columns[max(0, errors.columns.searchsorted(last / 10, "right") - 1)]
+    rise = design.interval(errors[last] - errors[early])
+    both = f"{errors[early].mean():.1%} after {early:,} iterations, and {errors[last].mean():.1%} after {last:,}"
+    return Finding(f"The error is {both}: {points(rise)}.", rise)
+
+
+def faster(search: str, size: int, main_size: int = TOP) -> Statement:
     """The slide does not say how many features it took from the ranking, so each number has a verdict of its own."""
     return Statement(
         "effort-error",
@@ -60,15 +75,26 @@ def faster(search: str, size: int) -> Statement:
             above=10,
             log=True,
         ),
-        EFFORT if size == TOP else TOPS,
+        EFFORT if size == main_size else TOPS,
         partial(_faster, f"{search}^R", size),
         f"{search}^R, top {size}",
-        DRAWN_EFFORT if size == TOP else DRAWN_TOPS,
+        DRAWN_EFFORT if size == main_size else DRAWN_TOPS,
         words="FUSE^R: 10 times faster than RAND^R",
     )
 
 
 FASTER = [faster(search, size) for search in SEARCHES for size in SIZES.thesis]
+FASTER_AT_TOP = [statement for statement in FASTER if statement.study is EFFORT]
+WORSENS = Statement(
+    "effort-error",
+    61,
+    "D-FUSE's top 5 get worse as the search goes on",
+    Rule("Their last error is above that after a tenth of the iterations.", "rise (points)", above=0, scale=100),
+    TOPS,
+    _worsens,
+    drawn=DRAWN_TOPS,
+    kind=FOUND,
+)
 TOO_FEW = [
     Statement(
         "effort-size",

@@ -5,24 +5,35 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from thesis.common.style import RED, Plot, caption, styled
+from thesis.common.symbols import typeset
 from thesis.evaluation.statistics import Design
 from thesis.studies.reproduction.curves.plots import lines, scale_of
-from thesis.studies.reproduction.effort.speedup import NEAR
+from thesis.studies.reproduction.effort.speedup import NEAR, goal
+from thesis.studies.reproduction.effort.tables import rankings_by_size
+
+_COLUMNS = 3
 
 
 @styled
 def plot_error(rows: pd.DataFrame, design: Design) -> Figure:
-    """The rankings on the left, and the most visited paths on the right. RAND^R is in both."""
-    figure, rand, ranked = Plot(figsize=(8, 3.9)), rows.method == "RAND^R", rows.method.str.endswith("^R")
-    goal = rows.error[rand & (rows.iterations == rows.iterations.max())].mean() + NEAR
-    panels = {f"The top {rows['size'][rand].max()} of the ranking": ranked, "The most visited path": rand | ~ranked}
-    for ax, (title, drawn) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
-        lines(ax, rows[drawn], "iterations", "error", design)
-        ax.axhline(goal, color=RED, linewidth=0.8, label="target")
+    """A panel for each number of features taken from the rankings, and one for the most visited paths."""
+    tops = rankings_by_size(rows)
+    panels = {f"The top {size}": own for size, own in tops.items()}
+    panels["The most visited path"] = rows[~rows.method.str.endswith("^R")]
+    height = -(-len(panels) // _COLUMNS)
+    figure = Plot(figsize=(9, 0.6 + 2.7 * height))
+    axes = figure.subplots(height, _COLUMNS, sharex=True, sharey=True).ravel()
+    for ax, (title, own) in zip(axes, panels.items(), strict=False):
+        lines(ax, own, "iterations", "error", design)
         ax.set(xscale="log", xlabel="iterations", ylabel="test error", title=title)
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 0.15))
         ax.label_outer()
-    text = f"The test error as the search goes on. The target is {100 * NEAR:g} points above RANDᴿ's last error."
+    for ax, own in zip(axes, tops.values(), strict=False):
+        ax.axhline(goal(own, "D-FUSE^R", design), color=RED, linewidth=0.8, label=typeset("the goal for D-FUSE^R"))
+    for ax in axes[len(panels) :]:
+        ax.set_axis_off()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    text = "The test error as the search goes on. "
+    text += f"The goal lies {100 * NEAR:g} point above the lowest error that D-FUSEᴿ or RANDᴿ reaches."
     return caption(figure, f"{text} {scale_of(rows, design)}")
 
 

@@ -36,6 +36,19 @@ def _arrivals(curves: np.ndarray, snapshots: np.ndarray, goals: np.ndarray) -> t
     return earliest, latest
 
 
+def _curves(rows: pd.DataFrame, method: str, design: Design, loss: str) -> pd.DataFrame:
+    """A row for each independent unit, and a column for each snapshot of the method and of RAND^R."""
+    both = rows[rows.method.isin([method, RIVAL])]
+    if both.method.nunique() < 2:
+        return pd.DataFrame()
+    return design.units(both.pivot(index="split", columns=["method", "iterations"], values=loss).sort_index(axis=1))
+
+
+def goal(rows: pd.DataFrame, method: str, design: Design) -> float:
+    """The error at which `speedup` compares the two by default."""
+    return _curves(rows, method, design, "error").mean().min() + NEAR
+
+
 def speedup(
     rows: pd.DataFrame, method: str, design: Design, loss: str = "error", near: float = NEAR, level: float | None = None
 ) -> Interval:
@@ -45,10 +58,7 @@ def speedup(
     same ratio off many pairs of mean curves that the rows make plausible. Where a curve never arrives, its side of the
     interval is open. There is no answer if neither arrives.
     """
-    both = rows[rows.method.isin([method, RIVAL])]
-    if both.method.nunique() < 2:
-        return NO_DATA
-    units = design.units(both.pivot(index="split", columns=["method", "iterations"], values=loss).sort_index(axis=1))
+    units = _curves(rows, method, design, loss)
     if units.empty:
         return NO_DATA
     means = np.vstack([units.mean(), design.plausible_means(units)])  # the measured curves come first

@@ -11,7 +11,8 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullL
 
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
 from thesis.common.symbols import typeset
-from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, Rule
+from thesis.studies.reproduction.overview.tables import tested
+from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, Rule
 
 COLOURS = {REPRODUCED: BLUE, NOT_REPRODUCED: RED, INCONCLUSIVE: GREY}
 HOLDS = "#e3eff7"  # shades the side of a threshold on which the thesis is right
@@ -52,8 +53,8 @@ def _panel(ax: Axes, cases: pd.DataFrame) -> None:
 
 @styled
 def plot(statements: pd.DataFrame) -> Figure:
-    """A panel for each claim that can be tested, from the rows of `tables.table`."""
-    claims = [cases for _, cases in statements[statements.verdict != UNTESTABLE].groupby("topic", sort=False)]
+    """A panel for each claim that gets a verdict, from the rows of `tables.table`."""
+    claims = [cases for _, cases in tested(statements).groupby("topic", sort=False)]
     lines = [claims[start : start + _COLUMNS] for start in range(0, len(claims), _COLUMNS)]
     heights = [0.3 + max(map(len, line)) for line in lines]
     figure = Plot(figsize=(9.5, 0.6 + 0.8 * len(lines) + 0.22 * sum(heights)))

@@ -7,47 +7,94 @@ import pandas as pd
 
 from thesis.evaluation.statistics import Interval
 from thesis.runner.run import Run
+from thesis.studies.reproduction.band.findings import OF_THE_BAND
 from thesis.studies.reproduction.challenge import claims as challenge
+from thesis.studies.reproduction.choices.turns import turns
 from thesis.studies.reproduction.curves import claims as curves
 from thesis.studies.reproduction.effort import claims as effort
 from thesis.studies.reproduction.hyperparameters import claims as hyperparameters
 from thesis.studies.reproduction.mechanics import claims as mechanics
 from thesis.studies.reproduction.phases import claims as phases
-from thesis.studies.reproduction.verdicts import INCONCLUSIVE, UNTESTABLE, Rule, answers_row, decide
+from thesis.studies.reproduction.verdicts import (
+    FOUND,
+    INCONCLUSIVE,
+    INFERRED,
+    NO_VERDICT,
+    UNTESTABLE,
+    Rule,
+    answers_row,
+    decide,
+)
 
 STATEMENTS = [
-    *(phases.EQUAL_MEANS, phases.OVERLAP, phases.BOUND, phases.BAND_OF_Q, phases.BAND_OF_ERROR, phases.EVERY_KERNEL),
+    *(phases.EQUAL_MEANS, phases.OVERLAP, phases.BOUND, phases.BAND_OF_Q, phases.BAND_OF_ERROR, *OF_THE_BAND),
+    phases.EVERY_KERNEL,
     *(mechanics.ONLY_EXPLORES, mechanics.UNBIASED, *mechanics.BIASES, mechanics.LINEAR_COST),
     *(*curves.MADELON, *curves.ARCENE, curves.EQUIVALENT),
     *(*challenge.ENTRIES, challenge.STATE_OF_THE_ART, challenge.TIME),
-    *(*effort.FASTER, *effort.TOO_FEW),
+    *(*effort.FASTER, effort.WORSENS, *effort.TOO_FEW),
     *(*hyperparameters.BEST_SETTINGS, *hyperparameters.ANY_BLEND),
 ]
+_NO_ANSWER = [NO_VERDICT, UNTESTABLE]
 
 
 def table(run: Run) -> pd.DataFrame:
-    """A row for each statement: its own fields, the columns of `verdicts.table`, and the two `intervals`."""
+    """A row for each statement: its own fields, the columns of `verdicts.table`, its `intervals` and its `turns`."""
     found, rows_of = [], cache(run.rows)
     for s in STATEMENTS:
         old, new = s.answers(rows_of)
+        turned = [] if old.verdict in _NO_ANSWER else turns(s, old, rows_of)
         own = {"id": s.id, "slide": s.slide, "topic": s.claim, "case": s.case, "rule": s.rule}
-        found.append(own | answers_row(s, old, new) | {"intervals": (old.interval, new.interval)})
+        own |= {"intervals": (old.interval, new.interval), "turns": turned, "turns on": "; ".join(map(str, turned))}
+        found.append(own | answers_row(s, old, new))
     return pd.DataFrame(found)
 
 
+def tested(statements: pd.DataFrame) -> pd.DataFrame:
+    """Those that a slide states, and that can be tested."""
+    return statements[~statements.verdict.isin(_NO_ANSWER)]
+
+
+def _answer(cases: pd.DataFrame, question: str) -> str:
+    """The cases of one claim are named only where their answers differ, and the commonest of many go unnamed."""
+    names = cases.groupby(question, sort=False).case.agg(list)
+    if len(names) == 1:
+        return str(names.index[0])
+    parts = {verdict: f"{verdict} ({'; '.join(those)})" for verdict, those in names.items()}
+    if len(cases) > 2:
+        commonest = names.map(len).idxmax()
+        del parts[commonest]
+        parts[commonest] = f"otherwise {commonest}"
+    return ", ".join(parts.values())
+
+
 def summary(statements: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim that can be tested. Its cases are named only where their answers differ."""
+    """A row for each claim that gets a verdict, with the names of the choices on which any of its cases turns."""
+    found = []
+    for key, cases in tested(statements).groupby(["slide", "words", "topic"], sort=False):
+        choices = dict.fromkeys(turn.choice for turned in cases.turns for turn in turned)
+        found.append((*key, _answer(cases, "verdict"), "; ".join(choices), _answer(cases, "generalises")))
+    return pd.DataFrame(found, columns=["slide", "its words", "we test", "verdict", "turns on", "generalises"])
 
-    def answer(cases: pd.DataFrame, question: str) -> str:
-        names = cases.groupby(question, sort=False).case.agg("; ".join)
-        parts = [f"{verdict} ({those})" for verdict, those in names.items()]
-        if len(cases) > 2:  # the names of all would be too long for a table
-            parts[-1] = f"otherwise {names.index[-1]}"
-        return str(names.index[0]) if len(names) == 1 else ", ".join(parts)
 
-    tested = statements[statements.verdict != UNTESTABLE].groupby(["slide", "topic"], sort=False)
-    found = [(*key, answer(cases, "verdict"), answer(cases, "generalises")) for key, cases in tested]
-    return pd.DataFrame(found, columns=["slide", "the thesis says", "verdict", "generalises"])
+def turning(statements: pd.DataFrame) -> pd.DataFrame:
+    """A row for each verdict and choice that turns it."""
+    found = [
+        (s.slide, s.claim, s.verdict, turn.choice, ", ".join(turn.values), turn.verdict)
+        for s in statements.itertuples()
+        for turn in s.turns
+    ]
+    return pd.DataFrame(found, columns=["slide", "claim", "our verdict", "choice", "with these values", "then"])
+
+
+def inferences(statements: pd.DataFrame) -> pd.DataFrame:
+    names = {"slide": "slide", "words": "its words", "claim": "we infer", "ours": "we measure"}
+    return statements.loc[statements.kind == INFERRED, list(names)].rename(columns=names)
+
+
+def findings(statements: pd.DataFrame) -> pd.DataFrame:
+    names = {"slide": "beyond slide", "claim": "we find", "ours": "we measure"}
+    return statements.loc[statements.kind == FOUND, list(names)].rename(columns=names)
 
 
 def _why_open(interval: Interval, rule: Rule) -> tuple[str, str]:

@@ -41,12 +41,19 @@ def _problem(rows: pd.DataFrame) -> str:
     return f"Bags of {sizes} instances, d = {c.d}, {c.alphabet} symbols, P = {c.P}, Pₘ = {c.P_m}, ε = {c.epsilon:g}"
 
 
-def _scale(rows: pd.DataFrame) -> str:
+def _reading(rows: pd.DataFrame) -> str:
+    """The norm, learner and C that a reader chose for all these rows."""
+    listed = {name: rows[f"{name}s"].dropna().iloc[0] for name in ("norm", "learner", "C") if f"{name}s" in rows}
+    chosen = ", ".join(f"{name} = {values[0]}" for name, values in listed.items() if len(values) == 1)
+    return f" Here, {chosen}." if chosen else ""
+
+
+def scale_of(rows: pd.DataFrame) -> str:
     bags = f"{rows.train.median():.0f} training and {TEST_BAGS} test bags"
-    return f"{_problem(rows)}; {rows.couples.max()} couples of {bags} in each cell."
+    return f"{_problem(rows)}; {rows.couples.max()} couples of {bags} in each cell.{_reading(rows)}"
 
 
-def _map(figure: Figure, ax: Axes, rows: pd.DataFrame, column: str, label: str | None) -> None:
+def draw_map(figure: Figure, ax: Axes, rows: pd.DataFrame, column: str, label: str | None) -> None:
     table = shares(rows).pivot(index="r_neg", columns="r_pos", values=column)
     look = {"vmax": 0.5, "cmap": "cividis_r"} if column == "error" else {"vmax": 1, "cmap": "cividis"}
     mesh = ax.pcolormesh(table.columns, table.index, table, vmin=0, **look)  # type: ignore[arg-type]
@@ -61,8 +68,8 @@ def plot_diagram(rows: pd.DataFrame, column: str) -> Figure:
     """`column` is "satisfied" or "error". Dark is failure in both."""
     figure = Plot(figsize=(4.8, 4))
     label = "test error of the SVM" if column == "error" else "share of couples where Q holds"
-    _map(figure, figure.subplots(), rows, column, label)
-    return caption(figure, f"The {label}, for the averaging kernel. The dashed line is r⁺ = r⁻. {_scale(rows)}")
+    draw_map(figure, figure.subplots(), rows, column, label)
+    return caption(figure, f"The {label}, for the averaging kernel. The dashed line is r⁺ = r⁻. {scale_of(rows)}")
 
 
 def views(diagram: pd.DataFrame, points: pd.DataFrame) -> list[dict[str, object]]:
@@ -76,10 +83,10 @@ def plot_kernels(diagram: pd.DataFrame, others: pd.DataFrame) -> Figure:
     figure = Plot(figsize=(8.5, 2.8))
     kernels = pd.concat([diagram, others]).groupby("kernel", sort=False)
     for i, (ax, (name, rows)) in enumerate(zip(figure.subplots(1, 4, sharey=True), kernels, strict=True)):
-        _map(figure, ax, rows, "error", "test error of the SVM" if i == 3 else None)
+        draw_map(figure, ax, rows, "error", "test error of the SVM" if i == 3 else None)
         ax.set_title(name)
         ax.label_outer()
-    text = f"The test error of an SVM on each of four kernels. {_scale(others)}"
+    text = f"The test error of an SVM on each of four kernels. {scale_of(others)}"
     return caption(figure, f"{text} The averaging kernel has {diagram.couples.max()} couples.")
 
 
@@ -110,7 +117,7 @@ def plot_band(rows: pd.DataFrame) -> Figure:
         ax.set(xlabel="$r^-$", ylabel="test error of the SVM", ylim=(0, 0.55))
         ax.label_outer()
     text = f"A cut through the band at r⁺ = {LINE / 100}. Each panel changes one control, from these values:"
-    return caption(figure, f"{text} {_scale(rows).replace('Bags', 'bags')}")
+    return caption(figure, f"{text} {scale_of(rows).replace('Bags', 'bags')}")
 
 
 def _on_the_line(ax: Axes, cells: pd.DataFrame, control: str) -> None:
@@ -129,12 +136,13 @@ def _line_scale(rows: pd.DataFrame) -> str:
 
 
 @styled
-def plot_training(rows: pd.DataFrame) -> Figure:
+def plot_training(rows: pd.DataFrame, shuffled: pd.DataFrame) -> Figure:
     figure = Plot()
     ax = figure.subplots()
     _on_the_line(ax, rows, "train")
+    ax.plot(shuffled.train, shuffled.satisfied, **LINES[3], label="the same, for shuffled test labels")
     ax.axvline(TEST_BAGS, color=GREY, linestyle=":", label="as many as the test bags")
-    figure.legend(loc="outside upper center", ncols=3, handlelength=2, columnspacing=1)
+    figure.legend(loc="outside upper center", ncols=2, handlelength=2, columnspacing=1)
     return caption(figure, f"Q and the error as the training set grows. {_line_scale(rows)}")
 
 
@@ -177,7 +185,7 @@ def plot_bound(rows: pd.DataFrame) -> Figure:
     right.set(xscale="log", xlabel="test bags, $t$")
     right.legend(loc="upper center")
     text = "Left: the measured error and the bound, across the band. Right: the formula alone, for other test sizes."
-    return caption(figure, f"{text} {_scale(rows)}")
+    return caption(figure, f"{text} {scale_of(rows)}")
 
 
 @styled
@@ -191,4 +199,4 @@ def plot_scatter(rows: pd.DataFrame) -> Figure:
         ax.locator_params(nbins=3)
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2, markerscale=1.5)
     text = "Each bag x is placed by its kernel with one positive bag, x⁺, and one negative bag, x⁻."
-    return caption(figure, f"{text} {_problem(rows)}; {rows.bags.max()} bags in each panel.")
+    return caption(figure, f"{text} {_problem(rows)}; {rows.bags.max()} bags in each panel.{_reading(rows)}")

@@ -1,0 +1,131 @@
+"""What we found about the band, beyond slides 16 to 20. None of it gets a verdict."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from thesis.bags.diagram import TEST_BAGS
+from thesis.bags.learners import TUNED
+from thesis.bags.question import C
+from thesis.evaluation.statistics import INDEPENDENT, Design, Interval
+from thesis.studies.reproduction.band import units
+from thesis.studies.reproduction.phases.claims import FAILS, mean_error, share_of_q
+from thesis.studies.reproduction.phases.units import LINE, TRAINING, shares
+from thesis.studies.reproduction.verdicts import FOUND, Finding, Rule, Statement, rate, shown
+
+_FINE = 1000  # points of r-, between which a cut is taken to be straight
+
+
+def width(errors: pd.Series) -> float:
+    """The length of r- over which one cut fails. `errors` is indexed by m-, out of 100 instances."""
+    r_neg = errors.index.to_numpy(float) / 100
+    fine = np.linspace(r_neg[0], r_neg[-1], _FINE)
+    return float(np.ptp(r_neg) * np.mean(np.interp(fine, r_neg, errors) > FAILS))
+
+
+def widths(rows: pd.DataFrame, cost: float | str) -> pd.DataFrame:
+    """A row for each cut, and a column for each number of training bags."""
+    cuts = rows[cost == rows.C].pivot(index="m_neg", columns=["train", "cut"], values="error")
+    return cuts.apply(width).unstack("train")
+
+
+def diagonal_errors(rows: pd.DataFrame, cost: float | str) -> pd.DataFrame:
+    """In the same shape, the error at r+ = r-."""
+    return rows[(cost == rows.C) & (rows.m_neg == LINE)].pivot(index="cut", columns="train", values="error")
+
+
+def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each C, with the error and Q on the diagonal and far from it."""
+    found = []
+    for cost, own in shares(rows).groupby("C", sort=False):
+        zones = own[own.gap == 0], own[own.gap > 0]
+        measured = [rate(measure(zone), "{:.0%}") for measure in (mean_error, share_of_q) for zone in zones]
+        found.append((cost if cost == TUNED else f"{cost:,.0f}", *measured))
+    return pd.DataFrame(found, columns=["C", "error at r+ = r-", "error far off", "Q at r+ = r-", "Q far off"])
+
+
+def _escapes(norm: str, learner: str, rows: pd.DataFrame, _: Design) -> Finding:
+    on = rows[shares(rows).gap == 0]
+    ours, other = (on[(on.norm == n) & (on.learner == fit)] for n, fit in (("size", "linear"), (norm, learner)))
+    text = f"At r+ = r-, the error is {rate(mean_error(other))}, against {rate(mean_error(ours))} with our choices."
+    return Finding(f"{text} Q holds in {rate(share_of_q(other), '{:.0%}')} of the couples.", mean_error(other))
+
+
+def _narrows(rows: pd.DataFrame, design: Design) -> Finding:
+    table = widths(rows, C)
+    few, many = table.columns[[0, -1]]
+    first, last = (shown(design.interval(table[bags])) for bags in (few, many))
+    ours = f"Its width in r- is {first} with {few} training bags, and {last} with {many}."
+    return Finding(ours, design.interval(table[many] - table[few]))
+
+
+def _stays(rows: pd.DataFrame, design: Design) -> Finding:
+    most = rows.train.max()
+    fixed, tuned = (design.interval(diagonal_errors(rows, cost)[most]) for cost in (C, TUNED))
+    return Finding(f"With {most} bags the error there is {rate(fixed)}, or {rate(tuned)} if C is tuned.", tuned)
+
+
+def _with_most_bags(rows: pd.DataFrame) -> tuple[str, Interval]:
+    share = share_of_q(rows[rows.train == rows.train.max()])
+    return f"With {rows.train.max()} training and {TEST_BAGS} test bags, it holds in {rate(share, '{:.0%}')}", share
+
+
+def _q_holds(rows: pd.DataFrame, _: Design) -> Finding:
+    text, share = _with_most_bags(rows)
+    return Finding(f"{text} of the couples.", share)
+
+
+def _q_means_nothing(rows: pd.DataFrame, _: Design) -> Finding:
+    text, share = _with_most_bags(rows)
+    few = share_of_q(rows[rows.train <= TEST_BAGS // 2])
+    ours = f"{text} of such couples. With at most {TEST_BAGS // 2} training bags, in {rate(few, '{:.0%}')}."
+    return Finding(ours, share)
+
+
+_found = partial(Statement, slide=19, design=INDEPENDENT, kind=FOUND)
+_ESCAPES = Rule("The error at r+ = r- is under 25%.", "test error (%)", below=FAILS, scale=100)
+_MOSTLY = Rule("That is so in most couples.", "couples where Q holds (%)", above=0.5, scale=100)
+FEATURE_NORM = _found(
+    id="phase-readings",
+    claim="If a bag's norm is its length in feature space, the band nearly vanishes",
+    rule=_ESCAPES,
+    study=units.READINGS,
+    measure=partial(_escapes, "feature", "linear"),
+)
+GAUSSIAN_SVM = _found(
+    id="phase-readings",
+    claim="A Gaussian SVM on slide 10's vector mostly escapes the band, with the same kernel values",
+    rule=_ESCAPES,
+    study=units.READINGS,
+    measure=partial(_escapes, "size", "gaussian"),
+)
+NARROWS = _found(
+    id="phase-width",
+    claim="More training bags narrow the band",
+    rule=Rule("It is narrower with the most bags than with the fewest.", "change in width", below=0),
+    study=units.WIDTH,
+    measure=_narrows,
+)
+STAYS = _found(
+    id="phase-width",
+    claim="More training bags do not close the band at r+ = r-",
+    rule=Rule("With the most bags and a tuned C, the error there is over 25%.", "test error (%)", FAILS, scale=100),
+    study=units.WIDTH,
+    measure=_stays,
+)
+Q_HOLDS = _found(
+    id="phase-training",
+    claim="With more training bags than test bags, Q holds at r+ = r-",
+    rule=_MOSTLY,
+    study=TRAINING,
+    measure=_q_holds,
+)
+Q_MEANS_NOTHING = _found(
+    id="phase-training",
+    claim="With more training bags than test bags, Q means nothing, since it holds for shuffled test labels too",
+    rule=_MOSTLY,
+    study=units.SHUFFLED,
+    measure=_q_means_nothing,
+)
+OF_THE_BAND = [FEATURE_NORM, GAUSSIAN_SVM, NARROWS, STAYS, Q_HOLDS, Q_MEANS_NOTHING]

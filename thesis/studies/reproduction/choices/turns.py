@@ -1,0 +1,129 @@
+"""Which verdicts turn on a choice that the slides leave open. Each choice is varied alone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from thesis.runner.study import Study
+from thesis.studies.reproduction.band import units as band
+from thesis.studies.reproduction.choices import tables
+from thesis.studies.reproduction.choices.units import ARCENE_CHOICES, MADELON_CHOICES, OURS
+from thesis.studies.reproduction.curves import claims as curves
+from thesis.studies.reproduction.effort import claims as effort
+from thesis.studies.reproduction.effort.units import TOPS
+from thesis.studies.reproduction.mechanics import claims as mechanics
+from thesis.studies.reproduction.mechanics.units import COST_BY_ROWS
+from thesis.studies.reproduction.phases import claims as phases
+from thesis.studies.reproduction.phases.units import CONTROLS, TRAINING
+from thesis.studies.reproduction.verdicts import NOT_REPRODUCED, REPRODUCED, Finding, Statement
+
+RowsOf = Callable[[Study], pd.DataFrame]
+Findings = Mapping[Any, Finding]  # on a statement, for each value of a choice
+CONTROL_FAILS = "its control fails"  # the quantity is on the thesis's side, but that shows nothing
+
+
+class Choice(NamedTuple):
+    name: str
+    statements: Sequence[Statement]  # those that it bears on
+    findings: Callable[[Statement, RowsOf], Findings]
+
+
+class Turn(NamedTuple):
+    """Under these values of a choice, the verdict is another than ours."""
+
+    choice: str
+    values: tuple[str, ...]
+    verdict: str
+
+    def __str__(self) -> str:
+        return f"{self.choice} ({self.verdict} with {', '.join(self.values)})"
+
+
+def _by_column(study: Study, column: str, statement: Statement, rows_of: RowsOf, **fixed: str) -> Findings:
+    """Judge the rows of each value in a study's column, with some other columns held fixed."""
+    rows = rows_of(study)
+    for name, value in fixed.items():
+        rows = rows[rows[name] == value]
+    return {value: statement.judge(own) for value, own in rows.groupby(column, sort=False)}
+
+
+def _findings(swept: pd.DataFrame) -> Findings:
+    return dict(zip(swept.choice, swept.finding, strict=True))
+
+
+def _norm_of_means(statement: Statement, rows_of: RowsOf) -> Findings:
+    return {"feature": statement.judge(rows_of(band.FEATURE_MEANS))}
+
+
+def _estimated(statement: Statement, rows_of: RowsOf) -> Findings:
+    judge = partial(statement.judge, rows_of(statement.study))
+    return {
+        "the usual AUC": judge(score="usual_auc"),
+        "a chosen subset's score on Arcene": judge(data="arcene", subsets="chosen"),
+    }
+
+
+def _size(statement: Statement, rows_of: RowsOf) -> Findings:
+    return _findings(tables.by_size([statement], rows_of(statement.study)))
+
+
+def _margin(statement: Statement, rows_of: RowsOf) -> Findings:
+    return _findings(tables.by_margin([statement], rows_of(statement.study)))
+
+
+def _top(statement: Statement, rows_of: RowsOf) -> Findings:
+    return _findings(tables.by_top([statement], rows_of(statement.study), rows_of(TOPS)))
+
+
+def _beside_ours(swept: pd.DataFrame) -> Findings:
+    """These searches are short. A verdict that our own choices share there is due to that, and not to a choice."""
+    shared = set(swept.outcome[swept.choice == OURS])
+    return _findings(swept[~swept.outcome.isin(shared)])
+
+
+def _search_of_arcene(statement: Statement, rows_of: RowsOf) -> Findings:
+    return _beside_ours(tables.on_arcene([statement], rows_of(ARCENE_CHOICES), rows_of(statement.study)))
+
+
+def _search_of_madelon(statement: Statement, rows_of: RowsOf) -> Findings:
+    return _beside_ours(tables.on_madelon([statement], rows_of(MADELON_CHOICES)))
+
+
+_BAND = [phases.BAND_OF_Q, phases.BAND_OF_ERROR]
+_OVER_SIZES = [*curves.DROPS_REDUNDANT["madelon"], *curves.DROPS_REDUNDANT["arcene"], *curves.KEEPS_CONDITIONAL]
+_CONTROLS = {"P_m": "P_m", "epsilon": "the predicates' radius", "alphabet": "the symbols", "gamma": "the bandwidth"}
+CHOICES = [
+    Choice("the norm", [phases.EQUAL_MEANS], _norm_of_means),
+    Choice("the norm", _BAND, partial(_by_column, band.READINGS, "norm", learner="linear")),
+    Choice("the learner", _BAND, partial(_by_column, band.READINGS, "learner", norm="size")),
+    Choice("C", _BAND, partial(_by_column, band.BY_COST, "C")),
+    Choice("the training bags", _BAND, partial(_by_column, TRAINING, "train")),
+    *(Choice(name, _BAND, partial(_by_column, CONTROLS, column, sweep=column)) for column, name in _CONTROLS.items()),
+    Choice("what is estimated", [mechanics.UNBIASED], _estimated),
+    Choice("the table's rows", [mechanics.LINEAR_COST], partial(_by_column, COST_BY_ROWS, "rows")),
+    Choice("the number of features", [*_OVER_SIZES, curves.EQUIVALENT], _size),
+    Choice("the search's constants", [*curves.DROPS_REDUNDANT["arcene"], *curves.BEATS_CFS], _search_of_arcene),
+    Choice("the search's constants", effort.FASTER_AT_TOP, _search_of_madelon),
+    Choice("the goal's margin in points", effort.FASTER, _margin),
+    Choice("the size of the top", effort.TOO_FEW, _top),
+]
+
+
+def turns_among(choice: str, findings: Findings, ours: str) -> list[Turn]:
+    """Only a clear verdict counts: with fewer rows, many values would merely be inconclusive."""
+    values: dict[str, list[str]] = {}
+    for value, found in findings.items():
+        if found.outcome in (REPRODUCED, NOT_REPRODUCED) and found.outcome != ours:
+            verdict = CONTROL_FAILS if found.by_control else found.outcome
+            values.setdefault(verdict, []).append(value if isinstance(value, str) else f"{value:g}")
+    return [Turn(choice, tuple(those), verdict) for verdict, those in values.items()]
+
+
+def turns(statement: Statement, ours: Finding, rows_of: RowsOf) -> list[Turn]:
+    """Every choice that changes a statement's verdict. Our threshold is one of them."""
+    rule = statement.rule
+    tried = {choice.name: choice.findings(statement, rows_of) for choice in CHOICES if statement in choice.statements}
+    tried["the threshold"] = {f"{rule.scale * at:g}{rule.unit}": rule.at(at).applied(ours) for at in rule.others}
+    return [turn for name, findings in tried.items() for turn in turns_among(name, findings, ours.outcome)]
