@@ -25,7 +25,7 @@ from thesis.runner.run import COMMITTED, HOME
 from thesis.studies.catalogue import REPRODUCTION
 from thesis.studies.reproduction import verdicts
 from thesis.studies.reproduction.curves.units import CURVES
-from thesis.studies.reproduction.effort.claims import FASTER
+from thesis.studies.reproduction.effort.claims import FASTER_AT_TOP
 from thesis.studies.reproduction.phases import units as phases
 
 
@@ -78,6 +78,24 @@ def test_plain_papermill_changes_the_generator_from_another_folder_and_says_wher
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["01_bags", "02_phase_diagrams", "03_other_kernels"])
+def test_the_chapters_on_bags_take_a_norm_a_learner_and_C(name, tmp_path):
+    given = {"profile": "quick", "output": tmp_path, "norm": "feature", "learner": "gaussian", "C": 100}
+    given |= {} if name == "01_bags" else {"step": 70, "couples": 1}
+    command = [sys.executable, "-m", "papermill", HOME / f"notebooks/{name}.ipynb", "out.ipynb"]
+    command += [word for key, value in given.items() for word in ("-p", key, str(value))]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"THESIS_JOBS": "1"}, capture_output=True, check=True)
+    if name == "01_bags":
+        assert "both classes: **not reproduced**" in conclusion(tmp_path / "out.ipynb")
+        return
+    stored = [json.loads(line) for line in (tmp_path / "results/phase-diagram.jsonl").read_text().splitlines()]
+    assert {(*one["unit"]["norms"], *one["unit"]["learners"], *one["unit"]["Cs"]) for one in stored} == {
+        ("feature", "gaussian", 100)
+    }
+    assert Run("quick", 0, tmp_path, **dict(list(given.items())[2:])).rows(phases.DIAGRAM).error.max() < 0.25
+
+
+@pytest.mark.slow
 def test_one_kernel_forgets_each_notebook_and_a_cell_without_its_data_keeps_its_output(tmp_path):
     code = "from thesis.runner import Chapter\nassert 'run' not in globals()\nrun = Chapter('thesis', 0, None)"
     stored = nbformat.v4.new_output("stream", text="stored")
@@ -105,7 +123,11 @@ def test_the_methods_can_be_chosen(methods):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("q", 2), ("c_e", -1), ("b", "half"), ("methods", "FUZE"), ("P_m", 31), ("epsilon", "wide")]
+    ("name", "value"),
+    [
+        *[("q", 2), ("c_e", -1), ("b", "half"), ("methods", "FUZE"), ("P_m", 31), ("epsilon", "wide")],
+        *[("norm", "l2"), ("learner", "rbf"), ("C", 0)],
+    ],
 )
 def test_impossible_science_is_refused_by_name(name, value):
     with pytest.raises(ValueError, match=f"^{name} "):
@@ -139,7 +161,7 @@ def test_names_stay_text_on_the_command_line(name, text, value):
 
 
 def test_too_few_splits_cannot_tell():
-    (sentence,) = verdicts.sentences(verdicts.table(FASTER[:1], Run(effort_splits=5)))
+    (sentence,) = verdicts.sentences(verdicts.table(FASTER_AT_TOP[:1], Run(effort_splits=5)))
     assert "**inconclusive**, so we cannot tell" in sentence
 
 

@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
+from sklearn.svm import SVC
 
 from thesis.bags import BagClassifier, Controls, averaging_kernel, phase_diagram
 from thesis.bags.diagram import grid
+from thesis.bags.learners import predict
 
 SMALL = {"d": 10, "P": 10, "P_m": 5, "M_pos": 30, "M_neg": 30, "step": 20, "couples": 2, "test_bags": 60}
 
@@ -13,6 +16,37 @@ def test_a_function_gives_the_diagram_of_the_kernel_that_it_computes():
     pd.testing.assert_frame_equal(phase_diagram(lambda a, b: averaging_kernel(a, b, gamma=0.6), **SMALL), named)
     on_diagonal = named.r_pos == named.r_neg
     assert named.error[on_diagonal].min() > named.error[~on_diagonal].max()
+
+
+@pytest.mark.parametrize("norm", ["feature", None])
+def test_the_norm_is_that_of_the_averaging_kernel(norm):
+    named = phase_diagram(norm=norm, gamma=0.6, **SMALL)
+    own = phase_diagram(lambda a, b: averaging_kernel(a, b, gamma=0.6, norm=norm), **SMALL)
+    pd.testing.assert_frame_equal(own, named)
+
+
+@pytest.mark.parametrize("change", [{"norm": "feature"}, {"learner": "gaussian"}])
+def test_the_other_norm_and_the_other_learner_each_escape_the_band(change):
+    options = SMALL | {"P_m": 7, "couples": 5, "question": False}
+    ours, other = (phase_diagram(**options, **reading).query("m_pos == m_neg == 30") for reading in ({}, change))
+    assert other.error.item() < ours.error.item() / 2
+
+
+def test_C_bounds_the_weights_of_Q_too_unless_it_is_tuned():
+    default, small, tuned = (phase_diagram(C=C, **SMALL).satisfied for C in (1e6, 1e-3, "tuned"))
+    assert small.max() == 0 < default.max()
+    assert tuned.tolist() == default.tolist()
+
+
+@pytest.mark.parametrize("C", [0.05, 10.0])
+def test_the_learners_are_scikit_learns(C):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(140, 3))
+    y = np.where(X[:40, 0] + rng.normal(size=40) > 0, 1, -1)
+    gram, rows = np.split(rbf_kernel(X, X[:40]), [40])
+    gamma = 1 / euclidean_distances(gram, squared=True).mean()
+    for learner, svm in (("linear", SVC(kernel="precomputed", C=C)), ("gaussian", SVC(gamma=gamma, C=C))):
+        assert predict(gram, y, rows, learner, C).tolist() == svm.fit(gram, y).predict(rows).tolist()
 
 
 @pytest.mark.parametrize("step", [1, 5, 20, 25, 35, 500])
@@ -37,6 +71,10 @@ def test_the_classifier_takes_a_function():
         ("mean", {}, "a function or one of"),
         ("averaging", {"step": 0}, "step must"),
         ("averaging", {"m_pos": 10}, "axes"),
+        ("averaging", {"norm": "l2"}, "norm must"),
+        ("min-max", {"norm": "feature"}, "takes a norm"),
+        ("averaging", {"learner": "rbf"}, "learner must"),
+        *(("averaging", {"C": C}, "C must") for C in (0, -1, np.nan, np.inf, True, "auto", None)),
     ],
 )
 def test_mistakes_are_named(kernel, options, cause):

@@ -19,7 +19,7 @@ def curves(fuse, rand, splits=50, noise=1e-3):
     named = {"D-FUSE^R": fuse, "RAND^R": rand}
     points = [(name, *point) for name, errors in named.items() for point in zip(SNAPSHOTS, errors, strict=True)]
     rows = pd.DataFrame(points, columns=["method", "iterations", "error"])
-    rows = rows.merge(pd.DataFrame({"split": range(splits), "size": 5}), how="cross")
+    rows = rows.merge(pd.DataFrame({"split": range(splits), "size": 5, "data": "madelon"}), how="cross")
     return rows.assign(error=rows.error + np.random.default_rng(0).normal(0, noise, len(rows)))
 
 

@@ -11,7 +11,7 @@ from thesis.evaluation import statistics
 from thesis.evaluation.curves import curve_mean
 from thesis.evaluation.statistics import CORRECTED, INDEPENDENT, NO_DATA, REPEATS, Interval
 from thesis.runner import Run
-from thesis.studies.protocol import RECIPE
+from thesis.studies.protocol import RECIPE, guessing_error
 from thesis.studies.reproduction.curves import claims as curves
 from thesis.studies.reproduction.curves import plots as curve_plots
 from thesis.studies.reproduction.curves import tables as curve_tables
@@ -23,9 +23,19 @@ from thesis.studies.reproduction.hyperparameters.units import GRID
 from thesis.studies.reproduction.overview import tables as overview
 from thesis.studies.reproduction.phases import claims as phases
 from thesis.studies.reproduction.phases.units import DIAGRAM
-from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE, decide, rate
+from thesis.studies.reproduction.verdicts import (
+    INCONCLUSIVE,
+    NO_VERDICT,
+    NOT_REPRODUCED,
+    REPRODUCED,
+    STATED,
+    UNTESTABLE,
+    decide,
+    rate,
+)
 
 MEASURED = ["error", "satisfied", "redundancy", "hidden_found", "probes", "misplaced", "last", "reward", "of_m"]
+MEASURED += ["K_pos", "K_neg"]
 
 
 @cache
@@ -37,6 +47,20 @@ def noisy(rows, **columns):
     """The rows with these columns, which vary a little from row to row."""
     rng = np.random.default_rng(0)
     return rows.assign(**{name: value + rng.normal(0, 1e-3, len(rows)) for name, value in columns.items()})
+
+
+def equal_means(rows, holds):
+    gap = 0.2 * ((rows.m_pos != rows.m_neg) | (not holds))
+    return noisy(rows, K_pos=gap, K_neg=gap)
+
+
+def escapes(rows, holds):
+    return rows.assign(error=0.5 - 0.45 * holds * ((rows.norm != "size") | (rows.learner != "linear")), error_sd=0.01)
+
+
+def narrows(rows, holds):
+    wide = (rows.train < 100) == holds
+    return noisy(rows, error=0.5 * ((rows.m_neg - 60).abs() <= np.where(wide, 20, 2)))
 
 
 def overlap(rows, holds):
@@ -78,16 +102,22 @@ def explores(rows, holds):
 
 
 REWRITES = {  # from a word of a claim to rows on which it holds, or does not
-    "overlap": overlap,
+    "same mean": equal_means,
+    "straight line": overlap,
     "lower bound": lambda rows, holds: rows.assign(error=0.3 * holds, error_sd=0.001),
     "no SVM": band_of_q,
     "coin": band_of_error,
-    "some SVM": lambda rows, holds: rows.assign(satisfied=1.0 * holds * (rows.train > 100)),
-    "no longer fails": lambda rows, holds: rows.assign(error=0.5 - 0.4 * holds * (rows.train > 100)),
+    "band nearly vanishes": escapes,
+    "escapes the band": escapes,
+    "narrow the band": narrows,
+    "close the band": lambda rows, holds: noisy(rows, error=0.1 + 0.4 * holds),
+    "than test bags": lambda rows, holds: rows.assign(satisfied=1.0 * holds * (rows.train > 100)),
     "plain UCT": explores,
     "unbiased": lambda rows, holds: noisy(rows, reward=rows.on_test - 0.05 * (not holds)),
-    "m·n·d": lambda rows, holds: noisy(rows, of_m=1, of_n=1 if holds else 2, of_d=1),
-    "both worlds": lambda rows, holds: noisy(
+    "usual AUC": lambda rows, holds: noisy(rows, reward=rows.usual_auc + (-0.05 if holds else 0.05)),
+    "flatters": lambda rows, holds: noisy(rows, reward=rows.on_test + (0.05 if holds else -0.05)),
+    "m·n·d": lambda rows, holds: noisy(rows, of_m=1, of_n=0.5 if holds else 2, of_d=1),
+    "lower error curve": lambda rows, holds: noisy(
         rows, error=0.2 + 0.1 * (rows.method == "CFS") + (0.05 if holds else -0.05) * (rows.method == "Random Forest")
     ),
     "redundant": lambda rows, holds: noisy(rows, redundancy=0.9 - 0.5 * like(rows, "CFS", holds)),
@@ -96,9 +126,10 @@ REWRITES = {  # from a word of a claim to rows on which it holds, or does not
     "equivalent": lambda rows, holds: noisy(rows, error=0.1 + 0.2 * (not holds) * (rows.method == "Lasso")),
     "top 18": lambda rows, holds: rows.assign(probes=0 if holds else 2),
     "10 times": faster,
+    "get worse": lambda rows, holds: noisy(rows, error=0.2 + 0.1 * ((rows.iterations > 50_000) == holds)),
     "too few": lambda rows, holds: noisy(rows, error=0.1 + 0.1 * (rows.method.str.endswith("^R") != holds)),
     "best of its grid": lambda rows, holds: noisy(
-        rows, error=0.3 + among(rows, settings.NAMED) * (-0.1 if holds else 0.1)
+        rows, error=0.2 + among(rows, settings.NAMED) * (-0.1 if holds else 0.1)
     ),
     "will do": lambda rows, holds: bad_pairs(rows, 0 if holds else 3),
 }
@@ -106,7 +137,7 @@ TESTABLE = [(s, rewrite) for s in overview.STATEMENTS for word, rewrite in REWRI
 
 
 def answers(statement, change=lambda rows: rows):
-    return [found.verdict for found in statement.answers(lambda study: change(stored(study)))]
+    return [found.outcome for found in statement.answers(lambda study: change(stored(study)))]
 
 
 def label(value):
@@ -138,7 +169,35 @@ def test_every_other_statement_says_why_it_cannot_be_tested():
     assert all(s.rule.text and not s.rule.quantity for s in others)
 
 
+@pytest.mark.parametrize(("statement", "rewrite"), TESTABLE, ids=label)
+def test_only_what_a_slide_states_gets_a_verdict(statement, rewrite):
+    found = statement.judge(rewrite(stored(statement.study), False))
+    assert found.verdict == (NOT_REPRODUCED if statement.kind == STATED else NO_VERDICT)
+    assert statement.words or statement.kind != STATED
+
+
+USEFUL = [(s, rewrite) for s, rewrite in TESTABLE if "guessing" in s.rule.text]
+
+
+@pytest.mark.parametrize(("statement", "rewrite"), USEFUL, ids=label)
+def test_the_same_gaps_at_the_level_of_a_coin_reproduce_nothing(statement, rewrite):
+    """Shuffled labels leave every error at a half or so, whatever the gaps between methods happen to be."""
+    rows = rewrite(stored(statement.study), True)
+    assert statement.judge(rows.assign(error=rows.error + 0.45)).verdict == NOT_REPRODUCED
+
+
+def test_guessing_names_the_larger_class():
+    assert [round(guessing_error(data), 3) for data in ("madelon", "arcene", "colon")] == [0.5, 0.44, 0.355]
+
+
+@pytest.mark.parametrize("statement", [phases.BAND_OF_Q, phases.BAND_OF_ERROR], ids=label)
+def test_slide_19_is_not_judged_beyond_its_100_training_bags(statement):
+    rows = stored(DIAGRAM)
+    assert [statement.judge(rows.assign(train=bags)).verdict for bags in (100, 102)] == [REPRODUCED, UNTESTABLE]
+
+
 NO_EFFECT = ("equivalent", "top 18", "lower bound", "unbiased", "m·n·d", "will do")
+NO_EFFECT += ("usual AUC", "than test bags", "band nearly vanishes", "escapes the band")  # these are about a level
 EFFECTS = [s for s, _ in TESTABLE if not any(word in s.claim for word in NO_EFFECT)]
 
 
@@ -147,7 +206,7 @@ def verdicts_when_shuffled(statement):
     for seed in range(5):
         order = np.random.default_rng(seed).permutation(len(rows))
         shuffled = {name: rows[name].to_numpy()[order] for name in rows.columns.intersection(MEASURED)}
-        yield statement.judge(rows.assign(**shuffled)).verdict
+        yield statement.judge(rows.assign(**shuffled)).outcome
 
 
 @pytest.mark.slow
@@ -164,9 +223,9 @@ def test_shuffled_results_put_no_setting_behind_another(statement):
 
 def test_new_data_is_a_fresh_draw_where_there_is_a_generator_and_otherwise_the_corrected_interval():
     (madelon, _), (arcene, _) = curves.BEST_OF_BOTH.values()
-    rewrite = REWRITES["both worlds"]
+    rewrite = REWRITES["lower error curve"]
     old, new = madelon.answers(lambda study: rewrite(stored(study), study is madelon.study))
-    assert (old.verdict, new.verdict) == (REPRODUCED, NOT_REPRODUCED)
+    assert (old.outcome, new.outcome) == (REPRODUCED, NOT_REPRODUCED)
     assert arcene.answers(stored) == tuple(arcene.judge(stored(arcene.study), d) for d in (REPEATS, CORRECTED))
 
 
@@ -174,7 +233,7 @@ def test_a_lead_at_one_size_does_not_decide_a_curve():
     statement = curves.BEST_OF_BOTH["arcene"][0]
     rows = stored(statement.study)
     lead = np.where(rows["size"] <= 20, -0.1, 0.05) * (rows.method == statement.case)
-    assert statement.judge(noisy(rows, error=0.2 + lead)).verdict == NOT_REPRODUCED
+    assert statement.judge(noisy(rows, error=0.2 + lead)).outcome == NOT_REPRODUCED
     assert curve_mean([0, 1, 1], [1, 3, 11]) == pytest.approx(0.9)
 
 
@@ -221,9 +280,9 @@ def test_a_control_voids_a_verdict_and_earns_none():
 
 
 def test_fast_paths_do_not_make_the_rankings_fast():
-    rows = stored(effort.FASTER[0].study)
+    rows = stored(effort.FASTER_AT_TOP[0].study)
     rows = faster(rows, False).mask(~rows.method.str.endswith("^R"), faster(rows, True))
-    assert {statement.judge(rows).verdict for statement in effort.FASTER} == {NOT_REPRODUCED}
+    assert {statement.judge(rows).verdict for statement in effort.FASTER_AT_TOP} == {NOT_REPRODUCED}
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from thesis.studies.reproduction.phases.units import LINE
 
 _NORMS = {"size": "norm: the bag's size", "feature": "norm: its length in feature space"}
 _LEARNERS = {"linear": "SVM on the kernel", "gaussian": "Gaussian SVM on slide 10's vector"}
-_COSTS = {C: "$C = 10^6$", TUNED: "$C$ tuned on the training bags"}
+_COSTS: dict[float | str, str] = {C: "$C = 10^6$", TUNED: "$C$ tuned on the training bags"}
 
 
 @styled

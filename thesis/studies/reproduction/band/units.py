@@ -16,7 +16,7 @@ from thesis.runner.study import Study
 from thesis.studies.reproduction.phases import units as phases
 from thesis.studies.reproduction.phases.units import COUPLES, LINE, NORMS, ONE_BAG, SIDE_COUPLES, TRAIN_BAGS, measure
 
-BAG_COUNTS: Knob[tuple[int, ...]] = Knob("bag_counts", phases.SWEEPS["train"], (20, 60))
+BAG_COUNTS: Knob[tuple[float, ...]] = Knob("bag_counts", phases.SWEEPS["train"], (20, 60))
 MISSED: Knob[tuple[int, ...]] = Knob("missed", (1, 2, 3, 5, 7, 10, 15, 20, 25), (1, 5, 20))  # values of P_m
 CUTS = Knob("cuts", 10, 2)  # through the band, each with concepts of its own
 REGION_COUPLES = Knob("region_couples", 10, 2)
