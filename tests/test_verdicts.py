@@ -111,6 +111,7 @@ REWRITES = {  # from a word of a claim to rows on which it holds, or does not
     "escapes the band": escapes,
     "narrow the band": narrows,
     "close the band": lambda rows, holds: noisy(rows, error=0.1 + 0.4 * holds),
+    "empty the failure": lambda rows, holds: rows.assign(error=0.5 - 0.4 * holds * (rows.kernel == "max-similarity")),
     "than test bags": lambda rows, holds: rows.assign(satisfied=1.0 * holds * (rows.train > 100)),
     "plain UCT": explores,
     "unbiased": lambda rows, holds: noisy(rows, reward=rows.on_test - 0.05 * (not holds)),

@@ -12,7 +12,7 @@ from thesis.evaluation.statistics import INDEPENDENT, Design, Interval
 from thesis.studies.reproduction.band import units
 from thesis.studies.reproduction.phases.claims import FAILS, mean_error, share_of_q
 from thesis.studies.reproduction.phases.units import LINE, TRAINING, shares
-from thesis.studies.reproduction.verdicts import FOUND, Finding, Rule, Statement, rate, shown
+from thesis.studies.reproduction.verdicts import FOUND, Finding, Rule, Statement, decide, rate, shown
 
 _FINE = 1000  # points of r-, between which a cut is taken to be straight
 
@@ -83,6 +83,17 @@ def _q_means_nothing(rows: pd.DataFrame, _: Design) -> Finding:
     return Finding(ours, share)
 
 
+def _empties(rows: pd.DataFrame, _: Design) -> Finding:
+    most = rows[rows.train == rows.train.max()]
+    hardest = most[most.P_m == most.P_m.min()]
+    own, others = (hardest[(hardest.kernel == "max-similarity") == side] for side in (True, False))
+    if hardest.error.isna().any() or own.empty or others.empty:
+        return Finding("No rows.")
+    worst, best = mean_error(own.nlargest(1, "error")), mean_error(others.nsmallest(1, "error"))
+    ours = f"With {most.train.max()} bags and P_m = {most.P_m.min()}, its error is at most {rate(worst)}."
+    return Finding(f"{ours} The best of the others has {rate(best)}.", worst, decide(best, above=FAILS))
+
+
 _found = partial(Statement, slide=19, design=INDEPENDENT, kind=FOUND)
 _ESCAPES = Rule("The error at r+ = r- is under 25%.", "test error (%)", below=FAILS, scale=100)
 _MOSTLY = Rule("That is so in most couples.", "couples where Q holds (%)", above=0.5, scale=100)
@@ -127,5 +138,20 @@ Q_MEANS_NOTHING = _found(
     rule=_MOSTLY,
     study=units.SHUFFLED,
     measure=_q_means_nothing,
+)
+EMPTIES = _found(
+    id="phase-region",
+    slide=20,
+    claim="More training bags empty the failure region of max-similarity, and of no other kernel that we try",
+    rule=Rule(
+        "With the most bags and the smallest P_m, its error is under 25% with either learner. "
+        "Control: that of every other kernel, norm and learner is over 25%.",
+        "test error (%)",
+        below=FAILS,
+        scale=100,
+    ),
+    study=units.REGION,
+    measure=_empties,
+    words="When is the failure region small enough?",
 )
 OF_THE_BAND = [FEATURE_NORM, GAUSSIAN_SVM, NARROWS, STAYS, Q_HOLDS, Q_MEANS_NOTHING]

@@ -18,6 +18,7 @@ from thesis.studies.reproduction.phases.units import LINE
 
 _NORMS = {"size": "norm: the bag's size", "feature": "norm: its length in feature space"}
 _LEARNERS = {"linear": "SVM on the kernel", "gaussian": "Gaussian SVM on slide 10's vector"}
+_SVMS = {"linear": "SVM on the kernel", "gaussian": "Gaussian SVM"}
 _COSTS: dict[float | str, str] = {C: "$C = 10^6$", TUNED: "$C$ tuned on the training bags"}
 
 
@@ -77,7 +78,7 @@ def plot_region(rows: pd.DataFrame) -> Figure:
         ax.set_xticks(range(errors.shape[1]), errors.columns)
         ax.set_yticks(range(errors.shape[0]), errors.index)
         ax.set(xlabel="training bags", ylabel="predicates missed, $P_m$")
-        ax.set_title(f"{kernel}\n{learner} SVM", fontsize=9)
+        ax.set_title(f"{kernel}\n{_SVMS[learner]}", fontsize=9)
         ax.tick_params(labelsize=8)
         ax.grid(visible=False)
         ax.label_outer()

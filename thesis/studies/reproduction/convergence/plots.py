@@ -18,11 +18,11 @@ def plot(rows: pd.DataFrame, *others: str) -> Figure:
         for method in (*_ANSWERS, *others):
             regret = own[own.method == method].groupby("snapshot").regret
             mean, half = regret.mean(), regret.agg(margin)
-            colour = ax.semilogx(mean, **look(method))[0].get_color()
+            colour = ax.semilogx(mean, **look(method, others))[0].get_color()
             ax.fill_between(mean.index, (mean - half).clip(0), mean + half, color=colour, alpha=0.15, linewidth=0)
         ax.set(title=family, xlabel="iterations", ylabel="mean regret")
         ax.label_outer()
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=len(_ANSWERS) + len(others))
     scale = f"{rows.problem.nunique()} lattices of {rows.features.min()} to {rows.features.max()} features"
     text = f"The regret as the search goes on, over {scale} in each panel."
     return caption(figure, f"{text} Bands are 95% intervals. RANDᴿ's ranking is cut at its best length.")
