@@ -140,7 +140,7 @@ def plot_training(rows: pd.DataFrame, shuffled: pd.DataFrame) -> Figure:
     figure = Plot()
     ax = figure.subplots()
     _on_the_line(ax, rows, "train")
-    ax.plot(shuffled.train, shuffled.satisfied, **LINES[3], label="the same, for shuffled test labels")
+    ax.plot(shuffled.train, shuffled.satisfied, **LINES[3], label="where Q holds for shuffled test labels")
     ax.axvline(TEST_BAGS, color=GREY, linestyle=":", label="as many as the test bags")
     figure.legend(loc="outside upper center", ncols=2, handlelength=2, columnspacing=1)
     return caption(figure, f"Q and the error as the training set grows. {_line_scale(rows)}")
