@@ -273,6 +273,19 @@ def test_an_open_verdict_says_how_many_more_repeats_it_needs():
     assert "About 9 times" in overview.still_open(pd.DataFrame([row]))["what would settle it"][0]
 
 
+@pytest.mark.parametrize(
+    ("interval", "remedy"),
+    [
+        (Interval(20, 5, np.inf), "times as many repeats"),
+        (Interval(3, 2, np.inf), "Longer searches"),
+        (Interval(3, 0, np.inf), "More whole repeats"),
+    ],
+)
+def test_an_open_speed_up_says_whether_it_needs_repeats_or_iterations(interval, remedy):
+    row = {"slide": 61, "claim": "", "verdict": INCONCLUSIVE, "rule": effort.FASTER[0].rule, "intervals": [interval]}
+    assert remedy in overview.still_open(pd.DataFrame([row]))["what would settle it"][0]
+
+
 def test_a_control_voids_a_verdict_and_earns_none():
     rows = stored(DIAGRAM)
     assert phases.BAND_OF_Q.judge(rows.assign(satisfied=0.0)).verdict == NOT_REPRODUCED  # failure everywhere

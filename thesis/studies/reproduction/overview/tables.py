@@ -98,16 +98,21 @@ def findings(statements: pd.DataFrame) -> pd.DataFrame:
 
 
 def _why_open(interval: Interval, rule: Rule) -> tuple[str, str]:
-    if np.isinf(interval.high):
-        return "It rests on fewer than two independent units, so it has no interval.", "Whole repeats, at full scale."
     if decide(interval, above=rule.above, below=rule.below) != INCONCLUSIVE:
         return "Its control is inconclusive.", "More repeats of the control."
-    estimate, low, high, threshold = (np.log if rule.log else np.asarray)([*interval, rule.threshold])
-    near = f"{interval.estimate * rule.scale:.2g}, is too near the threshold, {rule.threshold * rule.scale:g}"
-    reason = f"The estimate, {near}."
+    with np.errstate(divide="ignore"):  # a ratio's open side is 0
+        estimate, low, high, threshold = (np.log if rule.log else np.asarray)([*interval, rule.threshold])
+    if np.isinf([low, high]).all():
+        return "The rows are too few, or too noisy, to bound it on either side.", "More whole repeats, at full scale."
+    edge = high if threshold > estimate else low
+    figure, wanted = f"{interval.estimate * rule.scale:.2g}", f"{rule.threshold * rule.scale:g}"
+    if np.isinf(edge):
+        reason = f"The estimate is {figure}, but one method may never reach the goal, so {wanted} is possible."
+        return reason, "Longer searches."
+    reason = f"The estimate, {figure}, is too near the threshold, {wanted}."
     if estimate == threshold:
         return reason, "No number of repeats, if it stays there."
-    growth = (((high if threshold > estimate else low) - estimate) / (threshold - estimate)) ** 2
+    growth = ((edge - estimate) / (threshold - estimate)) ** 2
     return reason, f"About {np.ceil(growth):,.0f} times as many repeats, if the estimate stays where it is."
 
 
