@@ -286,6 +286,12 @@ def test_an_open_speed_up_says_whether_it_needs_repeats_or_iterations(interval, 
     assert remedy in overview.still_open(pd.DataFrame([row]))["what would settle it"][0]
 
 
+def test_the_summary_names_the_cases_that_hold_even_if_they_are_the_most():
+    cases = pd.DataFrame({"case": list("abc"), "verdict": [REPRODUCED, REPRODUCED, NOT_REPRODUCED]})
+    cases = cases.assign(slide=61, words="", topic="", generalises=INCONCLUSIVE, turns=[[]] * 3)
+    assert overview.summary(cases).verdict[0] == "reproduced (a; b), otherwise not reproduced"
+
+
 def test_a_control_voids_a_verdict_and_earns_none():
     rows = stored(DIAGRAM)
     assert phases.BAND_OF_Q.judge(rows.assign(satisfied=0.0)).verdict == NOT_REPRODUCED  # failure everywhere

@@ -20,6 +20,7 @@ from thesis.studies.reproduction.verdicts import (
     INCONCLUSIVE,
     INFERRED,
     NO_VERDICT,
+    REPRODUCED,
     UNTESTABLE,
     Rule,
     answers_row,
@@ -56,13 +57,13 @@ def tested(statements: pd.DataFrame) -> pd.DataFrame:
 
 
 def _answer(cases: pd.DataFrame, question: str) -> str:
-    """The cases of one claim are named only where their answers differ, and the commonest of many go unnamed."""
+    """Cases are named only where their answers differ. Of many, the commonest go unnamed, but never those that hold."""
     names = cases.groupby(question, sort=False).case.agg(list)
     if len(names) == 1:
         return str(names.index[0])
     parts = {verdict: f"{verdict} ({'; '.join(those)})" for verdict, those in names.items()}
     if len(cases) > 2:
-        commonest = names.map(len).idxmax()
+        commonest = names.drop(REPRODUCED, errors="ignore").map(len).idxmax()
         del parts[commonest]
         parts[commonest] = f"otherwise {commonest}"
     return ", ".join(parts.values())
