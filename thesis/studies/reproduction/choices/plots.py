@@ -28,7 +28,8 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
             style = look(case.split(",")[0]) | {"label": typeset(case)} if case else LINES[2]
             (line,) = ax.plot(own.choice, estimate, **style)
             if rule.log:  # a speed-up's interval can be open at either end
-                low, high = np.clip([low, high], estimate.min() / 3, 3 * max(estimate.max(), threshold))
+                ax.set_ylim(swept.estimate.min() / 5, 3 * max(swept.estimate.max(), threshold))
+                low, high = np.clip([low, high], *ax.get_ylim())
             ax.fill_between(own.choice, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
         ax.set(xscale="log", yscale="log" if rule.log else "linear", xlabel=typeset(choice))
         for axis in [ax.xaxis, ax.yaxis][: 1 + rule.log]:

@@ -70,4 +70,5 @@ def plot(statements: pd.DataFrame) -> Figure:
     keys += [Line2D([], [], color=colour, linewidth=3, label=verdict) for verdict, colour in COLOURS.items()]
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), handlelength=1.5)
     text = "Each statement's quantity, with its 95% interval. The thesis is right on the shaded side of the threshold."
-    return caption(figure, f"{text} A dotted interval rests on too few repeats to be bounded.")
+    text += " A dotted interval has no upper end: a method may never reach the goal, or the repeats are too few."
+    return caption(figure, text)
