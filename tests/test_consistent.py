@@ -199,6 +199,17 @@ def test_many_short_resumes_under_new_seeds_neither_stall_the_sweep_nor_give_it_
     assert sum(len(subset) <= 2 for subset in scored[-200:]) < 20
 
 
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize(("d", "before", "pause"), [(14, 200, 100), (14, 203, 2), (14, 1501, 37), (5, 13, 1)])
+def test_a_pause_changes_nothing_after_a_start_by_another_heuristic(d, before, pause, exact):
+    first = search_subsets(larger_is_better, d, iterations=before, random_state=5)
+    whole = search(larger_is_better, d, 200, exact=exact, resume=first)
+    paused = search(larger_is_better, d, pause, exact=exact, resume=first)
+    assert subsets(search(larger_is_better, d, 200 - pause, exact=exact, resume=paused)) == subsets(whole)
+    old, new = subsets(first), subsets(whole)[before:]
+    assert not exact or len(set(new) - set(old)) == len(new)
+
+
 def test_round_robin_scores_every_subset_in_turn_whatever_the_rewards():
     def order(reward):
         control = Variant(ROUND_ROBIN, 5, 0, exact=False).follow(lambda masks: list(map(reward, masks)), 62)

@@ -99,20 +99,17 @@ class ConsistentSearch(Search):
         self.rewards += rewards
         if len(self.rewards) == len(self.masks):
             self._learn(np.array(self.rewards))
+            if self.foreign:  # the proposals that it replaced took turns of the sweep, and were never scored
+                self._restart_sweep()
             self._begin(self._propose())
 
     def replay(self, tree: Tree) -> None:
         """Take over an earlier search's rewards. If it had this seed, the two are then in the same state."""
-        foreign = False
         while left := range(self.iterations, tree.used[ITERATIONS])[: max(len(self.masks), 1)]:
             masks = np.array([np.bincount(tree.subset(i), minlength=self.n_features) > 0 for i in left])
             if not np.array_equal(masks, self.masks[: len(left)]):
-                self._begin([(key, NONE) for key in _keys(masks)])
-                foreign = True
+                self._begin_foreign(_keys(masks))
             self.tell(tree.reward[left].tolist())
-        if foreign:  # the rounds that were proposed meanwhile took turns of the sweep, and were never scored
-            self._restart_sweep()
-            self._begin(self._propose())
 
     @property
     def path(self) -> list[int]:
@@ -220,13 +217,21 @@ class ConsistentSearch(Search):
 
     def _begin(self, proposals: list[tuple[bytes, int]]) -> None:
         """Note each proposal's move, its first node, and the reward before it. One from nowhere starts at the root."""
-        self.masks, self.rewards = self._masks([key for key, _ in proposals]), list[float]()
+        self.masks, self.rewards, self.foreign = self._masks([key for key, _ in proposals]), list[float](), False
         rows = np.array([row for _, row in proposals], int)
         known = rows != NONE
         parents = self.scored[rows[known]]
         self.moves, self.nodes, self.before = self.masks.astype(float), np.full(len(known), ROOT), np.zeros(len(known))
         self.moves[known] -= self._masks([self.keys[row] for row in rows[known]])
         self.nodes[known], self.before[known] = parents["node"], parents["total"] / parents["trials"]
+
+    def _begin_foreign(self, keys: list[bytes]) -> None:
+        """Start this round with another search's subsets. It keeps its length, so a later replay cuts it alike."""
+        scored = set(keys) if self.exact else set()
+        own = [key for key in _keys(self.masks) if key not in scored]
+        room = len(self.masks) - len(keys)
+        self._begin([(key, NONE) for key in keys + own[len(own) - room :]])
+        self.foreign = True
 
     def _learn(self, rewards: np.ndarray) -> None:
         """A reward of 0 is how people forbid a subset, say for its size, so it says nothing of the features moved."""
