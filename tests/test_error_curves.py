@@ -7,12 +7,13 @@ from sklearn.model_selection import ShuffleSplit
 from thesis import compare_rankers, error_curves
 from thesis.data import named
 from thesis.evaluation import baselines
+from thesis.evaluation.statistics import CORRECTED
 from thesis.runner import Run
 from thesis.studies import protocol
 from thesis.studies.reproduction.curves import plots as curve_plots
 from thesis.studies.reproduction.curves import units as curves
-from thesis.studies.reproduction.effort import claims as effort_claims
 from thesis.studies.reproduction.effort import units as effort
+from thesis.studies.reproduction.effort.tables import speedup_table
 from thesis.studies.reproduction.hyperparameters import claims as grid_claims
 from thesis.studies.reproduction.hyperparameters import units as grid
 
@@ -84,7 +85,7 @@ def test_a_users_rows_are_reused_until_the_values_or_k_change(file, tmp_path):
 def test_the_effort_and_the_grid_take_a_users_table(file, tmp_path):
     name = protocol.own_data(file, "y")
     run = Run("quick", output=tmp_path, effort_splits=1, iterations=300, grid_iterations=5, m=16)
-    assert len(effort_claims.speedup_table(run.rows(effort.study_of(name)))) == 4
+    assert speedup_table(run.rows(effort.study_of(name)), CORRECTED).method.tolist() == ["D-FUSE^R", "C-FUSE^R"]
     assert grid_claims.table(run.rows(grid.study_of((name,)))).search.tolist() == ["D-FUSE", "C-FUSE"]
 
 

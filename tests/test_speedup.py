@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 from thesis.evaluation.statistics import CORRECTED, INDEPENDENT, REPEATS, Interval
+from thesis.runner import Run
 from thesis.studies.reproduction.effort import claims
 from thesis.studies.reproduction.effort.speedup import LowerBound, UpperBound, speedup, times
+from thesis.studies.reproduction.effort.units import TOPS
 from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, UNTESTABLE
 
 SNAPSHOTS = [100, 1000, 5000, 50_000, 200_000]
@@ -49,6 +51,15 @@ def test_a_curve_that_rises_again_has_still_arrived():
     assert rising == pytest.approx(speedup(curves(EARLY, STUCK, noise=0), "D-FUSE^R", REPEATS))
 
 
+def test_a_curve_that_must_stay_gets_no_credit_for_a_dip():
+    dips, steady = [0.5, 0.1, 0.45, 0.45, 0.45], [0.5, 0.3, 0.12, 0.12, 0.12]
+    assert [STATEMENT.judge(curves(dips, steady), stay=stay).verdict for stay in (False, True)] == [
+        REPRODUCED,
+        NOT_REPRODUCED,
+    ]
+    assert STATEMENT.judge(curves(EARLY, STUCK), stay=True).verdict == REPRODUCED
+
+
 def test_each_level_of_error_has_its_own_speed_up():
     rows = curves(EARLY, [0.5, 0.5, 0.3, 0.2, 0.2], noise=0)
     high, low, too_low = (speedup(rows, "D-FUSE^R", REPEATS, level=level) for level in (0.30001, 0.15, 0.05))
@@ -84,3 +95,14 @@ def test_plausible_means_spread_as_the_interval_says_and_keep_their_pairing(desi
 )
 def test_a_speed_up_in_words(ratio, text):
     assert times(ratio) == text
+
+
+@pytest.mark.parametrize("given", [[3, 7], "3,7", "[3, 7]"])
+def test_sizes_may_come_as_the_text_that_papermill_passes(given):
+    assert TOPS.plan(Run(sizes=given).scale)[0]["tops"] == [3, 7]
+
+
+@pytest.mark.parametrize("given", ["three", "", "2.5", 0])
+def test_sizes_that_are_no_numbers_of_features_are_refused(given):
+    with pytest.raises(ValueError, match=r"^sizes must be a list"):
+        TOPS.plan(Run(sizes=given).scale)

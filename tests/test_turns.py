@@ -21,10 +21,11 @@ def judged(low, high, control=REPRODUCED):
     return Rule("", above=10).applied(Finding("", Interval((low + high) / 2, low, high), control))
 
 
-def test_only_a_clear_and_different_verdict_is_a_turn():
+def test_every_different_verdict_is_a_turn():
     tried = {1: judged(11, 12), 2: judged(9, 12), 3.0: judged(1, 2), "x": judged(11, 12, NOT_REPRODUCED)}
+    tried["no rows"] = Finding("")
     failures = [Turn("c", ("3",), NOT_REPRODUCED), Turn("c", ("x",), CONTROL_FAILS)]
-    assert turns_among("c", tried, REPRODUCED) == failures
+    assert turns_among("c", tried, REPRODUCED) == [Turn("c", ("2",), INCONCLUSIVE), *failures]
     assert turns_among("c", tried, INCONCLUSIVE) == [Turn("c", ("1",), REPRODUCED), *failures]
 
 

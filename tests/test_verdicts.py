@@ -111,7 +111,8 @@ REWRITES = {  # from a word of a claim to rows on which it holds, or does not
     "escapes the band": escapes,
     "narrow the band": narrows,
     "close the band": lambda rows, holds: noisy(rows, error=0.1 + 0.4 * holds),
-    "empty the failure": lambda rows, holds: rows.assign(error=0.5 - 0.4 * holds * (rows.kernel == "max-similarity")),
+    "fails again": lambda rows, holds: rows.assign(error=0.1 + 0.4 * holds),
+    "cure the failure": lambda rows, holds: rows.assign(error=0.5 - 0.4 * holds * (rows.kernel == "max-similarity")),
     "than test bags": lambda rows, holds: rows.assign(satisfied=1.0 * holds * (rows.train > 100)),
     "plain UCT": explores,
     "unbiased": lambda rows, holds: noisy(rows, reward=rows.on_test - 0.05 * (not holds)),
@@ -197,8 +198,16 @@ def test_slide_19_is_not_judged_beyond_its_100_training_bags(statement):
     assert [statement.judge(rows.assign(train=bags)).verdict for bags in (100, 102)] == [REPRODUCED, UNTESTABLE]
 
 
+def test_slide_18_is_not_judged_where_its_proof_does_not_apply():
+    def verdict(**reading):
+        return phases.BOUND.judge(stored(DIAGRAM).assign(satisfied=0.0, **reading)).verdict
+
+    assert verdict(C=1) == verdict(learner="gaussian") == UNTESTABLE
+    assert verdict(C=1e8) == verdict(C="tuned") == NOT_REPRODUCED
+
+
 NO_EFFECT = ("equivalent", "top 18", "lower bound", "unbiased", "m·n·d", "will do")
-NO_EFFECT += ("usual AUC", "than test bags", "band nearly vanishes", "escapes the band")  # these are about a level
+NO_EFFECT += ("fails again", "usual AUC", "than test bags", "band nearly vanishes", "escapes the band")  # levels
 EFFECTS = [s for s, _ in TESTABLE if not any(word in s.claim for word in NO_EFFECT)]
 
 

@@ -1,5 +1,6 @@
 """How large a run is. Each study declares its own knobs, and a notebook's parameters override them by name."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -30,6 +31,9 @@ class Knob(Generic[T]):
             raise ValueError(f"{self.name} must be a whole number of at least {self.least}, not {value!r}.")
         if kind is float and (type(value) not in (int, float) or not 0 < value < float("inf")):
             raise ValueError(f"{self.name} must be a positive number, not {value!r}.")
-        if kind is tuple and not isinstance(value, list | tuple):
-            raise ValueError(f"{self.name} must be a list of values, not {value!r}.")
+        if kind is tuple and not isinstance(value, list | tuple):  # papermill's -p gives a list as text
+            try:
+                value = json.loads(f"[{str(value).strip('[]')}]")
+            except json.JSONDecodeError:
+                raise ValueError(f"{self.name} must be a list of values, as in 3,7, not {value!r}.") from None
         return kind(value)

@@ -19,6 +19,8 @@ _FINE = 1000  # points of r-, between which a cut is taken to be straight
 
 def width(errors: pd.Series) -> float:
     """The length of r- over which one cut fails. `errors` is indexed by m-, out of 100 instances."""
+    if errors.isna().any():
+        return np.nan
     r_neg = errors.index.to_numpy(float) / 100
     fine = np.linspace(r_neg[0], r_neg[-1], _FINE)
     return float(np.ptp(r_neg) * np.mean(np.interp(fine, r_neg, errors) > FAILS))
@@ -62,12 +64,12 @@ def _narrows(rows: pd.DataFrame, design: Design) -> Finding:
 
 def _stays(rows: pd.DataFrame, design: Design) -> Finding:
     most = rows.train.max()
-    fixed, tuned = (design.interval(diagonal_errors(rows, cost)[most]) for cost in (C, TUNED))
+    fixed, tuned = (design.interval(diagonal_errors(rows, cost).reindex(columns=[most])) for cost in (C, TUNED))
     return Finding(f"With {most} bags the error there is {rate(fixed)}, or {rate(tuned)} if C is tuned.", tuned)
 
 
 def _with_most_bags(rows: pd.DataFrame) -> tuple[str, Interval]:
-    share = share_of_q(rows[rows.train == rows.train.max()])
+    share = share_of_q(rows[(rows.train == rows.train.max()) & (rows.train > TEST_BAGS)])
     return f"With {rows.train.max()} training and {TEST_BAGS} test bags, it holds in {rate(share, '{:.0%}')}", share
 
 
@@ -92,6 +94,12 @@ def _empties(rows: pd.DataFrame, _: Design) -> Finding:
     worst, best = mean_error(own.nlargest(1, "error")), mean_error(others.nsmallest(1, "error"))
     ours = f"With {most.train.max()} bags and P_m = {most.P_m.min()}, its error is at most {rate(worst)}."
     return Finding(f"{ours} The best of the others has {rate(best)}.", worst, decide(best, above=FAILS))
+
+
+def _moves(rows: pd.DataFrame, _: Design) -> Finding:
+    hardest = rows[(rows.train == rows.train.max()) & (rows.epsilon == rows.epsilon.max())]
+    error = mean_error(hardest.nsmallest(1, "error"))
+    return Finding(f"With {rows.train.max()} bags and P_m = 1, the better learner's error is {rate(error)}.", error)
 
 
 _found = partial(Statement, slide=19, design=INDEPENDENT, kind=FOUND)
@@ -142,7 +150,7 @@ Q_MEANS_NOTHING = _found(
 EMPTIES = _found(
     id="phase-region",
     slide=20,
-    claim="More training bags empty the failure region of max-similarity, and of no other kernel that we try",
+    claim="At r+ = r- = 0.6 with our predicates, more bags cure the failure of max-similarity, and of no other kernel",
     rule=Rule(
         "With the most bags and the smallest P_m, its error is under 25% with either learner. "
         "Control: that of every other kernel, norm and learner is over 25%.",
@@ -153,5 +161,14 @@ EMPTIES = _found(
     study=units.REGION,
     measure=_empties,
     words="When is the failure region small enough?",
+)
+MOVES = _found(
+    id="phase-region-beside",
+    slide=20,
+    claim="With predicates twice as wide, max-similarity fails again",
+    rule=Rule("With the most bags, its error is over 25% with either learner.", "test error (%)", FAILS, scale=100),
+    study=units.BESIDE_REGION,
+    measure=_moves,
+    words=EMPTIES.words,
 )
 OF_THE_BAND = [FEATURE_NORM, GAUSSIAN_SVM, NARROWS, STAYS, Q_HOLDS, Q_MEANS_NOTHING]

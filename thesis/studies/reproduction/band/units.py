@@ -1,4 +1,4 @@
-"""The band under other norms, learners, values of C and numbers of training bags. All use the default generator."""
+"""The band under other norms, learners, values of C and numbers of training bags."""
 
 from collections.abc import Callable
 from itertools import product
@@ -78,6 +78,13 @@ def _region(scale: Scale) -> list[Row]:
     return [{**common, **_BOTH, "train": bags, "P_m": n} for bags, n in product(BAG_COUNTS(scale), MISSED(scale))]
 
 
+def _beside_region(scale: Scale) -> list[Row]:
+    """The kernel that copes best, at the smallest P_m, with fewer relevant instances and with wider predicates."""
+    common = {"P_m": 1, "couples": REGION_COUPLES(scale), "kernels": ["max-similarity"], "Cs": [TUNED]}
+    problems = [{"m_pos": m, "m_neg": m, "epsilon": epsilon} for m, epsilon in ((30, 0.15), (LINE, 0.3))]
+    return [{**common, **one, "learners": LEARNERS, "train": n} for n, one in product(BAG_COUNTS(scale), problems)]
+
+
 def _study(name: str, plan: Callable[[Scale], list[Row]], compute: Callable[..., list[Row]] = measure) -> Study:
     return Study(name, 1, plan, compute, checks=1, tolerance=ONE_BAG, checkable=_worth_checking)
 
@@ -92,5 +99,6 @@ BY_COST = _study("phase-costs", _costs)
 WIDTH = _study("phase-width", _cuts, _cut)
 SHUFFLED = _study("phase-shuffled", _shuffles, _shuffled)
 REGION = _study("phase-region", _region)
+BESIDE_REGION = _study("phase-region-beside", _beside_region)
 FEATURE_MEANS = Study("kernel-feature-means", 1, _feature_means, phases.mean_gap, checks=1, tolerance=2e-6)
-STUDIES = [FEATURE_MEANS, MAPS, READINGS, BY_COST, WIDTH, SHUFFLED, REGION]
+STUDIES = [FEATURE_MEANS, MAPS, READINGS, BY_COST, WIDTH, SHUFFLED, REGION, BESIDE_REGION]

@@ -17,7 +17,7 @@ from thesis.studies.reproduction.mechanics import claims as mechanics
 from thesis.studies.reproduction.mechanics.units import COST_BY_ROWS
 from thesis.studies.reproduction.phases import claims as phases
 from thesis.studies.reproduction.phases.units import CONTROLS, TRAINING
-from thesis.studies.reproduction.verdicts import NOT_REPRODUCED, REPRODUCED, Finding, Statement
+from thesis.studies.reproduction.verdicts import NOT_REPRODUCED, UNTESTABLE, Finding, Statement
 
 RowsOf = Callable[[Study], pd.DataFrame]
 Findings = Mapping[Any, Finding]  # on a statement, for each value of a choice
@@ -73,6 +73,10 @@ def _margin(statement: Statement, rows_of: RowsOf) -> Findings:
     return _findings(tables.by_margin([statement], rows_of(statement.study)))
 
 
+def _arrival(statement: Statement, rows_of: RowsOf) -> Findings:
+    return {"staying at the goal": statement.judge(rows_of(statement.study), stay=True)}
+
+
 def _top(statement: Statement, rows_of: RowsOf) -> Findings:
     return _findings(tables.by_top([statement], rows_of(statement.study), rows_of(TOPS)))
 
@@ -107,16 +111,17 @@ CHOICES = [
     Choice("the search's constants", [*curves.DROPS_REDUNDANT["arcene"], *curves.BEATS_CFS], _search_of_arcene),
     Choice("the search's constants", effort.FASTER_AT_TOP, _search_of_madelon),
     Choice("the goal's margin in points", effort.FASTER, _margin),
+    Choice("what counts as arriving", effort.FASTER, _arrival),
     Choice("the size of the top", effort.TOO_FEW, _top),
 ]
 
 
 def turns_among(choice: str, findings: Findings, ours: str) -> list[Turn]:
-    """Only a clear verdict counts: with fewer rows, many values would merely be inconclusive."""
+    """The values that give another verdict than ours, grouped by that verdict."""
     values: dict[str, list[str]] = {}
     for value, found in findings.items():
-        if found.outcome in (REPRODUCED, NOT_REPRODUCED) and found.outcome != ours:
-            verdict = CONTROL_FAILS if found.by_control else found.outcome
+        if found.outcome not in (UNTESTABLE, ours):
+            verdict = CONTROL_FAILS if found.by_control and found.outcome == NOT_REPRODUCED else found.outcome
             values.setdefault(verdict, []).append(value if isinstance(value, str) else f"{value:g}")
     return [Turn(choice, tuple(those), verdict) for verdict, those in values.items()]
 

@@ -51,7 +51,7 @@ def _too_few(search: str, rows: pd.DataFrame, design: Design) -> Finding:
 
 def _worsens(rows: pd.DataFrame, design: Design) -> Finding:
     own = rows[(rows.method == "D-FUSE^R") & (rows["size"] == 5)]
-    errors = own.pivot(index="split", columns="iterations", values="error")
+    errors = own.pivot(index="split", columns="iterations", values="error").dropna(axis=1, how="all")
     if errors.shape[1] < 2:
         return Finding("No rows.")
     last = errors.columns[-1]

@@ -28,12 +28,14 @@ def plot_error(rows: pd.DataFrame, design: Design) -> Figure:
         ax.set(xscale="log", xlabel="iterations", ylabel="test error", title=title)
         ax.label_outer()
     for ax, own in zip(axes, tops.values(), strict=False):
-        ax.axhline(goal(own, "D-FUSE^R", design), color=RED, linewidth=0.8, label=typeset("the goal for D-FUSE^R"))
+        for method, dashes in (("D-FUSE^R", "-"), ("C-FUSE^R", "--")):
+            label = typeset(f"the goal for {method}")
+            ax.axhline(goal(own, method, design), color=RED, linewidth=0.8, linestyle=dashes, label=label)
     for ax in axes[len(panels) :]:
         ax.set_axis_off()
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     text = "The test error as the search goes on. "
-    text += f"The goal lies {100 * NEAR:g} point above the lowest error that D-FUSEᴿ or RANDᴿ reaches."
+    text += f"A ranking's goal lies {100 * NEAR:g} point above the lowest error that it or RANDᴿ reaches."
     return caption(figure, f"{text} {scale_of(rows, design)}")
 
 

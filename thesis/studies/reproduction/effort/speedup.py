@@ -50,25 +50,32 @@ def goal(rows: pd.DataFrame, method: str, design: Design) -> float:
 
 
 def speedup(
-    rows: pd.DataFrame, method: str, design: Design, loss: str = "error", near: float = NEAR, level: float | None = None
+    rows: pd.DataFrame,
+    method: str,
+    design: Design,
+    loss: str = "error",
+    near: float = NEAR,
+    level: float | None = None,
+    stay: bool = False,
 ) -> Interval:
     """The iterations that RAND^R's mean curve needs to reach a goal, over those that the method's needs.
 
     The goal is `level`, or else `near` above the lowest point of the two curves. The interval comes from reading the
     same ratio off many pairs of mean curves that the rows make plausible. Where a curve never arrives, its side of the
-    interval is open. There is no answer if neither arrives.
+    interval is open. There is no answer if neither arrives. With `stay`, each point of a curve counts as the worst from
+    there on, so a curve must stay at the goal once it has arrived.
     """
     units = _curves(rows, method, design, loss)
     if units.empty:
         return NO_DATA
     means = np.vstack([units.mean(), design.plausible_means(units)])  # the measured curves come first
-    goals = means.min(axis=1) + near if level is None else np.full(len(means), level)
+    curves = [means[:, units.columns.get_level_values("method") == name] for name in (RIVAL, method)]
+    if stay:
+        curves = [np.maximum.accumulate(own[:, ::-1], axis=1)[:, ::-1] for own in curves]
+    goals = np.hstack(curves).min(axis=1) + near if level is None else np.full(len(means), level)
 
-    def arrivals(name: str) -> tuple[np.ndarray, np.ndarray]:
-        own = units.columns.get_level_values("method") == name
-        return _arrivals(means[:, own], units[name].columns.to_numpy(float), goals)
-
-    (rival_earliest, rival_latest), (earliest, latest) = arrivals(RIVAL), arrivals(method)
+    rival_earliest, rival_latest = _arrivals(curves[0], units[RIVAL].columns.to_numpy(float), goals)
+    earliest, latest = _arrivals(curves[1], units[method].columns.to_numpy(float), goals)
     least, most = rival_earliest / latest, rival_latest / earliest
     low, high = 0.0, np.inf
     if len(units) > 1:

@@ -110,7 +110,7 @@ ANY_BLEND = [
         FINAL,
         partial(_any_pair, data),
         data.title(),
-        words="c, c': any (Arcene), almost any (Colon)",
+        words="c, c' on Arcene: any (first row), almost any (second row). On Colon: almost any",
     )
     for data in ANY_PAIR
 ]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from thesis.evaluation.statistics import Interval
 from thesis.runner.run import Run
-from thesis.studies.reproduction.band.findings import EMPTIES, OF_THE_BAND
+from thesis.studies.reproduction.band.findings import EMPTIES, MOVES, OF_THE_BAND
 from thesis.studies.reproduction.challenge import claims as challenge
 from thesis.studies.reproduction.choices.turns import turns
 from thesis.studies.reproduction.curves import claims as curves
@@ -29,7 +29,7 @@ from thesis.studies.reproduction.verdicts import (
 
 STATEMENTS = [
     *(phases.EQUAL_MEANS, phases.OVERLAP, phases.BOUND, phases.BAND_OF_Q, phases.BAND_OF_ERROR, *OF_THE_BAND),
-    *(phases.EVERY_KERNEL, EMPTIES),
+    *(phases.EVERY_KERNEL, EMPTIES, MOVES),
     *(mechanics.ONLY_EXPLORES, mechanics.UNBIASED, *mechanics.BIASES, mechanics.LINEAR_COST),
     *(*curves.MADELON, *curves.ARCENE, curves.EQUIVALENT),
     *(*challenge.ENTRIES, challenge.STATE_OF_THE_ART, challenge.TIME),

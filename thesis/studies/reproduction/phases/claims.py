@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from thesis.bags.diagram import TEST_BAGS
-from thesis.bags.question import error_bound
+from thesis.bags.question import C, error_bound
 from thesis.evaluation.statistics import INDEPENDENT, Design, Interval, largest_of, share_interval
 from thesis.studies.reproduction.phases import units
 from thesis.studies.reproduction.verdicts import INFERRED, Finding, Rule, Statement, decide, points, rate
@@ -68,6 +68,9 @@ def _band_of_error(rows: pd.DataFrame, _: Design) -> Finding:
 
 
 def _bound(rows: pd.DataFrame, _: Design) -> Finding:
+    method = units.method_of({f"{name}s": rows[name].tolist()[:1] for name in ("learner", "C") if name in rows})
+    if method.learner != "linear" or method.C_of_Q < C:
+        return Finding(f"Its proof needs Q's own SVM, with a C that forbids no margin. We ask for {C:,.0f} or more.")
     couples = rows.couples.min()
     cells = rows.assign(bound=error_bound(rows.satisfied, couples, TEST_BAGS)).query("bound > 0")
     if cells.empty:
