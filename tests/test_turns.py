@@ -9,7 +9,7 @@ from thesis.evaluation.statistics import Interval
 from thesis.runner import Run
 from thesis.studies.reproduction.band import findings, region
 from thesis.studies.reproduction.band.units import READINGS
-from thesis.studies.reproduction.choices.turns import CHOICES, CONTROL_FAILS, Turn, turns, turns_among
+from thesis.studies.reproduction.choices.turns import CHOICES, CONTROL_FAILS, Choice, Turn, turns, turns_among
 from thesis.studies.reproduction.overview import tables
 from thesis.studies.reproduction.phases.claims import BAND_OF_ERROR
 from thesis.studies.reproduction.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, STATED, Finding, Rule
@@ -40,6 +40,11 @@ def test_a_turn_follows_from_the_rows_of_its_choice(column, value):
     found = turns(BAND_OF_ERROR, BAND_OF_ERROR.judge(stored(BAND_OF_ERROR.study)), rows_of)
     of_readings = [turn for turn in found if turn.choice in ("the norm", "the learner")]
     assert of_readings == [Turn(f"the {column}", (value,), NOT_REPRODUCED)]
+
+
+def test_a_verdict_that_our_own_value_shares_in_a_smaller_study_is_no_turn():
+    tried = {"ours": judged(9, 12), "alike": judged(8, 12), "other": judged(1, 2)}
+    assert list(Choice("c", [], lambda *_: tried, "ours").tried(None, None)) == ["other"]
 
 
 def test_every_choice_bears_on_a_statement_of_the_table():

@@ -57,10 +57,12 @@ class Rule(NamedTuple):
     def threshold(self) -> float:
         return self.below if self.above == -np.inf else self.above
 
-    @property
-    def unit(self) -> str:
-        """What follows a number on the quantity's axis."""
-        return "%" if self.quantity.endswith("(%)") else " points" if self.quantity.endswith("(points)") else ""
+    def written(self, value: float) -> str:
+        """A value of the quantity, with its unit."""
+        number = f"{self.scale * value:g}"
+        if self.quantity.endswith("(points)"):
+            return "1 point" if number == "1" else f"{number} points"
+        return f"{number}%" if self.quantity.endswith("(%)") else number
 
     def at(self, threshold: float) -> "Rule":
         return self._replace(below=threshold) if self.above == -np.inf else self._replace(above=threshold)

@@ -49,4 +49,6 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
             ax.legend(frameon=True, edgecolor="none", framealpha=0.9)
     text = "Each statement's quantity, as one of our choices varies. "
     text += f"Bands are 95% intervals over {REPEATS.name}. The statement holds on the shaded side."
+    if any(swept.statement.iloc[0].rule.log for _, swept, _ in panels):
+        text += " A band that reaches the top has no upper end, and its point may be only a lower bound."
     return caption(figure, text + " The dotted vertical line is our choice." * any(ours for *_, ours in panels))

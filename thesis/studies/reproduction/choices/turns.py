@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from thesis.bags.generator import Controls
+from thesis.bags.question import C
 from thesis.runner.study import Study
 from thesis.studies.reproduction.band import units as band
 from thesis.studies.reproduction.choices import tables
@@ -16,7 +18,7 @@ from thesis.studies.reproduction.effort.units import TOPS
 from thesis.studies.reproduction.mechanics import claims as mechanics
 from thesis.studies.reproduction.mechanics.units import COST_BY_ROWS
 from thesis.studies.reproduction.phases import claims as phases
-from thesis.studies.reproduction.phases.units import CONTROLS, TRAINING
+from thesis.studies.reproduction.phases.units import CONTROLS, LINE, TRAIN_BAGS, TRAINING
 from thesis.studies.reproduction.verdicts import NOT_REPRODUCED, UNTESTABLE, Finding, Statement
 
 RowsOf = Callable[[Study], pd.DataFrame]
@@ -28,6 +30,13 @@ class Choice(NamedTuple):
     name: str
     statements: Sequence[Statement]  # those that it bears on
     findings: Callable[[Statement, RowsOf], Findings]
+    ours: Any = None  # our own value, if the findings come from a smaller study than the verdict's
+
+    def tried(self, statement: Statement, rows_of: RowsOf) -> Findings:
+        """A verdict that our own value shares in the smaller study is due to its size, and is left out."""
+        findings = self.findings(statement, rows_of)
+        shared = findings[self.ours].outcome if self.ours in findings else None
+        return {value: found for value, found in findings.items() if found.outcome != shared}
 
 
 class Turn(NamedTuple):
@@ -81,35 +90,33 @@ def _top(statement: Statement, rows_of: RowsOf) -> Findings:
     return _findings(tables.by_top([statement], rows_of(statement.study), rows_of(TOPS)))
 
 
-def _beside_ours(swept: pd.DataFrame) -> Findings:
-    """These searches are short. A verdict that our own choices share there is due to that, and not to a choice."""
-    shared = set(swept.outcome[swept.choice == OURS])
-    return _findings(swept[~swept.outcome.isin(shared)])
-
-
 def _search_of_arcene(statement: Statement, rows_of: RowsOf) -> Findings:
-    return _beside_ours(tables.on_arcene([statement], rows_of(ARCENE_CHOICES), rows_of(statement.study)))
+    return _findings(tables.on_arcene([statement], rows_of(ARCENE_CHOICES), rows_of(statement.study)))
 
 
 def _search_of_madelon(statement: Statement, rows_of: RowsOf) -> Findings:
-    return _beside_ours(tables.on_madelon([statement], rows_of(MADELON_CHOICES)))
+    return _findings(tables.on_madelon([statement], rows_of(MADELON_CHOICES)))
 
 
 _BAND = [phases.BAND_OF_Q, phases.BAND_OF_ERROR]
 _OVER_SIZES = [*curves.DROPS_REDUNDANT["madelon"], *curves.DROPS_REDUNDANT["arcene"], *curves.KEEPS_CONDITIONAL]
 _CONTROLS = {"P_m": "P_m", "epsilon": "the predicates' radius", "alphabet": "the symbols", "gamma": "the bandwidth"}
+_OUR_CONTROLS = Controls(m_pos=LINE, m_neg=LINE)
 CHOICES = [
     Choice("the norm", [phases.EQUAL_MEANS], _norm_of_means),
-    Choice("the norm", _BAND, partial(_by_column, band.READINGS, "norm", learner="linear")),
-    Choice("the learner", _BAND, partial(_by_column, band.READINGS, "learner", norm="size")),
-    Choice("C", _BAND, partial(_by_column, band.BY_COST, "C")),
-    Choice("the training bags", _BAND, partial(_by_column, TRAINING, "train")),
-    *(Choice(name, _BAND, partial(_by_column, CONTROLS, column, sweep=column)) for column, name in _CONTROLS.items()),
+    Choice("the norm", _BAND, partial(_by_column, band.READINGS, "norm", learner="linear"), "size"),
+    Choice("the learner", _BAND, partial(_by_column, band.READINGS, "learner", norm="size"), "linear"),
+    Choice("C", _BAND, partial(_by_column, band.BY_COST, "C"), C),
+    Choice("the training bags", _BAND, partial(_by_column, TRAINING, "train"), TRAIN_BAGS.thesis),
+    *(
+        Choice(name, _BAND, partial(_by_column, CONTROLS, column, sweep=column), getattr(_OUR_CONTROLS, column))
+        for column, name in _CONTROLS.items()
+    ),
     Choice("what is estimated", [mechanics.UNBIASED], _estimated),
     Choice("the table's rows", [mechanics.LINEAR_COST], partial(_by_column, COST_BY_ROWS, "rows")),
     Choice("the number of features", [*_OVER_SIZES, curves.EQUIVALENT], _size),
-    Choice("the search's constants", [*curves.DROPS_REDUNDANT["arcene"], *curves.BEATS_CFS], _search_of_arcene),
-    Choice("the search's constants", effort.FASTER_AT_TOP, _search_of_madelon),
+    Choice("the search's constants", [*curves.DROPS_REDUNDANT["arcene"], *curves.BEATS_CFS], _search_of_arcene, OURS),
+    Choice("the search's constants", effort.FASTER_AT_TOP, _search_of_madelon, OURS),
     Choice("the goal's margin in points", effort.FASTER, _margin),
     Choice("what counts as arriving", effort.FASTER, _arrival),
     Choice("the size of the top", effort.TOO_FEW, _top),
@@ -129,6 +136,6 @@ def turns_among(choice: str, findings: Findings, ours: str) -> list[Turn]:
 def turns(statement: Statement, ours: Finding, rows_of: RowsOf) -> list[Turn]:
     """Every choice that changes a statement's verdict. Our threshold is one of them."""
     rule = statement.rule
-    tried = {choice.name: choice.findings(statement, rows_of) for choice in CHOICES if statement in choice.statements}
-    tried["the threshold"] = {f"{rule.scale * at:g}{rule.unit}": rule.at(at).applied(ours) for at in rule.others}
+    tried = {choice.name: choice.tried(statement, rows_of) for choice in CHOICES if statement in choice.statements}
+    tried["the threshold"] = {rule.written(at): rule.at(at).applied(ours) for at in rule.others}
     return [turn for name, findings in tried.items() for turn in turns_among(name, findings, ours.outcome)]
