@@ -30,7 +30,8 @@ from thesis.studies.reproduction.phases import units as phases
 
 
 def conclusion(path):
-    return nbformat.read(path, 4).cells[-1].outputs[0].data["text/markdown"]
+    outputs = nbformat.read(path, 4).cells[-1].outputs
+    return next(one for one in outputs if one.output_type != "stream").data["text/markdown"]
 
 
 def planned(study, **knobs):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from thesis.bags.diagram import TEST_BAGS
+from thesis.bags.generator import Controls
 from thesis.bags.learners import TUNED
 from thesis.bags.question import C
 from thesis.evaluation.statistics import INDEPENDENT, Design, Interval
@@ -97,7 +98,7 @@ def _empties(rows: pd.DataFrame, _: Design) -> Finding:
 
 
 def _moves(rows: pd.DataFrame, _: Design) -> Finding:
-    hardest = rows[(rows.train == rows.train.max()) & (rows.epsilon == rows.epsilon.max())]
+    hardest = rows[(rows.train == rows.train.max()) & (rows.epsilon > Controls.epsilon)]
     error = mean_error(hardest.nsmallest(1, "error"))
     return Finding(f"With {rows.train.max()} bags and P_m = 1, the better learner's error is {rate(error)}.", error)
 
