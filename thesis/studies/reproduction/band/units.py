@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from thesis.bags.diagram import TEST_BAGS
-from thesis.bags.generator import Concept
+from thesis.bags.generator import Concept, Controls
 from thesis.bags.kernels import KERNELS, averaging
 from thesis.bags.learners import LEARNERS, TUNED
 from thesis.bags.question import C, witness
@@ -81,7 +81,7 @@ def _region(scale: Scale) -> list[Row]:
 def _beside_region(scale: Scale) -> list[Row]:
     """The kernel that copes best, at the smallest P_m, with fewer relevant instances and with wider predicates."""
     common = {"P_m": 1, "couples": REGION_COUPLES(scale), "kernels": ["max-similarity"], "Cs": [TUNED]}
-    problems = [{"m_pos": m, "m_neg": m, "epsilon": epsilon} for m, epsilon in ((30, 0.15), (LINE, 0.3))]
+    problems = [{"m_pos": m, "m_neg": m, "epsilon": wider * Controls.epsilon} for m, wider in ((30, 1), (LINE, 2))]
     return [{**common, **one, "learners": LEARNERS, "train": n} for n, one in product(BAG_COUNTS(scale), problems)]
 
 

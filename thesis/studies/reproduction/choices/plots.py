@@ -23,12 +23,13 @@ def plot(panels: Sequence[tuple[str, pd.DataFrame, float | None]]) -> Figure:
     for ax, (choice, swept, ours) in zip(figure.subplots(lines, 2).ravel(), panels, strict=False):
         statement = swept.statement.iloc[0]
         rule, threshold = statement.rule, statement.rule.threshold * statement.rule.scale
+        if rule.log:
+            ax.set_ylim(swept.estimate.min() / 5, 3 * max(swept.estimate.max(), threshold))
         for case, own in swept.groupby(swept.statement.map(lambda s: s.case), sort=False):
             estimate, low, high = rule.scale * own[["estimate", "low", "high"]].T.to_numpy()
             style = look(case.split(",")[0]) | {"label": typeset(case)} if case else LINES[2]
             (line,) = ax.plot(own.choice, estimate, **style)
             if rule.log:  # a speed-up's interval can be open at either end
-                ax.set_ylim(swept.estimate.min() / 5, 3 * max(swept.estimate.max(), threshold))
                 low, high = np.clip([low, high], *ax.get_ylim())
             ax.fill_between(own.choice, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
         ax.set(xscale="log", yscale="log" if rule.log else "linear", xlabel=typeset(choice))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from thesis.bags.diagram import TEST_BAGS
+from thesis.bags.diagram import TEST_BAGS, Method
 from thesis.bags.question import C, error_bound
 from thesis.evaluation.statistics import INDEPENDENT, Design, Interval, largest_of, share_interval
 from thesis.studies.reproduction.phases import units
@@ -68,7 +68,7 @@ def _band_of_error(rows: pd.DataFrame, _: Design) -> Finding:
 
 
 def _bound(rows: pd.DataFrame, _: Design) -> Finding:
-    method = units.method_of({f"{name}s": rows[name].tolist()[:1] for name in ("learner", "C") if name in rows})
+    method = Method("averaging", **rows.filter(["learner", "C"]).iloc[0])
     if method.learner != "linear" or method.C_of_Q < C:
         return Finding(f"Its proof needs Q's own SVM, with a C that forbids no margin. We ask for {C:,.0f} or more.")
     couples = rows.couples.min()
