@@ -12,12 +12,15 @@ endif
 FLAGS := --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh) $(if $(SEED),--seed $(SEED))
 FLAGS += $(if $(SCHEDULER),--scheduler $(SCHEDULER)) $(if $(NOTEBOOK),--notebook $(NOTEBOOK))
 FLAGS += $(foreach name,$(STUDIES),--study $(name))
-FLAGS += $(foreach pair,$(PARAMS),-p $(subst =, ,$(pair)))
+
+# PARAMS reaches the program as one word, just as it was typed.
+unexport PARAMS
+GIVEN := $(if $(value PARAMS), --params '$(subst ','\'',$(value PARAMS))')
 
 .PHONY: figures book check test benchmark lab lint lock
 
 figures: .venv/installed
-	$(BIN)/thesis figures $(strip $(FLAGS))
+	$(BIN)/thesis figures $(strip $(FLAGS))$(GIVEN)
 
 # From the notebooks as they are stored. A warning is an error.
 book: .venv/installed

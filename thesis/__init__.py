@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from thesis.core.notices import ChanceWarning, SelectionWarning
     from thesis.evaluation.curves import error_curves
     from thesis.local.estimator import LocalSelector
+    from thesis.runner.sweeps import sweep
     from thesis.search.api import search_subsets
     from thesis.selection.estimator import FuseSelector
     from thesis.studies.reproduction.curves.newcomers import compare_rankers
@@ -32,6 +33,7 @@ __all__ = [
     "read_table",
     "report",
     "search_subsets",
+    "sweep",
 ]
 __getattr__ = lazy_attributes(
     __name__,
@@ -50,6 +52,7 @@ __getattr__ = lazy_attributes(
         "read_table": "tables.reader",
         "report": "report",
         "search_subsets": "search.api",
+        "sweep": "runner.sweeps",
     },
 )
 serve_old_modules()

@@ -2,16 +2,11 @@
 
 import argparse
 import os
-import re
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from thesis.runner.profiles import PROFILES
-
-# Parameters, and options of the reader, that hold names. As YAML, a column "no" would be false, and "01" would be 1.
-_NAMES = {"file", "output", "target", "groups", "include", "tables", "sheet", "labels", "id", "labels_id"}
-_NAMES |= {"missing", "categorical", "numeric", "ignore", "keep"}
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +29,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
         metavar=("NAME", "VALUE"),
         help="a parameter of that notebook",
     )
+    add("--params", default="", metavar="TEXT", help="several of them, as in \"k=3 target='Tumour grade'\"")
     add(
         "--study",
         action="append",
@@ -45,45 +41,16 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
 
 
-def _notebooks(folder: Path, name: str | None) -> list[Path]:
-    paths = sorted(folder.glob("[0-9]*.ipynb"))
-    chosen = [path for path in paths if name is None or path.name.startswith(Path(name).stem.zfill(2))]
-    if name is not None and len(chosen) != 1:
-        raise ValueError(f"No single notebook is named {name!r}. They are: {', '.join(p.stem for p in paths)}.")
-    return chosen
-
-
-def parameter(name: str, text: str) -> Any:
-    """The value of `-p NAME TEXT`, read as YAML, except that names stay text."""
-    import yaml
-
-    def value(name: str, node: Any) -> Any:
-        if isinstance(node, yaml.MappingNode):
-            return {key.value: value(key.value, item) for key, item in node.value}
-        if isinstance(node, yaml.SequenceNode):
-            return [value(name, item) for item in node.value]
-        if name in _NAMES or node.style:  # it was quoted
-            return node.value
-        # YAML 1.1 takes 1e-4, the thesis's own c_e, for a word.
-        return float(node.value) if re.fullmatch(r"[\d.]+e-?\d+", node.value) else yaml.safe_load(node.value)
-
-    if name in _NAMES and not (name in ("include", "tables") and text.startswith("[")):
-        return text
-    try:
-        return value(name, yaml.compose(text)) if text.strip() else None
-    except yaml.YAMLError as error:
-        raise ValueError(f"The value of {name} cannot be read: {text!r}.") from error
-
-
 def run(args: argparse.Namespace) -> None:
     try:
-        from thesis.runner import execute, readme
+        from thesis.runner import execute, parameters, readme
         from thesis.runner.run import COMMITTED, HOME, IN_CHECKOUT, Run
         from thesis.runner.update import absence, update
     except ImportError as error:
         raise ImportError(f"{error}. Figures need this package's 'notebooks' extra: see the README.") from error
-    notebooks = _notebooks(HOME / "notebooks", args.notebook)
-    if args.p and not args.notebook:
+    notebooks = execute.notebooks_named(HOME / "notebooks", args.notebook)
+    asked = parameters.pairs(args.params) | dict(args.p)
+    if asked and not args.notebook:
         raise ValueError("-p sets a parameter of one notebook: name it with --notebook.")
     if args.notebook and (args.fresh or args.study):
         raise ValueError("--fresh and --study are for a run of all the notebooks, so they cannot go with --notebook.")
@@ -92,14 +59,14 @@ def run(args: argparse.Namespace) -> None:
             os.environ[name] = str(value)  # the notebooks' kernels read these too
     os.environ["THESIS_COMPILE_QUIETLY"] = "1"  # or each worker and kernel would say that it compiles
     given: dict[str, Any] = {"profile": args.profile, "seed": args.seed, "output": args.output}
-    given |= {name: parameter(name, text) for name, text in args.p}
+    given |= parameters.for_notebook(notebooks[0], asked)
     this = Run(**given)
     in_place = IN_CHECKOUT and this.store.folder == COMMITTED.folder
     if in_place:
         os.environ["THESIS_OUTPUT"] = str(this.output)  # so that no notebook needs to say where it writes
-    parameters = {} if in_place else {**given, "output": str(this.output)}
+    injected = {} if in_place else {**given, "output": str(this.output)}
     folder = HOME / "notebooks" if in_place else this.output / "notebooks"
-    draw = partial(execute.execute, notebooks, folder, parameters, this.jobs)
+    draw = partial(execute.execute, notebooks, folder, injected, this.jobs)
     if args.notebook:
         draw()
     else:

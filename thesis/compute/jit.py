@@ -52,6 +52,22 @@ def _source_digest(source: Path) -> str:
     return hashlib.sha256("".join(ast.dump(_code(path)) for path in found).encode()).hexdigest()[:8]
 
 
+class _CacheFiles(caching.IndexDataCacheFile):
+    """A file that is damaged, as after a power cut, counts as missing. Unpickling one can raise almost any error."""
+
+    def _load_index(self) -> dict[Any, str]:
+        try:
+            return super()._load_index()  # type: ignore[misc]
+        except Exception:
+            return {}
+
+    def load(self, key: Any) -> Any:
+        try:
+            return super().load(key)
+        except Exception:
+            return None
+
+
 class _Cache(caching.FunctionCache):
     """Numba's cache on disk, kept under a digest of the code.
 
@@ -63,7 +79,7 @@ class _Cache(caching.FunctionCache):
         super().__init__(function)
         self.stem = f"{source.stem}.{function.__name__}.{sys.implementation.cache_tag}"
         self.digest = _source_digest(source)
-        self._cache_file = caching.IndexDataCacheFile(self.cache_path, f"{self.stem}.{self.digest}", self.digest)
+        self._cache_file = _CacheFiles(self.cache_path, f"{self.stem}.{self.digest}", self.digest)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         super().save_overload(sig, data)

@@ -1,14 +1,11 @@
-"""Where each data set is published, and how to fetch and read its files."""
+"""Where each data set is published, and how to read its files."""
 
 import html
 import io
 import re
-import tempfile
-import warnings
 import zipfile
 from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +16,13 @@ Arrays = dict[str, np.ndarray]
 Fetch = Callable[[str], bytes]
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+UCI_ARCHIVES = "https://archive.ics.uci.edu/static/public"  # where UCI now offers each set's files, in one ZIP
+_ARCHIVES = {
+    "madelon": "171/madelon.zip",
+    "arcene": "167/arcene.zip",
+    "musk1": "74/musk+version+1.zip",
+    "musk2": "75/musk+version+2.zip",
+}
 PRINCETON = "http://genomics-pubs.princeton.edu/oncology/affydata"
 WEKA = "https://downloads.sourceforge.net/project/weka/datasets/multi-instance/multi-instance.zip"
 
@@ -28,20 +32,19 @@ _MADELON_RELEVANT = (
 )  # fmt: skip
 
 
-def fetch(url: str) -> bytes:
-    """A file's content. A download that fails is tried once more, and a second failure names the address."""
-    with warnings.catch_warnings(action="ignore"):  # in a notebook, it asks for widgets that we do not use
-        import pooch  # only here: it is slow to import
+def ways(name: str, fetch: Fetch) -> list[Fetch]:
+    """The ways to get a set's files: each from its own address, and then from the set's archive if it has one."""
+    fetch = cache(fetch)
 
-    pooch.get_logger().setLevel("WARNING")  # it would print two lines for each file, and our callers sum up
-    with tempfile.TemporaryDirectory() as folder:  # what is worth keeping is cached once it has been checked
-        source = pooch.create(folder, "", registry={"file": None}, urls={"file": url}, retry_if_failed=1)
-        try:
-            return Path(source.fetch("file")).read_bytes()
-        except OSError as error:
-            answer = getattr(error, "response", None)
-            cause = type(error).__name__ if answer is None else f"HTTP status {answer.status_code}"
-            raise OSError(f"{url} could not be fetched: {cause}") from error
+    def from_archive(url: str) -> bytes:
+        address, file = f"{UCI_ARCHIVES}/{_ARCHIVES[name]}", url.rpartition("/")[2]
+        with zipfile.ZipFile(io.BytesIO(fetch(address))) as archive:
+            for member in archive.namelist():
+                if member.rpartition("/")[2] == file:
+                    return archive.read(member)
+        raise OSError(f"{address} does not hold {file}")
+
+    return [fetch, from_archive] if name in _ARCHIVES else [fetch]
 
 
 def _challenge(name: str, fetch: Fetch) -> Arrays:

@@ -15,10 +15,11 @@ from platformdirs import user_cache_path
 from sklearn.utils import Bunch
 
 from thesis.common.files import write_atomically
-from thesis.data import downloads, generated
+from thesis.common.optional import UnavailableError
+from thesis.data import downloads, generated, hosts
 
 
-class DataUnavailableError(OSError):
+class DataUnavailableError(UnavailableError):
     """A data set is in no local folder and could not be downloaded."""
 
 
@@ -58,6 +59,11 @@ def cache_folder() -> Path:
     return user_cache_path("fuse-thesis")
 
 
+def save_in_cache(path: Path, content: bytes) -> None:
+    with contextlib.suppress(OSError):  # a read-only home only means fetching it again
+        write_atomically(path, content)
+
+
 def load(name: str) -> Bunch:
     """Return a data set as a Bunch with `X`, `y` (-1 and +1), `name`, `source` and `credit`.
 
@@ -89,7 +95,7 @@ def _find(name: str) -> tuple[dict[str, np.ndarray], str]:
     own = os.environ.get("THESIS_DATA")
     for folder in ([Path(own).expanduser()] if own else []) + [cache_folder()]:
         path = folder / f"{name}.npz"
-        if path.is_file():
+        if os.path.isfile(path):  # unlike Path.is_file, it takes a folder that is closed to us for empty
             try:
                 with np.load(path) as archive:
                     arrays = dict(archive)
@@ -111,17 +117,21 @@ def _from_raw_files(name: str, folder: Path | None) -> tuple[dict[str, np.ndarra
         if os.environ.get("THESIS_OFFLINE"):
             raise OSError(f"THESIS_OFFLINE is set, so {url} was not fetched")
         sources.append(url)
-        return downloads.fetch(url)
+        return hosts.fetch(url)
 
-    try:
-        arrays = _verified(name, downloads.READERS[name](read), sources[0])
-    except (OSError, ValueError, BadZipFile) as error:
-        raise DataUnavailableError(f"The data set {name!r} is not available: {error}. {HOW_TO_GET}") from error
-    archive = io.BytesIO()
-    np.savez_compressed(archive, **arrays)  # type: ignore[arg-type]
-    with contextlib.suppress(OSError):  # a read-only home only means reading the raw files again
-        write_atomically(cache_folder() / f"{name}.npz", archive.getvalue())
-    return arrays, sources[0]
+    failures = []
+    for way in downloads.ways(name, read):
+        sources.clear()
+        try:
+            arrays = _verified(name, downloads.READERS[name](way), sources[0])
+        except (OSError, ValueError, BadZipFile) as error:
+            failures.append(error)
+            continue
+        archive = io.BytesIO()
+        np.savez_compressed(archive, **arrays)  # type: ignore[arg-type]
+        save_in_cache(cache_folder() / f"{name}.npz", archive.getvalue())
+        return arrays, sources[0]
+    raise DataUnavailableError(f"The data set {name!r} is not available: {failures[0]}. {HOW_TO_GET}") from failures[0]
 
 
 def _verified(name: str, arrays: dict[str, np.ndarray], source: str) -> dict[str, np.ndarray]:

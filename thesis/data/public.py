@@ -18,11 +18,11 @@ import pandas as pd
 from scipy.io import arff, loadmat
 from sklearn.utils import Bunch
 
-from thesis.common.files import write_atomically
-from thesis.data import downloads
-from thesis.data.named import DataUnavailableError, cache_folder
+from thesis.data import hosts
+from thesis.data.named import DataUnavailableError, cache_folder, save_in_cache
 
 HOST = "https://raw.githubusercontent.com"
+PMLB = "https://github.com/EpistasisLab/pmlb/raw/master"  # its pinned commit is on no branch, and may vanish
 SOURCES = {
     row["file"]: row
     for row in csv.DictReader(Path(__file__).with_name("public_sources.csv").read_text("utf-8").splitlines())
@@ -50,10 +50,11 @@ _IDENTIFIERS = {
 }
 
 
-def address(file: str) -> str:
-    """Where the pinned version of a file is published."""
+def addresses(file: str) -> list[str]:
+    """Where the pinned version of a file is published, and where else the same file may be."""
     source = SOURCES[file]
-    return f"{HOST}/{source['repository']}/{source['commit']}/{source['path']}"
+    pinned = f"{HOST}/{source['repository']}/{source['commit']}/{source['path']}"
+    return [pinned, f"{PMLB}/{source['path']}"] if source["repository"] == "EpistasisLab/pmlb" else [pinned]
 
 
 def read(file: str) -> bytes:
@@ -61,17 +62,21 @@ def read(file: str) -> bytes:
     own = os.environ.get("THESIS_DATA")
     for folder in ([Path(own).expanduser()] if own else []) + [cache_folder()]:
         path = folder / "public" / file
-        if path.is_file():
+        if os.path.isfile(path):
             return _verified(file, path.read_bytes(), str(path))
-    advice = f"Save {address(file)} as public/{file} in the folder that THESIS_DATA names."
+    advice = f"Save {addresses(file)[0]} as public/{file} in the folder that THESIS_DATA names."
     if os.environ.get("THESIS_OFFLINE"):
         raise DataUnavailableError(f"{file} was not found, and THESIS_OFFLINE is set. {advice}")
-    try:
-        content = _verified(file, downloads.fetch(address(file)), address(file))
-    except (OSError, ValueError) as error:
-        raise DataUnavailableError(f"{file} was not found, nor downloaded ({error}). {advice}") from error
-    write_atomically(cache_folder() / "public" / file, content)
-    return content
+    failures = []
+    for address in addresses(file):
+        try:
+            content = _verified(file, hosts.fetch(address), address)
+        except (OSError, ValueError) as error:
+            failures.append(str(error))
+            continue
+        save_in_cache(cache_folder() / "public" / file, content)
+        return content
+    raise DataUnavailableError(f"{file} was not found, nor downloaded ({'; '.join(failures)}). {advice}")
 
 
 @cache

@@ -40,10 +40,13 @@ def _ranking(name: str, ranker: Ranker, X: np.ndarray, y: np.ndarray, count: int
         raise
     if ranking.ndim != 1 or ranking.dtype.kind not in "iu":
         raise ValueError(f"The ranker {name!r} must return column indices, best first, not {ranking.dtype} values.")
-    top = ranking[:count]
-    if len(set(top.tolist())) < count or top.min() < 0 or top.max() >= X.shape[1]:
-        raise ValueError(f"The ranker {name!r} must return at least {count} different indices below {X.shape[1]}.")
-    return top
+    are_indices = np.all((ranking >= 0) & (ranking < X.shape[1])) and len(np.unique(ranking)) == len(ranking)
+    if len(ranking) < count or not are_indices:
+        raise ValueError(
+            f"The ranker {name!r} must return at least {count} different indices below {X.shape[1]}, and nothing else. "
+            "A selector's ranking_ holds each column's rank: np.argsort(ranking_) gives the indices."
+        )
+    return ranking[:count]
 
 
 def error_curves(

@@ -8,6 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from thesis.common.optional import imported
+
 Score = Callable[[np.ndarray], float]
 Optimiser = Callable[[Score, int, int, np.random.Generator], None]
 
@@ -65,8 +67,7 @@ def genetic(score: Score, n_features: int, evaluations: int, rng: np.random.Gene
 
 def tpe(score: Score, n_features: int, evaluations: int, rng: np.random.Generator) -> None:
     """Optuna's TPE with its defaults, and a choice for each feature. Rustuna is its makers' much faster version."""
-    import rustuna
-
+    rustuna = imported("rustuna")
     sampler = rustuna.samplers.TPESampler(seed=int(rng.integers(2**31)))
     study = rustuna.create_study(direction="maximize", sampler=sampler)
     while True:

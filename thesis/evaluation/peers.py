@@ -13,6 +13,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import f_classif, f_regression
 from sklearn.linear_model import MultiTaskLasso
 
+from thesis.common.optional import imported
 from thesis.evaluation import baselines
 from thesis.selection.estimator import FuseSelector
 
@@ -30,7 +31,7 @@ _MRMR_LEAST_CORRELATION = 0.001  # as in the package mrmr-selection, so that no 
 
 
 class UnsupportedError(Exception):
-    """The method cannot run here: it does not take this kind of target, or its program is not installed."""
+    """The method does not take this kind of target."""
 
 
 def is_quantity(y: np.ndarray) -> bool:
@@ -102,12 +103,11 @@ def mrmr(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int) -> np.nd
 
 def lightgbm(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, rounds: int = ROUNDS) -> np.ndarray:
     """Total gain. The columns that no tree uses follow by their F score."""
-    from lightgbm import LGBMClassifier, LGBMRegressor
-
+    package = imported("lightgbm")
     classes = 2 if is_quantity(y) else len(np.unique(y))
     # Each class gets a tree in each round, so a wide table of many classes takes a minute unless columns are sampled.
     column_share = 0.2 if classes > 2 and X.shape[1] > 1000 else 1.0
-    model = (LGBMRegressor if is_quantity(y) else LGBMClassifier)(
+    model = (package.LGBMRegressor if is_quantity(y) else package.LGBMClassifier)(
         n_estimators=rounds,
         importance_type="gain",
         colsample_bytree=column_share,
@@ -121,12 +121,10 @@ def lightgbm(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, roun
 
 
 def _relief_estimator(name: str, y: np.ndarray) -> Any:
-    import fast_select
-
     if is_quantity(y):
         raise UnsupportedError("classes only")
     options = {"n_neighbors": _RELIEF_NEIGHBOURS} if name == "ReliefF" else {}
-    return getattr(fast_select, name)(1, backend="cpu", n_jobs=1, **options)
+    return getattr(imported("fast_select"), name)(1, backend="cpu", n_jobs=1, **options)
 
 
 def relief(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, name: str = "ReliefF") -> np.ndarray:
@@ -135,8 +133,7 @@ def relief(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, name: 
 
 def turf(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, share: float | None = None) -> np.ndarray:
     """ReliefF again and again, without the worst `share` of the columns, down to each size in turn."""
-    from fast_select import TuRF
-
+    TuRF = imported("fast_select").TuRF
     if share is None:
         share = 0.5 if len(X) * X.size > _TURF_LARGE_PASS else 0.1
     kept = np.arange(X.shape[1])
@@ -149,8 +146,7 @@ def turf(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, share: f
 
 def boruta(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int) -> np.ndarray:
     """Boruta ties all the features that it confirms; their mean importance orders them."""
-    from boruta import BorutaPy
-
+    BorutaPy = imported("boruta").BorutaPy
     forest_of = RandomForestRegressor if is_quantity(y) else RandomForestClassifier
     trees = forest_of(max_depth=_BORUTA_DEPTH, max_features="sqrt")
     fitted = BorutaPy(trees, n_estimators=100, max_iter=_BORUTA_ROUNDS, random_state=seed).fit(X, y)

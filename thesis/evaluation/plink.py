@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from thesis.common.optional import UnavailableError
 from thesis.evaluation.pair_test import columns_of
-from thesis.evaluation.peers import UnsupportedError
 
 PROGRAM = "plink1.9"  # Debian's name for it
 _BED_HEADER = bytes([0x6C, 0x1B, 0x01])  # the format's magic number, then "one SNP after another"
@@ -31,7 +31,7 @@ def _write_fileset(stem: Path, X: np.ndarray, y: np.ndarray) -> None:
 def boost(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int) -> np.ndarray:
     """The columns of the most significant pairs that BOOST reports, which may be fewer than were asked for."""
     if not shutil.which(PROGRAM):
-        raise UnsupportedError(f"{PROGRAM} is not installed")
+        raise UnavailableError(f"{PROGRAM} is not installed.")
     with tempfile.TemporaryDirectory() as folder:
         stem = Path(folder, "snps")
         _write_fileset(stem, X, y)

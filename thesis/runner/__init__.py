@@ -2,5 +2,8 @@
 
 from thesis.common.lazy import lazy_attributes
 
-__all__ = ["Chapter", "Knob", "Run", "Study"]
-__getattr__ = lazy_attributes(__name__, {"Chapter": "notebook", "Knob": "profiles", "Run": "run", "Study": "study"})
+__all__ = ["Chapter", "Knob", "Run", "Study", "read_parameters"]
+__getattr__ = lazy_attributes(
+    __name__,
+    {"Chapter": "notebook", "Knob": "profiles", "Run": "run", "Study": "study", "read_parameters": "parameters"},
+)

@@ -1,78 +1,129 @@
 """Execute notebooks with papermill, and save them free of everything that changes from run to run."""
 
 import logging
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Any
+from threading import Event
+from typing import Any, NamedTuple
 
 import nbformat
 import papermill
-from joblib import Parallel, delayed, effective_n_jobs
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import KernelManager
+from joblib import effective_n_jobs
 from tqdm import tqdm
 
 from thesis.common.files import write_atomically
+from thesis.runner import kernels
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+MOST_KERNELS = 8  # each holds files open, of which a Mac allows 256
 
 
-@contextmanager
-def _kernel(**environment: str) -> Iterator[KernelManager]:
-    """A kernel of this very interpreter, whichever kernels the user has installed."""
-    kernel = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    kernel.start_kernel(
-        extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"], env=os.environ | environment
-    )
+class Task(NamedTuple):
+    """One execution of a notebook."""
+
+    source: Path
+    target: Path  # which may be the source
+    parameters: dict[str, Any]
+    afterwards: str = ""  # code to run on its variables
+
+    @property
+    def failed_copy(self) -> Path:
+        """Never beside the stored notebooks, where it would count as one of them."""
+        folder = self.source.parents[1] / "runs" if self.source == self.target else self.target.parent
+        return folder / f"{self.target.stem}.failed.ipynb"
+
+
+def execute(sources: list[Path], folder: Path, parameters: dict[str, Any], jobs: int = 1) -> None:
+    """Execute notebooks side by side, and save them in `folder`, which may be their own."""
+    execute_tasks([Task(source, folder / source.name, parameters) for source in sources], jobs)
+
+
+def kernel_count(jobs: int, tasks: int) -> int:
+    return min(effective_n_jobs(jobs), tasks, MOST_KERNELS)
+
+
+def execute_tasks(tasks: list[Task], jobs: int, environment: Mapping[str, str] | None = None) -> None:
+    """The first failure stops them all."""
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    count, waiting, stop = kernel_count(jobs, len(tasks)), deque(tasks), Event()
+    environment = {**(environment or {}), **({"OMP_NUM_THREADS": "1"} if count > 1 else {})}
+    busy: list[kernels.Kernel] = []
+    bar = tqdm(desc="executing notebooks", total=len(tasks), unit="notebook", leave=False, disable=None)
+
+    def serve() -> None:
+        with kernels.started(environment) as kernel:
+            busy.append(kernel)
+            try:
+                for task in _taken(waiting, stop):
+                    _execute(task, kernel, stop.is_set)
+                    bar.update()
+            finally:
+                busy.remove(kernel)
+
+    with bar, ThreadPoolExecutor(count) as pool:
+        servers = [pool.submit(serve) for _ in range(count)]
+        try:
+            ended = wait(servers, return_when=FIRST_EXCEPTION).done
+        finally:  # on Ctrl-C too
+            stop.set()
+            for kernel in list(busy):
+                kernel.kill()
+    for server in ended:
+        server.result()
+
+
+def _taken(waiting: deque[Task], stop: Event) -> Iterator[Task]:
+    while not stop.is_set():
+        try:
+            yield waiting.popleft()
+        except IndexError:
+            return
+
+
+def _execute(task: Task, kernel: kernels.Kernel, was_stopped: Callable[[], bool]) -> None:
+    """Papermill writes the notebook as it goes. That copy stays only if the notebook fails."""
+    copy = task.failed_copy
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    options = {"progress_bar": False, "log_output": True, "stderr_file": sys.stderr, "autosave_cell_every": 0}
     try:
-        yield kernel
-    finally:
-        kernel.shutdown_kernel()
-
-
-def _execute(source: Path, target: Path, parameters: dict[str, Any], kernel: KernelManager) -> None:
-    client = kernel.blocking_client()
-    client.start_channels()
-    client.execute("get_ipython().reset()", store_history=False, reply=True)  # it forgets the last notebook's names
-    client.stop_channels()
-    try:
-        options = {"progress_bar": False, "log_output": True, "stderr_file": sys.stderr}
-        notebook = papermill.execute_notebook(source, None, parameters, km=kernel, **options)
+        notebook = papermill.execute_notebook(
+            _literal(task.source), _literal(copy), task.parameters, km=kernel, **options
+        )
+        kernel.run(task.afterwards)
+        kernel.forget_notebook()
     except papermill.PapermillExecutionError as error:
-        raise ValueError(f"{source.name}, cell {error.exec_count}: {error.ename}: {error.evalue}") from error
+        cause = f"cell {error.exec_count}: {error.ename}: {error.evalue}"
+        raise ValueError(f"{task.source.name}, {cause}\nThe notebook as far as it ran is {copy}") from error
+    except RuntimeError as error:  # as a dead kernel is
+        if was_stopped():
+            copy.unlink(missing_ok=True)
+            return
+        cause = "its kernel died, as happens when memory runs out" if not kernel.is_alive() else str(error)
+        raise OSError(f"{task.source.name}: {cause}.\nThe notebook as far as it ran is {copy}") from error
+    _save(notebook, task)
+    copy.unlink()
+
+
+def _literal(path: Path) -> str:
+    """Papermill fills in whatever stands between braces in a path."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
+def _save(notebook: nbformat.NotebookNode, task: Task) -> None:
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "language_info": {"name": "python"}})
-    stored = {cell.source: cell.get("outputs") for cell in nbformat.read(source, 4).cells} if source == target else {}
+    stored = {}
+    if task.source == task.target:
+        stored = {cell.source: cell.get("outputs") for cell in nbformat.read(task.source, 4).cells}
     for number, cell in enumerate(notebook.cells):
         tags = cell.metadata.get("tags")
         cell.id, cell.metadata = f"cell-{number}", nbformat.from_dict({"tags": tags} if tags else {})
         if cell.cell_type == "code":
             skipped = any(output.get("metadata", {}).get("skipped") for output in cell.outputs)
             cell.outputs = (skipped and stored.get(cell.source)) or _merged(cell.outputs)
-    write_atomically(target, (nbformat.writes(notebook) + "\n").encode())
-
-
-def execute(sources: list[Path], folder: Path, parameters: dict[str, Any], jobs: int = 1) -> None:
-    """Execute notebooks side by side, and save them in `folder`, which may be their own.
-
-    A kernel serves one notebook after another, since importing the libraries takes as long as most notebooks.
-    """
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    count, idle = min(effective_n_jobs(jobs), len(sources)), SimpleQueue[KernelManager]()
-
-    def on_an_idle_kernel(source: Path) -> None:
-        _execute(source, folder / source.name, parameters, kernel := idle.get())
-        idle.put(kernel)
-
-    with ExitStack() as kernels:
-        for _ in range(count):
-            idle.put(kernels.enter_context(_kernel(**{"OMP_NUM_THREADS": "1"} if count > 1 else {})))
-        parallel = Parallel(count, backend="threading", return_as="generator_unordered", pre_dispatch="n_jobs")
-        done = parallel(map(delayed(on_an_idle_kernel), sources))
-        list(tqdm(done, "executing notebooks", len(sources), unit="notebook", leave=False, disable=None))
+    write_atomically(task.target, (nbformat.writes(notebook) + "\n").encode())
 
 
 def _merged(outputs: list[Any]) -> list[Any]:
@@ -84,3 +135,12 @@ def _merged(outputs: list[Any]) -> list[Any]:
         elif output.get("name") != "stderr":
             kept.append(output)
     return kept
+
+
+def notebooks_named(folder: Path, name: str | None) -> list[Path]:
+    """All the numbered notebooks of a folder, or the one whose name begins so. Its number is enough."""
+    paths = sorted(folder.glob("[0-9]*.ipynb"))
+    chosen = [path for path in paths if name is None or path.name.startswith(Path(name).stem.zfill(2))]
+    if name is not None and len(chosen) != 1:
+        raise ValueError(f"No single notebook is named {name!r}. They are: {', '.join(p.stem for p in paths)}.")
+    return chosen

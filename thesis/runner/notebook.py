@@ -1,6 +1,5 @@
 """What a notebook needs: its checked parameters, and a place for its figures, tables and conclusion."""
 
-import ast
 import io
 import json
 import os
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from IPython import get_ipython
 from IPython.display import display
 from matplotlib import rcParams
 from matplotlib.figure import Figure
@@ -19,6 +17,8 @@ from thesis.common.files import write_atomically
 from thesis.common.style import styled
 from thesis.common.symbols import in_unicode, plain_markdown
 from thesis.report.spreadsheet import csv_bytes
+from thesis.runner import drawn
+from thesis.runner.parameters import refuse_unknown_parameters
 from thesis.runner.run import Run
 from thesis.runner.study import Study
 
@@ -32,7 +32,7 @@ class Chapter(Run):
     """
 
     def __init__(self, profile: str, seed: int, output: str | Path | None, **knobs: Any) -> None:
-        _refuse_unknown_parameters()
+        refuse_unknown_parameters()
         super().__init__(profile, seed, output, **knobs)
         where = f"Figures, tables and rows are written to {self.output}"
         if not self.canonical:
@@ -42,7 +42,11 @@ class Chapter(Run):
 
     @styled
     def figure(self, figure: Figure, name: str | None = None, slide: int = 0, rows: Sequence[Study] = ()) -> None:
-        """Show a figure, and save it as `<name>.png` and `<name>.pdf`, with its caption in `<name>.txt`."""
+        """Show a figure, and save it as `<name>.png` and `<name>.pdf`, with its caption in `<name>.txt`.
+
+        The output's plain text sums up what the figure draws, so that nbval sees a change to it.
+        """
+        text = f"{name or 'figure'}\n{drawn.summary(figure)}"
         if engine := figure.get_layout_engine():  # lay it out once, or each format would be drawn twice
             engine.execute(figure)
             rcParams["figure.constrained_layout.use"] = False  # `styled` restores it
@@ -57,7 +61,7 @@ class Chapter(Run):
             files = {"pdf": pdf, "png": png, "txt": f"{figure.get_label()}\n".encode()}
         metadata = self._saved(name, files, slide, rows)
         metadata["image/png"] = {"width": round(_SCREEN_DPI * figure.get_figwidth())}
-        display({"image/png": png, "text/plain": name or "figure"}, raw=True, metadata=metadata)
+        display({"image/png": png, "text/plain": text}, raw=True, metadata=metadata)
         if figure.get_label():
             _show(f"*{plain_markdown(figure.get_label())}*")
 
@@ -86,7 +90,10 @@ class Chapter(Run):
         text = in_unicode(cells.to_markdown(index=False, disable_numparse=True))
         csv = csv_bytes(table) if verbatim else table.to_csv(index=False, lineterminator="\n").encode()
         metadata = self._saved(name, {"csv": csv, "md": f"{text}\n".encode()}, slide, rows)
-        _show(text if show and len(table) else "", metadata)
+        if show and len(table):
+            _show(text, metadata)
+        else:  # nbval compares a digest in its place
+            display({"text/markdown": "", "text/plain": f"{name}: {drawn.digest(text)}"}, raw=True, metadata=metadata)
 
     def expect(self, holds: object, statement: str) -> None:
         """Check what the prose says of a random outcome. It must hold in the thesis's run; in another, it may not."""
@@ -123,20 +130,3 @@ def _rendered(figure: Figure, **options: Any) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, **options)
     return buffer.getvalue()
-
-
-def _assigned(cell: str) -> set[str]:
-    names = (node for node in ast.walk(ast.parse(cell)) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
-
-
-def _refuse_unknown_parameters() -> None:
-    """Papermill only warns of a misspelt parameter. Compare the cell that it injects with the one before."""
-    shell = get_ipython()
-    cells = shell.user_ns["In"] if shell else []
-    if len(cells) > 2 and cells[-2].startswith("# Parameters\n"):
-        known = _assigned(cells[-3])
-        if unknown := _assigned(cells[-2]) - known:
-            raise ValueError(
-                f"Unknown parameter {', '.join(sorted(unknown))}. This notebook takes: {', '.join(sorted(known))}."
-            )

@@ -1,19 +1,25 @@
 """A run: one scale, one seed and one output folder, and the rows of any study under them."""
 
+import contextlib
 import json
 import math
 import os
+import shlex
+import shutil
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
 
+from thesis.common.optional import UnavailableError
 from thesis.data import named, public
-from thesis.runner import workers
+from thesis.runner import edits, workers
+from thesis.runner.fingerprint import is_ours
+from thesis.runner.parameters import read
 from thesis.runner.profiles import PROFILES, Scale
 from thesis.runner.store import Row, Store, digest, to_text
 from thesis.runner.study import Study
@@ -22,6 +28,12 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 IN_CHECKOUT = not (_PACKAGE / "_bundled").is_dir()
 HOME = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE / "_bundled"  # holds notebooks/ and figures/results/
 COMMITTED = Store(HOME / "figures" / "results")
+SHARED_STORE = "THESIS_SWEEP_RESULTS"  # tells the kernels of a sweep the folder of rows that its runs share
+
+
+def base_folder() -> Path:
+    """Where figures/ and runs/ are written."""
+    return HOME if IN_CHECKOUT else Path.cwd()
 
 
 class RowsDifferError(ValueError):
@@ -37,48 +49,73 @@ class Run:
     def __init__(self, profile: str = "thesis", seed: int = 0, output: str | Path | None = None, **knobs: Any) -> None:
         if profile not in PROFILES:
             raise ValueError(f"Unknown profile {profile!r}. The profiles are: {', '.join(PROFILES)}.")
-        if type(seed) is not int or not 0 <= seed < 2**31:
+        seed = read("seed", seed, "int")
+        if seed is None or not 0 <= seed < 2**31:
             raise ValueError(f"seed must be a whole number from 0 to 2**31 - 1, not {seed!r}.")
         knobs = {name: value for name, value in knobs.items() if value is not None}
         self.profile, self.seed, self.scale = profile, seed, Scale(profile, knobs)
         self.canonical = profile == "thesis" and seed == 0 and not knobs
-        base = HOME if IN_CHECKOUT else Path.cwd()
+        base = base_folder()
         label = profile + (f"-seed{seed}" if seed else "") + (f"-{digest(knobs)[:6]}" if knobs else "")
         default = base / "figures" if self.canonical else base / "runs" / label
-        self.output = Path(output or os.environ.get("THESIS_OUTPUT") or default).resolve()
+        self.output = Path(output or os.environ.get("THESIS_OUTPUT") or default).expanduser().resolve()
         if self.output == base / "figures" and not self.canonical:
             raise ValueError(f"{self.output} holds the thesis's figures. Give this run another output folder.")
-        self.store = Store(self.output / "results")
+        self.store = Store(Path(os.environ.get(SHARED_STORE) or self.output / "results"))
         self.reuse_committed = profile == "thesis"
-        self.jobs = int(os.environ.get("THESIS_JOBS") or -1)
+        self.jobs = workers.jobs()
         self.scheduler = os.environ.get("THESIS_SCHEDULER")
+        self.edited = edits.choice()
         self.tally: Counter[str] = Counter()
         self.absent: set[str] = set()  # data sets that were wanted and not found
-        self._read: set[Study] = set()
+        self.studies: list[Study] = []  # those whose rows were asked for
+        self._named_folder = bool(output)
+        self._left_out: set[str] = set()  # the keys of units that this machine cannot compute
         self._narrowed: dict[Study, list[Row]] = {}
 
     def rows(self, study: Study) -> pd.DataFrame:
-        """The study's rows, each with its unit's parameters. Missing units are computed and stored."""
-        stored = self._stored(study)
+        """The study's rows, each with its unit's parameters. Units that today's code has not computed are computed."""
+        stored, outdated = self._stored(study)
+        if outdated:
+            self.settle_edits(study)
+            stored, outdated = self._stored(study)
         units = self.units(study, stored)
-        missing = [unit for unit in units if study.key(unit) not in stored]
-        self.tally.update(reused=(len(units) - len(missing)) * (study not in self._read), computed=len(missing))
-        self._read.add(study)
-        if missing:
-            local = any(unit.get("data", "").startswith(named.OWN) for unit in missing)  # a user's table stays here
-            results = workers.compute(study, missing, self.jobs, None if local else self.scheduler)
-            done = len(units) - len(missing)
-            bar = tqdm(results, study.name, len(units), initial=done, unit="unit", smoothing=0, mininterval=2)
-            for unit, rows, origin in bar:
-                self.store.write(study.name, study.key(unit), unit, rows, origin)
-                stored[study.key(unit)] = json.loads(to_text(rows))
-            self.store.tidy(study.name)
-        rows = pd.DataFrame([{**unit, **row} for unit in units for row in stored[study.key(unit)]])
+        edits.refuse_code_that_is_not_loaded(study, units)
+        keys = [study.key(unit) for unit in units]
+        if study not in self.studies:
+            self.studies.append(study)
+            self.tally["reused"] += sum(key in stored for key in keys)
+        planned = list(zip(keys, units, strict=True))
+        if missing := [unit for key, unit in planned if key not in stored and key not in self._left_out]:
+            if again := [outdated[key] for key in keys if key in outdated]:
+                print(f"{study.name}: its code has changed for {edits.summary(again)}.", file=sys.stderr)
+            stored |= self._compute(study, missing, len(units))
+        rows = pd.DataFrame([{**unit, **row} for key, unit in planned if key in stored for row in stored[key]["rows"]])
         return rows.replace(study.labels) if study.labels else rows
+
+    def settle_edits(self, *studies: Study) -> list[Study]:
+        """Deal with stored units whose code has changed, and return the studies that are kept. `rows` computes others.
+
+        The thesis's own rows would take hours, so its run stops unless THESIS_EDITED says what to do.
+        """
+        outdated = {study: records for study in studies if (records := self._outdated(study))}
+        if self.edited == edits.KEEP:
+            return self._keep(outdated)
+        if self.edited == edits.RECOMPUTE:
+            return []
+        committed = {study: outdated[study] for study in outdated if COMMITTED.path(study.name).is_file()}
+        if committed and self.canonical:
+            raise edits.refusal(committed, self._command())
+        kept = []
+        for study, records in outdated.items():
+            if not is_ours(study.compute) and all(edits.code_of(record) == edits.UNKNOWN for record in records):
+                with contextlib.suppress(RowsDifferError):  # a user's study, stored by a release that noted no code
+                    kept += self._keep({study: records})
+        return kept
 
     def sample(self, study: Study) -> list[Row]:
         """The stored units that `check` computes again: spread over the plan, or one for each covered value."""
-        stored = self._stored(study)
+        stored = self._any_stored(study)
         units = [u for u in self.units(study, stored) if study.key(u) in stored and study.checkable(u)]
         units = list(filter(self._has_data, units)) if study.checks else []
         golden = (math.sqrt(5) - 1) / 2  # its multiples follow no period of the plan
@@ -94,18 +131,21 @@ class Run:
         sample = [(study, unit) for study in studies for unit in self.sample(study)]
         results = workers.compute_mixed([(study.for_checking(), unit) for study, unit in sample], self.jobs, meanwhile)
         bar = tqdm(results, "checking stored rows", len(sample), unit="unit", leave=False, disable=None, delay=1)
-        for (unit, rows, _), (study, _) in zip(bar, sample, strict=True):
-            old, new = self._stored(study)[study.key(unit)], json.loads(to_text(rows))
+        for result, (study, unit) in zip(bar, sample, strict=True):
+            if result.lacking:
+                print(f"{study.name}: a check is skipped. {result.lacking}", file=sys.stderr)
+                continue
+            old, new = self._any_stored(study)[study.key(unit)]["rows"], json.loads(to_text(result.rows))
             among = bool(new) and all(any(same_rows(kept, row, study) for kept in old) for row in new)
             if not (among if study.shortened else same_rows(old, new, study)):
                 raise RowsDifferError(
                     f"The study {study.name!r} no longer gives its stored rows for {unit}.\n"
                     f"stored: {to_text(old)[:400]}\nnow:    {to_text(new)[:400]}\n"
-                    "If the change is meant, raise the study's version."
+                    f"If the change is meant, run: {self._renewal(study)}"
                 )
             self.tally["checked"] += 1
 
-    def units(self, study: Study, stored: dict[str, list[Row]]) -> list[Row]:
+    def units(self, study: Study, stored: Container[str]) -> list[Row]:
         """The plan. Outside the canonical run, generated data stands in for a set that is needed and absent."""
         units = [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
         if study.after:
@@ -131,9 +171,95 @@ class Run:
             self.absent.add(name)
         return name not in self.absent
 
-    def _stored(self, study: Study) -> dict[str, list[Row]]:
+    def _stores(self) -> list[Store]:
+        """Where rows are read from. The last is written to, and its rows come first."""
         inherits = self.reuse_committed and self.store.folder != COMMITTED.folder
-        return (COMMITTED.read(study.name) if inherits else {}) | self.store.read(study.name)
+        return [COMMITTED, self.store] if inherits else [self.store]
+
+    def _stored(self, study: Study, stores: list[Store] | None = None) -> tuple[dict[str, Row], dict[str, Row]]:
+        """By key: the records that today's code would compute, and the others."""
+        today, agreements = edits.todays_code(study), edits.agreements([COMMITTED, self.store])
+        current, outdated = {}, {}
+        for store in stores or self._stores():
+            for key, record in store.records(study.name).items():
+                old, new = edits.code_of(record), today(record["unit"])
+                if old == new or old in agreements.get(new, ()):
+                    current[key] = record
+                else:
+                    outdated[key] = record
+        return current, {key: record for key, record in outdated.items() if key not in current}
+
+    def _any_stored(self, study: Study) -> dict[str, Row]:
+        current, outdated = self._stored(study)
+        return outdated | current
+
+    def _outdated(self, study: Study) -> list[Row]:
+        """The records of this run's plan whose code has changed."""
+        current, outdated = self._stored(study)
+        if not outdated:
+            return []
+        if study.after and self._outdated(study.after[0]):  # which of its units are needed is not yet known
+            units = [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
+        else:
+            units = self.units(study, outdated | current)
+        return [outdated[key] for key in map(study.key, units) if key in outdated]
+
+    def _keep(self, outdated: dict[Study, list[Row]]) -> list[Study]:
+        self.check(*outdated)
+        for study, records in outdated.items():
+            edits.keep(study, records, self.store, [COMMITTED])
+            how = "" if self.sample(study) else ", none of which can be checked here"
+            print(f"{study.name}: kept {len(records)} units{how}.", file=sys.stderr)
+        return list(outdated)
+
+    def _compute(self, study: Study, missing: list[Row], planned: int) -> dict[str, Row]:
+        """Compute and store these units, and return the store's records."""
+        today, lacking = edits.todays_code(study), dict[str, str]()
+        codes = {study.key(unit): today(unit) for unit in missing}
+        local = any(unit.get("data", "").startswith(named.OWN) for unit in missing)  # a user's table stays here
+        results = workers.compute(study, missing, self.jobs, None if local else self.scheduler)
+        done = planned - len(missing)
+        with edits.unchanged_by_running(study, missing):
+            for result in tqdm(results, study.name, planned, initial=done, unit="unit", smoothing=0, mininterval=2):
+                key = study.key(result.unit)
+                if result.lacking:
+                    lacking[key] = result.lacking
+                else:
+                    self.store.write(study.name, key, result.unit, result.rows, result.origin | {"code": codes[key]})
+                    self.tally["computed"] += 1
+        if lacking:
+            self._do_without(study, lacking)
+        self.store.tidy(study.name)
+        records = self.store.records(study.name)
+        return {key: records[key] for key in codes.keys() - self._left_out}
+
+    def _do_without(self, study: Study, lacking: dict[str, str]) -> None:
+        """A unit that this machine cannot compute keeps its committed record, origin and all, or is left out."""
+        committed, reasons = self._stored(study, [COMMITTED])[0], " ".join(dict.fromkeys(lacking.values()))
+        kept, left_out = lacking.keys() & committed.keys(), lacking.keys() - committed.keys()
+        if left_out and self.canonical:
+            raise UnavailableError(f"{len(left_out)} units of {study.name!r} must be computed, and cannot. {reasons}")
+        for key in kept:
+            self.store.put(study.name, committed[key])
+        self.tally["reused"] += len(kept)
+        self._left_out |= left_out
+        outcome = f"{len(kept)} units keep their committed rows, and {len(left_out)} are left out"
+        print(f"{study.name}: {outcome}. {reasons}", file=sys.stderr)
+
+    def _command(self, *options: str) -> str:
+        """The command that draws everything in this run's profile, seed and folder."""
+        program = "thesis" if shutil.which("thesis") else str(Path(sys.executable).with_name("thesis"))
+        if self._named_folder and self.output != base_folder() / "figures":
+            options += ("--output", str(self.output))
+        if (self.profile, self.seed) != ("thesis", 0):
+            options += ("--profile", self.profile, "--seed", str(self.seed))
+        return "make figures" if IN_CHECKOUT and not options else shlex.join([program, "figures", *options])
+
+    def _renewal(self, study: Study) -> str:
+        """The command that computes a study's units again."""
+        if self._outdated(study):
+            return f"{edits.VARIABLE}={edits.RECOMPUTE} {self._command()}"
+        return self._command("--fresh", "--study", study.name)
 
 
 def same_rows(old: Any, new: Any, study: Study) -> bool:

@@ -52,23 +52,31 @@ class Store:
     def path(self, study: str) -> Path:
         return self.folder / f"{study}.jsonl"
 
-    def read(self, study: str) -> dict[str, list[Row]]:
-        """The rows of each sound unit, by key."""
+    def records(self, study: str) -> dict[str, Row]:
+        """Each sound line, by key: its `unit` and `rows`, and from format 2 its `origin`."""
         records, damaged = self._scan(study)
         for number in damaged:
             message = f"{self.path(study)}, line {number}, is damaged; its unit will be computed again."
             warnings.warn(message, DamagedRowWarning, stacklevel=2)
-        return {record["key"]: record["rows"] for record in records.values()}
+        return {record["key"]: record for record in records.values()}
+
+    def read(self, study: str) -> dict[str, list[Row]]:
+        """The rows of each sound unit, by key."""
+        return {key: record["rows"] for key, record in self.records(study).items()}
 
     def origins(self, study: str) -> list[Row]:
         """Where each unit was computed, and at what cost. Units of format 1 do not say, and are left out."""
         return [record["origin"] for record in self._scan(study)[0].values() if "origin" in record]
 
     def write(self, study: str, key: str, unit: Row, rows: list[Row], origin: Row) -> None:
-        record = json.loads(to_text({"format": FORMAT, "key": key, "unit": unit, "rows": rows, "origin": origin}))
+        record = {"format": FORMAT, "key": key, "unit": unit, "rows": rows, "origin": origin}
+        self.put(study, json.loads(to_text(record)))
+
+    def put(self, study: str, record: Row) -> None:
+        """Store a record as it is, in place of any with its key."""
         line = to_text({"check": digest(record), **record}).encode()
-        mark = f'"key":"{key}"'.encode()
-        with self._lock():
+        mark = f'"key":"{record["key"]}"'.encode()
+        with self.lock():
             self._replace(study, [old for old in self._lines(study) if mark not in old] + [line])
 
     def tidy(self, study: str) -> None:
@@ -77,12 +85,12 @@ class Store:
 
     def adopt(self, study: str, other: "Store") -> None:
         """Take another store's rows in place of those with the same keys."""
-        with self._lock():
+        with self.lock():
             records = self._scan(study)[0] | other._scan(study)[0]
             lines = {record["key"]: line for line, record in records.items()}
             self._replace(study, [lines[key] for key in sorted(lines)])
 
-    def _lock(self) -> FileLock:
+    def lock(self) -> FileLock:
         self.folder.mkdir(parents=True, exist_ok=True)
         return FileLock(self.folder / ".lock")
 

@@ -1,8 +1,9 @@
 """What a study is: a plan of independent units, and the function that computes one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -11,15 +12,32 @@ from thesis.runner.profiles import Scale
 from thesis.runner.store import Row, digest
 
 
+@dataclass(frozen=True, eq=False)
+class ByMethod:
+    """A `compute` whose first argument is the function that the unit names under "method".
+
+    An edit to one of the `methods` then leaves the rows of the others as they are.
+    """
+
+    compute: Callable[[Any, Row, int], list[Row]]
+    methods: Mapping[str, Any]
+
+    def of(self, method: str) -> Callable[[Row, int], list[Row]]:
+        return partial(self.compute, self.methods.get(method))
+
+    def __call__(self, unit: Row, seed: int) -> list[Row]:
+        return self.compute(self.methods[unit["method"]], unit, seed)
+
+
 @dataclass(frozen=True)
 class Study:
     """A plan of independent units of work, whose rows are stored and can be checked.
 
     - `name`: the stem of its file in the store.
-    - `version`: the algorithm's version. Raise it with any change to what `compute` returns.
+    - `version`: a number that enters each unit's key, and so its seed. An edit to the code is seen without it.
     - `plan`: the parameters of each unit. A unit names its data set, if any, under "data".
     - `compute`: turns a unit (with the run's "seed" added) and the unit's own seed into rows.
-    - `checks`: how many stored units `make figures` computes again.
+    - `checks`: how many stored units `make figures` and `make test` compute again.
     - `volatile`: columns that depend on the machine, which that check ignores.
     - `tolerance`: how far another number may move in that check; libraries round differently on other CPUs.
     - `mode`: "processes"; "threads", if the units release the GIL and share caches; "alone", if they are timed;

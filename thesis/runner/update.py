@@ -4,17 +4,19 @@ import sys
 from collections.abc import Callable
 
 from thesis.data import named
-from thesis.runner.run import Run, same_rows
+from thesis.runner import edits
+from thesis.runner.run import COMMITTED, Run, same_rows
 from thesis.runner.store import Store
 from thesis.runner.study import Study
 
 
 def _compare(study: Study, old: Store, new: Store) -> None:
     """Say whether a fresh run gave the rows that it replaces. Timed studies are not expected to."""
-    before, after = old.read(study.name), new.read(study.name)
-    if (shared := before.keys() & after.keys()) and study.checks:
-        equal = sum(same_rows(before[key], after[key], study) for key in shared)
-        minutes = sum(origin["seconds"] for origin in new.origins(study.name)) / 60
+    before, committed = old.read(study.name), COMMITTED.records(study.name)
+    fresh = [record for key, record in new.records(study.name).items() if record != committed.get(key)]  # not copied
+    if (shared := [record for record in fresh if record["key"] in before]) and study.checks:
+        equal = sum(same_rows(before[record["key"]], record["rows"], study) for record in shared)
+        minutes = sum(record["origin"]["seconds"] for record in fresh) / 60
         print(f"{study.name}: {equal} of {len(shared)} fresh units equal the stored ones ({minutes:.1f} core-minutes).")
 
 
@@ -26,6 +28,8 @@ def update(run: Run, studies: list[Study], fresh: bool, draw: Callable[[], objec
     final = run.store
     if fresh:
         run.store, run.reuse_committed = Store(final.folder / ".fresh"), False
+        run.edited = edits.RECOMPUTE  # what an interrupted run left may be from before an edit
+    kept = run.settle_edits(*studies)  # those are checked
     for number, study in enumerate(studies, 1):
         if fresh:
             print(f"[{number}/{len(studies)}] {study.name}", file=sys.stderr)
@@ -36,7 +40,7 @@ def update(run: Run, studies: list[Study], fresh: bool, draw: Callable[[], objec
             final.adopt(study.name, run.store)
             run.store.path(study.name).unlink(missing_ok=True)  # other studies' unfinished fresh runs stay
         run.store = final
-    run.check(*([] if fresh else studies), meanwhile=draw)
+    run.check(*(study for study in studies if not fresh and study not in kept), meanwhile=draw)
     tally = run.tally
     print(f"Units of work: {tally['reused']} reused, {tally['checked']} checked, {tally['computed']} computed.")
 

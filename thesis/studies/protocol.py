@@ -19,6 +19,7 @@ from thesis.evaluation.two_class import filled, numeric_columns, two_class_data
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import K, M
 from thesis.fuse.search import PublishedSearch
+from thesis.runner.parameters import read
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -114,7 +115,7 @@ def chosen(name: str, known: Sequence[str], scale: Scale) -> list[str]:
         return re.sub(r"\^r|ᴿ|[\W_]", "", str(text).casefold())
 
     given = scale.overrides.get(name, known)
-    wanted = set(map(folded, given if isinstance(given, list | tuple) else str(given).split(",")))
+    wanted = set(map(folded, read(name, given, "list[str]") or []))
     if not wanted or wanted - set(map(folded, known)):
         raise ValueError(f"{name} must name some of {', '.join(known)}, not {given!r}.")
     return [one for one in known if folded(one) in wanted]

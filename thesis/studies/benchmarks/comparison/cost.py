@@ -1,12 +1,15 @@
 """What a default fit costs, as a ratio: the selector and its rivals take the same rows in turn, in one process."""
 
+import numpy as np
+
+from thesis.common.optional import UnavailableError
 from thesis.data import public
 from thesis.runner.profiles import Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.studies.benchmarks.comparison import real
 from thesis.studies.benchmarks.comparison.epistasis import SNPS, genotypes
-from thesis.studies.benchmarks.comparison.methods import file_fields, method_fields, ranked
+from thesis.studies.benchmarks.comparison.methods import RANKERS, file_fields, method_fields, ranked
 
 FOREST = "Random Forest"
 
@@ -18,6 +21,13 @@ def _plan(scale: Scale) -> list[Row]:
     return [{**unit, **method_fields("FUSE")} for unit in units]
 
 
+def _cost(method: str, X: np.ndarray, y: np.ndarray, seed: int) -> Row:
+    try:
+        return ranked(RANKERS[method], X, y, [2], seed)[1]
+    except UnavailableError as reason:  # the other rivals still run
+        return {"skipped": str(reason)}
+
+
 def _race(unit: Row, seed: int) -> list[Row]:
     """A row for each rival, with its CPU `seconds` beside those of the selector, `ours`."""
     if "snps" in unit:
@@ -27,7 +37,7 @@ def _race(unit: Row, seed: int) -> list[Row]:
         data = real.load(unit["data"], unit["table"])
         train = real.split_rows(data.y, 0, unit["seed"], unit["most_rows"], data.get("groups"))[0]
         X, y, rivals = data.X[train], data.y[train], [FOREST]
-    costs = {method: ranked(method, X, y, [2], unit["seed"])[1] for method in ["FUSE", *rivals]}
+    costs = {method: _cost(method, X, y, unit["seed"]) for method in ["FUSE", *rivals]}
     return [{"rival": rival, "ours": costs["FUSE"]["seconds"], **costs[rival]} for rival in rivals]
 
 

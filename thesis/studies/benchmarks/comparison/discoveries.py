@@ -1,14 +1,16 @@
 """Selection at a false discovery rate: the selector's `fdr` against IPSS, on the same draws."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from thesis.common.optional import imported
 from thesis.evaluation import measure, peers
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
-from thesis.runner.study import Study
+from thesis.runner.study import ByMethod, Study
 from thesis.studies.benchmarks import designs
 from thesis.studies.benchmarks.comparison.methods import LABELS, method_fields
 
@@ -28,8 +30,7 @@ def _ipss(X: pd.DataFrame, y: np.ndarray, seed: int) -> np.ndarray:
 
     It takes a category by its codes, and more than two classes as a number.
     """
-    from ipss import ipss
-
+    ipss = imported("ipss").ipss
     state = np.random.get_state()  # noqa: NPY002
     np.random.seed(seed)  # noqa: NPY002 - the package draws from NumPy's global generator
     try:
@@ -54,14 +55,26 @@ def _plan(scale: Scale) -> list[Row]:
     return units
 
 
-def _discoveries(unit: Row, _: int) -> list[Row]:
+def _discoveries(select: Callable[[pd.DataFrame, np.ndarray, int], np.ndarray], unit: Row, _: int) -> list[Row]:
     (design, rows), found = _DESIGNS[unit["design"]], []
     for draw in range(unit["first"], unit["first"] + unit["draws"]):
         X, y, true = design(np.random.default_rng([unit["seed"], draw]), rows)
-        kept = measure.cpu_timed(_fuse if unit["method"] == "FUSE" else _ipss, pd.DataFrame(X), y, draw)[0]
+        kept = measure.cpu_timed(select, pd.DataFrame(X), y, draw)[0]
         found.append({"draw": draw, "true": np.sum(kept < true), "false": np.sum(kept >= true), "causes": true})
     return found
 
 
-# A unit of this study takes as long as all the other checks together.
-DISCOVERIES = Study("benchmark-discoveries", 2, _plan, _discoveries, checks=0, labels=LABELS)
+def _quick(unit: Row) -> bool:
+    """Most other units would take as long as all the other checks together."""
+    return bool(unit["method"] == "FUSE" and unit["design"] == "product of positives")
+
+
+DISCOVERIES = Study(
+    "benchmark-discoveries",
+    2,
+    _plan,
+    ByMethod(_discoveries, {"FUSE": _fuse, "IPSS": _ipss}),
+    checks=1,
+    checkable=_quick,
+    labels=LABELS,
+)

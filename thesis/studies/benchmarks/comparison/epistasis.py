@@ -5,10 +5,11 @@ from itertools import product
 from sklearn.utils import Bunch
 
 from thesis.data import generated, named, public
+from thesis.evaluation.peers import Ranker
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
-from thesis.runner.study import Study
-from thesis.studies.benchmarks.comparison.methods import LABELS, TIMED, file_fields, method_fields, ranked
+from thesis.runner.study import ByMethod, Study
+from thesis.studies.benchmarks.comparison.methods import LABELS, RANKERS, TIMED, file_fields, method_fields, ranked
 
 SNPS: Knob[tuple[int, ...]] = Knob("snps", (1000, 10_000), (200,))
 REPLICATES = Knob("replicates", public.REPLICATES, 1)
@@ -34,10 +35,10 @@ def genotypes(unit: Row) -> Bunch:
     return public.gametes(unit["model"], unit["replicate"], unit["snps"], unit["seed"])
 
 
-def _search(unit: Row, seed: int) -> list[Row]:
+def _search(ranker: Ranker, unit: Row, seed: int) -> list[Row]:
     """A success puts exactly the causal SNPs first."""
     data = genotypes(unit)
-    order, cost = ranked(unit["method"], data.X, data.y, [len(data.relevant)], unit["seed"] + unit["replicate"])
+    order, cost = ranked(ranker, data.X, data.y, [len(data.relevant)], unit["seed"] + unit["replicate"])
     return [cost if order is None else {"found": set(order) == set(data.relevant), **cost}]
 
 
@@ -45,4 +46,14 @@ def _checkable(unit: Row) -> bool:
     return unit["method"] == "all pairs" and unit["snps"] <= 1000
 
 
-EPISTASIS = Study("benchmark-epistasis", 2, _plan, _search, 1, TIMED, mode="local", checkable=_checkable, labels=LABELS)
+EPISTASIS = Study(
+    "benchmark-epistasis",
+    2,
+    _plan,
+    ByMethod(_search, RANKERS),
+    checks=1,
+    volatile=TIMED,
+    mode="local",
+    checkable=_checkable,
+    labels=LABELS,
+)

@@ -1,6 +1,5 @@
 """What the benchmark's studies share: how a unit names its method and its data, and how a fit is timed."""
 
-import sys
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
@@ -49,21 +48,20 @@ def file_fields(file: str) -> Row:
 
 
 @cache
-def warm_up(method: str) -> None:
+def warm_up(ranker: peers.Ranker) -> None:
     """Import the method and load its compiled code, on a tiny problem, so that neither is on the clock."""
     rng = np.random.default_rng(0)
     X = rng.integers(0, 3, (60, 80), np.int8)
-    measure.cpu_timed(RANKERS[method], X, rng.integers(0, 2, len(X)), [2], 0)
+    measure.cpu_timed(ranker, X, rng.integers(0, 2, len(X)), [2], 0)
 
 
 def ranked(
-    method: str, X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, **options: Any
+    ranker: peers.Ranker, X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, **options: Any
 ) -> tuple[np.ndarray | None, Row]:
-    """A method's columns, best first, and its CPU seconds; or None and the reason why it was skipped."""
+    """A method's columns, best first, and its CPU seconds; or None and the reason why it takes no such target."""
     try:
-        warm_up(method)
-        order, seconds = measure.cpu_timed(partial(RANKERS[method], **options), X, y, sizes, seed)
+        warm_up(ranker)
+        order, seconds = measure.cpu_timed(partial(ranker, **options), X, y, sizes, seed)
     except peers.UnsupportedError as reason:
-        print(f"{method} is skipped: {reason}.", file=sys.stderr)
         return None, {"skipped": str(reason)}
     return order, {"seconds": seconds, "machine": machine()}

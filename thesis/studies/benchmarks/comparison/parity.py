@@ -61,7 +61,7 @@ def allowed_failures(seeds: int) -> int:
 def _ladder(unit: Row, seed: int) -> list[Row]:
     """Double the columns until the method fails too often. A success ranks exactly the true columns first, in time."""
     method, order, limit, rows = unit["method"], unit["order"], unit["limit"], []
-    warm_up(method)
+    warm_up(peers.RANKERS[method])
     for columns in (width for width in COLUMNS if width <= unit["most"]):
         failures, trial = 0, generated.parity(ROWS, columns, order, seed)
         effort = limit if method == "FUSE" else _effort(method, trial, order, limit)

@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 
 from thesis.data import generated
+from thesis.evaluation.peers import Ranker
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
-from thesis.runner.study import Study
-from thesis.studies.benchmarks.comparison.methods import LABELS, method_fields, ranked
+from thesis.runner.study import ByMethod, Study
+from thesis.studies.benchmarks.comparison.methods import LABELS, RANKERS, method_fields, ranked
 
 Generator = Callable[..., generated.Arrays]
 
@@ -54,11 +55,11 @@ def _recovery_plan(scale: Scale) -> list[Row]:
     ]
 
 
-def _recovery(unit: Row, seed: int) -> list[Row]:
+def _recovery(ranker: Ranker, unit: Row, seed: int) -> list[Row]:
     """How many of the true causes are among as many first columns. Copies of one cause count once."""
     data, seed = _problem(unit)
     causes = len(set(data["family"]))
-    order, cost = ranked(unit["method"], data["X"], data["y"], [causes], seed)
+    order, cost = ranked(ranker, data["X"], data["y"], [causes], seed)
     if order is None:
         return [cost]
     return [{"found": len(set(data["family"][np.isin(data["relevant"], order)])), "causes": causes}]
@@ -68,4 +69,6 @@ def _checkable(unit: Row) -> bool:
     return unit["method"] == "FUSE" and unit["problem"] in PLAIN
 
 
-RECOVERY = Study("benchmark-recovery", 1, _recovery_plan, _recovery, checks=1, checkable=_checkable, labels=LABELS)
+RECOVERY = Study(
+    "benchmark-recovery", 1, _recovery_plan, ByMethod(_recovery, RANKERS), checks=1, checkable=_checkable, labels=LABELS
+)

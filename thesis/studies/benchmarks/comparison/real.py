@@ -14,10 +14,11 @@ from thesis.data import generated, named, public
 from thesis.evaluation import losses, peers
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
-from thesis.runner.study import Study
+from thesis.runner.study import ByMethod, Study
 from thesis.studies.benchmarks.comparison.methods import (
     LABELS,
     PUBLISHED,
+    RANKERS,
     TIMED,
     file_fields,
     method_fields,
@@ -112,14 +113,14 @@ def _plan(scale: Scale) -> list[Row]:
     return units
 
 
-def _judged(unit: Row, seed: int) -> list[Row]:
+def _judged(ranker: peers.Ranker, unit: Row, seed: int) -> list[Row]:
     """One ranking, and its loss under both judges at each of `SIZES`."""
     data = load(unit["data"], unit["table"])
     train, test = split_rows(data.y, unit["split"], unit["seed"], unit["most_rows"], data.get("groups"))
     X, y = data.X[train], data.y[train]
     sizes = [features_at(size, X.shape[1]) for size in SIZES]
     options = {name: unit[name] for name in ("iterations", "table") if "iterations" in unit}
-    order, cost = ranked(unit["method"], X, y, sorted(set(sizes)), unit["seed"] + unit["split"], **options)
+    order, cost = ranked(ranker, X, y, sorted(set(sizes)), unit["seed"] + unit["split"], **options)
     if order is None:
         return [cost]
     found = {}
@@ -139,4 +140,15 @@ def _checkable(unit: Row) -> bool:
 
 # Another version of scikit-learn may grow other trees, which moves a loss by about this much.
 _TOLERANCE = 0.03
-REAL = Study("benchmark", 3, _plan, _judged, 3, TIMED, _TOLERANCE, "local", _checkable, cover="method", labels=LABELS)
+REAL = Study(
+    "benchmark",
+    3,
+    _plan,
+    ByMethod(_judged, RANKERS),
+    volatile=TIMED,
+    tolerance=_TOLERANCE,
+    mode="local",
+    checkable=_checkable,
+    cover="method",
+    labels=LABELS,
+)

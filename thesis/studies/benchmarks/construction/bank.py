@@ -78,7 +78,7 @@ def _plan(scale: Scale) -> list[Row]:
     return [{"repeats": REPEATS(scale), "fold": fold} for fold in range(FOLDS * REPEATS(scale))]
 
 
-def _fold(unit: Row) -> list[Row]:
+def _fold(unit: Row, seed: int) -> list[Row]:
     X, y = load()
     splitter = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=unit["repeats"], random_state=unit["seed"])
     train, test = list(splitter.split(y, y))[unit["fold"]]
@@ -97,10 +97,6 @@ def _fold(unit: Row) -> list[Row]:
     return rows
 
 
-def _compute(unit: Row, seed: int) -> list[Row]:
-    return problems.or_committed(BANK, unit, _fold)
-
-
 def table(rows: pd.DataFrame) -> pd.DataFrame:
     """The p-value is that of the paired t-test, corrected for folds that share rows."""
     scores = rows.pivot_table("auc", "fold", "method", sort=False)
@@ -112,4 +108,4 @@ def table(rows: pd.DataFrame) -> pd.DataFrame:
     }).loc[scores.columns].fillna("").rename_axis("features").reset_index()  # fmt: skip
 
 
-BANK = Study("construction-bank", VERSION, _plan, _compute, checks=0)
+BANK = Study("construction-bank", VERSION, _plan, _fold, checks=1, tolerance=problems.TOLERANCE)

@@ -4,8 +4,7 @@ import numpy as np
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from thesis.construction import VERSION, evidence
-from thesis.data import public, related
-from thesis.evaluation import relational_peers
+from thesis.data import related
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -31,7 +30,7 @@ def _splits(unit: Row, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     return list(splitter.split(y, y))
 
 
-def _ours(unit: Row) -> list[Row]:
+def _ours(unit: Row, seed: int) -> list[Row]:
     data = problems.load(unit)
     X, (train, test) = problems.joined(data), _splits(unit, data.y)[unit["fold"]]
     plain = evidence.plain_aggregates(X[train], X)
@@ -46,7 +45,7 @@ def _featuretools(unit: Row) -> list[Row]:
     """A forest on all the features, and another on those that the first found most important."""
     data = problems.load(unit)
     train, test = _splits(unit, data.y)[unit["fold"]]
-    X = relational_peers.run("featuretools", data.main, data.related, train=train.tolist())[0].to_numpy()
+    X = problems.run_peer("featuretools", data, train=train.tolist())[0].to_numpy()
     forest = problems.forest().fit(X[train], data.y[train])
     best = X[:, np.argsort(-forest.feature_importances_)[:FEW]]
     error = problems.forest_error(best[train], data.y[train], best[test], data.y[test])
@@ -59,7 +58,7 @@ def _featuretools(unit: Row) -> list[Row]:
 def _khiops(unit: Row) -> list[Row]:
     data = problems.load(unit)
     tests = [test.tolist() for _, test in _splits(unit, data.y)]
-    answers = relational_peers.run("khiops", data.main, data.related, y=data.y.tolist(), tests=tests)[0]
+    answers = problems.run_peer("khiops", data, y=data.y.tolist(), tests=tests)[0]
     return answers.round(6).assign(method="Khiops").to_dict("records")
 
 
@@ -70,12 +69,8 @@ def _plan_ours(scale: Scale) -> list[Row]:
     return [{**unit, "fold": fold} for unit in _problems(scale) for fold in range(unit["folds"] * unit["repeats"])]
 
 
-def _compute_ours(unit: Row, seed: int) -> list[Row]:
-    return problems.or_committed(CONSTRUCTOR, unit, _ours)
-
-
-def _is_quick_and_at_hand(unit: Row) -> bool:
-    return unit["problem"] == "mutagenesis" and public.available("mutagenesis/atom.csv")
+def _is_quick(unit: Row) -> bool:
+    return unit["problem"] == "mutagenesis"
 
 
 def _plan_peers(scale: Scale) -> list[Row]:
@@ -84,16 +79,16 @@ def _plan_peers(scale: Scale) -> list[Row]:
 
 
 def _compute_peers(unit: Row, seed: int) -> list[Row]:
-    return problems.or_committed(PEERS, unit, _PEERS[unit["peer"]])
+    return _PEERS[unit["peer"]](unit)
 
 
 CONSTRUCTOR = Study(
     "construction-folds",
     VERSION,
     _plan_ours,
-    _compute_ours,
+    _ours,
     checks=1,
     tolerance=problems.TOLERANCE,
-    checkable=_is_quick_and_at_hand,
+    checkable=_is_quick,
 )
 PEERS = Study("construction-peers", 1, _plan_peers, _compute_peers, checks=0)  # the peers are not installed with us

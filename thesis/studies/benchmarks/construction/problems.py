@@ -1,21 +1,18 @@
 """What the constructor's studies share: the problems, and the forest that judges all features alike."""
 
-import sys
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
+from thesis.common.optional import UnavailableError
 from thesis.construction import FuseConstructor, RelatedTables
 from thesis.data import named, related
 from thesis.evaluation import relational_peers
 from thesis.runner.profiles import Knob
-from thesis.runner.run import COMMITTED
 from thesis.runner.store import Row
-from thesis.runner.study import Study
 
 CUSTOMERS = Knob("customers", 2000, 400, least=50)
 TOLERANCE = 0.03  # of a rechecked error: another version of the forest may decide a few test rows otherwise
@@ -54,15 +51,9 @@ def construct_and_judge(train: Any, y_train: np.ndarray, test: Any, y_test: np.n
     return {"error": error, "features": len(constructor.features_)}
 
 
-def or_committed(study: Study, unit: Row, compute: Callable[[Row], list[Row]]) -> list[Row]:
-    """Compute a unit. If its peer or its data is absent, say so, and return its committed rows, if it has any."""
-    if "peer" in unit and not relational_peers.available(unit["peer"]):
-        reason = f"{unit['peer']} is not installed, and {relational_peers.VARIABLE} is not set (see docs/construct.md)."
-    else:
-        try:
-            return compute(unit)
-        except named.DataUnavailableError as error:
-            reason = str(error)
-    rows = COMMITTED.read(study.name).get(study.key(unit), [])
-    print(f"{study.name}: {unit} {'keeps its committed rows' if rows else 'is skipped'}. {reason}", file=sys.stderr)
-    return rows
+def run_peer(peer: str, data: related.Related, **options: Any) -> tuple[pd.DataFrame, float]:
+    """What a peer returns for these tables, and the seconds that it took."""
+    if not relational_peers.available(peer):
+        variable = relational_peers.VARIABLE
+        raise UnavailableError(f"{peer} is not installed, and {variable} is not set (see docs/construct.md).")
+    return relational_peers.run(peer, data.main, data.related, **options)

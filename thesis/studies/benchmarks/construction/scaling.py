@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from thesis.construction import VERSION, FuseConstructor
 from thesis.data import related
-from thesis.evaluation import measure, relational_peers
+from thesis.evaluation import measure
 from thesis.runner.origin import machine
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
@@ -44,7 +44,7 @@ def _ours(unit: Row) -> Row:
 
 def _featuretools(unit: Row) -> list[Row]:
     data = _data(unit)
-    features, seconds = relational_peers.run("featuretools", data.main, data.related, train=[])
+    features, seconds = problems.run_peer("featuretools", data, train=[])
     return [_row(data, features.to_numpy(), seconds)]
 
 
@@ -62,7 +62,7 @@ def _row(data: related.Related, Z: np.ndarray, seconds: float) -> Row:
 
 def _compute(unit: Row, seed: int) -> list[Row]:
     if "peer" in unit:
-        return problems.or_committed(SCALING, unit, _featuretools)
+        return _featuretools(unit)
     return [measure.in_new_process(_ours, unit)]
 
 

@@ -177,6 +177,16 @@ def _real(unit: Row, seed: int) -> list[Row]:
 
 
 _CHECK: Row = {"volatile": ("selectors",), "tolerance": 0.01}  # scikit-learn's models differ a little between versions
-SYN = Study("local-syn", VERSION, _plan_syn, _syn, checks=0, **_CHECK)
+SYN = Study(
+    "local-syn",
+    VERSION,
+    _plan_syn,
+    _syn,
+    checks=1,
+    checkable=lambda unit: unit["problem"] == "Syn3" and unit["columns"] == 11,
+    **_CHECK,
+)
 REGIONS = Study("local-regions", VERSION, _plan_regions, _regions, checks=1, **_CHECK)
-REAL = Study("local-real", VERSION, _plan_real, _real, checks=0, **_CHECK)
+REAL = Study(
+    "local-real", VERSION, _plan_real, _real, checks=1, checkable=lambda unit: unit["table"] == "titanic", **_CHECK
+)

@@ -1,12 +1,12 @@
 """What the default subset costs a boosted model on the public tables, against all columns; and how its size varies."""
 
-from importlib.util import find_spec
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import r2_score, roc_auc_score
 
+from thesis.common.optional import imported
 from thesis.evaluation import measure
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
@@ -35,14 +35,13 @@ def _plan(scale: Scale) -> list[Row]:
 
 def _boosted_score(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
     """LightGBM's held-out R², or its AUC; for many classes, the mean of each one's against the rest."""
-    from lightgbm import LGBMClassifier, LGBMRegressor
-
+    lightgbm = imported("lightgbm")
     text = X.select_dtypes(exclude="number").columns
     X = (X.astype(dict.fromkeys(text, "category")) if len(text) else X).set_axis(range(X.shape[1]), axis=1)
     settings: Row = {**_BOOSTING, "colsample_bytree": _WIDE_SHARE if X.shape[1] > _WIDE else 1.0}
     if y.dtype.kind == "f":
-        return r2_score(y[test], LGBMRegressor(**settings).fit(X.iloc[train], y[train]).predict(X.iloc[test]))
-    model = LGBMClassifier(min_child_samples=int(np.clip(len(train) // 10, 5, 20)), **settings)
+        return r2_score(y[test], lightgbm.LGBMRegressor(**settings).fit(X.iloc[train], y[train]).predict(X.iloc[test]))
+    model = lightgbm.LGBMClassifier(min_child_samples=int(np.clip(len(train) // 10, 5, 20)), **settings)
     chances = np.asarray(model.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test]))
     classes = zip(model.classes_, chances.T, strict=True)
     return float(np.mean([roc_auc_score(y[test] == c, p) for c, p in classes if c in y[test]]))
@@ -84,9 +83,11 @@ def _sizes(unit: Row, _: int) -> list[Row]:
 
 
 def _checkable(unit: Row) -> bool:
-    return unit["table"] in _CHECKED and unit["columns"] == "selected" and find_spec("lightgbm") is not None
+    return unit["table"] in _CHECKED and unit["columns"] == "selected"
 
 
 # Another version of LightGBM may grow other trees, which moves a score by about this much.
 SUBSETS = Study("selector-subsets", 1, _plan, _judged, checks=1, tolerance=0.02, checkable=_checkable)
-SIZES = Study("selector-sizes", VERSION, _sizes_plan, _sizes, checks=0)
+SIZES = Study(
+    "selector-sizes", VERSION, _sizes_plan, _sizes, checks=1, checkable=lambda unit: unit["table"] in _CHECKED
+)

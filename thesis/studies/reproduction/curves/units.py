@@ -1,5 +1,6 @@
 """Slides 45 to 47: test error against the number of top-ranked features."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from thesis.evaluation.judge import Judge
 from thesis.evaluation.splits import FOLDS
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
-from thesis.runner.study import Study
+from thesis.runner.study import ByMethod, Study
 from thesis.studies.protocol import (
     BEST,
     DATA,
@@ -50,13 +51,24 @@ def _plan(name: str, scale: Scale) -> list[Row]:
     ]
 
 
-def _rank(unit: Row, judge: Judge, seed: int) -> np.ndarray:
-    X, y, count = judge.X[judge.train], judge.y[judge.train], max(unit["sizes"])
-    if "settings" in unit:
-        return new_search(judge, unit["settings"], seed).run(unit["iterations"]).ranking
-    if "trees" in unit:
-        return baselines.forest(X, y, count, seed, unit["trees"])
-    return {"CFS": cfs, "Lasso": baselines.lasso}[unit["method"]](X, y, count)
+def _search(unit: Row, judge: Judge, seed: int) -> np.ndarray:
+    return new_search(judge, unit["settings"], seed).run(unit["iterations"]).ranking
+
+
+def _forest(unit: Row, judge: Judge, seed: int) -> np.ndarray:
+    return baselines.forest(judge.X[judge.train], judge.y[judge.train], max(unit["sizes"]), seed, unit["trees"])
+
+
+def _unseeded(baseline: Callable[..., np.ndarray], unit: Row, judge: Judge, seed: int) -> np.ndarray:
+    return baseline(judge.X[judge.train], judge.y[judge.train], max(unit["sizes"]))
+
+
+_RANKERS = {
+    **dict.fromkeys(METHODS[:3], _search),
+    "CFS": partial(_unseeded, cfs),
+    "Random Forest": _forest,
+    "Lasso": partial(_unseeded, baselines.lasso),
+}
 
 
 def redundancy(X: np.ndarray) -> float:
@@ -83,8 +95,8 @@ def curve_rows(unit: Row, ranking: np.ndarray) -> list[Row]:
     return rows
 
 
-def _compute(unit: Row, seed: int) -> list[Row]:
-    return curve_rows(unit, _rank(unit, judge_of(unit), seed))
+def _compute(rank: Callable[[Row, Judge, int], np.ndarray], unit: Row, seed: int) -> list[Row]:
+    return curve_rows(unit, rank(unit, judge_of(unit), seed))
 
 
 def study_of(data: str) -> Study:
@@ -94,7 +106,7 @@ def study_of(data: str) -> Study:
         name,
         1,
         partial(_plan, data),
-        _compute,
+        ByMethod(_compute, _RANKERS),
         mode="threads",
         checkable=_checkable,
         cover="method",
