@@ -32,7 +32,6 @@ def pytest_runtest_call(item):
         raise
     if item.cell.execution_count is None and item.cell.source.strip():
         item.raise_cell_error("This cell has no stored output to compare with. Run `make figures`.")
-    question = {"finished": "get_ipython().last_execution_succeeded"}
-    reply = item.parent.kernel.kc.execute("", silent=True, user_expressions=question, reply=True, timeout=60)
-    if reply["content"]["user_expressions"]["finished"]["data"]["text/plain"] != "True":
+    question = "assert get_ipython().last_execution_succeeded"
+    if item.parent.kernel.kc.execute(question, silent=True, reply=True, timeout=60)["content"]["status"] != "ok":
         item.raise_cell_error("This cell stopped before its end, as at an unknown magic.")

@@ -52,7 +52,7 @@ def flags():
 
 def make():
     text = (HOME / "Makefile").read_text()
-    variables = set(re.findall(r"\$\((\w+)\)", text)) - {"BIN", "FLAGS", "pair"}
+    variables = set(re.findall(r"\$\((?:value )?(\w+)\)", text)) - {"BIN", "FLAGS", "GIVEN"}
     return {"targets": re.findall(r"^(\w+):", text, re.MULTILINE), "variables": sorted(variables)}
 
 
@@ -61,5 +61,6 @@ def notebooks():
     for path in sorted((HOME / "notebooks").glob("*.ipynb")):
         cells = json.loads(path.read_text("utf-8"))["cells"]
         (cell,) = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", []))
-        found[path.name] = [ast.unparse(line) for line in ast.parse("".join(cell["source"])).body]
+        lines = ast.parse("".join(cell["source"])).body
+        found[path.name] = [f"{line.target.id} = {ast.unparse(line.value)}" for line in lines]
     return found

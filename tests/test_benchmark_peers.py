@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,12 +10,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.utils import Bunch
 
 from thesis.bags.container import packed
-from thesis.data import generated
+from thesis.data import generated, public
 from thesis.evaluation import losses, measure, pair_test, peers, plink
-from thesis.studies.benchmarks.comparison import methods
+from thesis.runner.run import COMMITTED, Run
+from thesis.runner.update import update
+from thesis.studies.benchmarks.comparison import EPISTASIS, methods, real
 from thesis.studies.benchmarks.resources.speed import numpy_gram
+from thesis.studies.benchmarks.selector.subsets import SUBSETS
 
 
 def targets(signal):
@@ -26,7 +31,7 @@ def targets(signal):
 def test_peers_rank_plain_effects_first(method, kind):
     X = np.random.default_rng(0).standard_normal((300, 12))
     X[:, 0] = 1
-    order = methods.ranked(method, X, targets(2 * X[:, 7] + X[:, 4])[kind], [2, 6], 0)[0]
+    order = methods.ranked(methods.RANKERS[method], X, targets(2 * X[:, 7] + X[:, 4])[kind], [2, 6], 0)[0]
     assert order[:2].tolist() == [7, 4]
     assert len(set(order)) == 6
 
@@ -37,7 +42,7 @@ def test_turf_answers_each_size_and_skips_a_quantity():
     order = peers.turf(data["X"], data["y"], [2, 5], 0)
     assert set(order[:2]) == set(data["relevant"])
     assert len(set(order)) == 5
-    assert methods.ranked("TuRF", data["X"], data["X"][:, 0], [2], 0) == (None, {"skipped": "classes only"})
+    assert methods.ranked(peers.turf, data["X"], data["X"][:, 0], [2], 0) == (None, {"skipped": "classes only"})
 
 
 def test_mrmr_agrees_with_its_package():
@@ -68,11 +73,31 @@ def test_boost_finds_a_pair():
     assert set(plink.boost(data["X"], data["y"], [2], 0)) == set(data["relevant"])
 
 
-def test_boost_is_skipped_with_a_notice(monkeypatch, capsys):
+def test_without_plink_a_fresh_run_keeps_boosts_rows_and_another_leaves_them_out(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(plink, "PROGRAM", "no-such-plink")
-    data = generated.epistasis(100, 5)
-    assert methods.ranked("BOOST", data["X"], data["y"], [2], 0)[0] is None
-    assert "no-such-plink is not installed" in capsys.readouterr().err
+    monkeypatch.setenv("THESIS_JOBS", "1")
+    monkeypatch.setattr(public, "gametes", lambda *_: Bunch(**generated.epistasis(100, 5)))
+    monkeypatch.setattr(public, "available", lambda file: True)
+    boost = replace(EPISTASIS, plan=lambda scale: [u for u in EPISTASIS.plan(scale) if u["method"] == "BOOST"][:2])
+    update(run := Run(output=tmp_path), [boost], fresh=True)
+    assert run.store.records(boost.name).items() <= COMMITTED.records(boost.name).items()
+    assert run.tally == {"reused": 2}
+    other = Run(seed=1, output=tmp_path / "other")
+    assert other.rows(boost).empty and not other.store.read(boost.name)  # so they are computed once it is installed
+    assert capsys.readouterr().err.count("no-such-plink is not installed") == 2
+
+
+def test_a_check_is_skipped_with_a_notice_if_lightgbm_cannot_load(monkeypatch, capsys, tmp_path):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    monkeypatch.setattr(public, "available", lambda file: True)
+    monkeypatch.setattr(real, "load", lambda *_: Bunch(**generated.linear(90, 6)))
+    run = Run()
+    run.jobs = 1
+    run.check(SUBSETS)
+    assert not run.tally["checked"]
+    assert "a check is skipped. The package lightgbm cannot be loaded: Library not" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("kind", "chance"), [("two", 0.5), ("three", 0.55), ("quantity", 1.0)])

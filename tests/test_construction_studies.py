@@ -14,8 +14,8 @@ from thesis.cli import main
 from thesis.commands import saved
 from thesis.data import public, related
 from thesis.evaluation import relational_peers
-from thesis.runner.profiles import Scale
-from thesis.runner.run import COMMITTED
+from thesis.runner.run import COMMITTED, Run
+from thesis.runner.update import update
 from thesis.studies.benchmarks.construction import PEERS, bank, plots
 from thesis.studies.benchmarks.construction.comparison import OURS
 
@@ -50,11 +50,14 @@ def test_the_comparison_reports_a_loss_as_a_loss():
     assert table.loc["mean rank", OURS] == "1.50"
 
 
-def test_an_absent_peer_keeps_its_committed_rows_and_says_so(monkeypatch, capsys):
+def test_an_absent_peer_keeps_its_committed_rows_with_their_origin_and_says_so(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(relational_peers, "available", lambda peer: False)
-    unit = {**PEERS.plan(Scale())[0], "seed": 0}
-    assert PEERS.run(unit)[1] == COMMITTED.read(PEERS.name)[PEERS.key(unit)]
-    assert "keeps its committed rows. featuretools is not installed" in capsys.readouterr().err
+    monkeypatch.setenv("THESIS_JOBS", "1")
+    update(run := Run(output=tmp_path), [PEERS], fresh=True)
+    assert run.store.path(PEERS.name).read_bytes() == COMMITTED.path(PEERS.name).read_bytes()
+    said = capsys.readouterr()
+    assert "62 reused, 0 checked, 0 computed" in said.out
+    assert "62 units keep their committed rows" in said.err and "featuretools is not installed" in said.err
 
 
 @pytest.mark.slow

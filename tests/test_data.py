@@ -1,14 +1,22 @@
 import functools
 import http.server
+import os
+import socket
+import subprocess
+import sys
 import threading
+import time
 import zipfile
+from itertools import chain
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import ncompress
 import numpy as np
 import pooch
 import pytest
 
-from thesis.data import DataUnavailableError, downloads, load, named
+from thesis.data import DataUnavailableError, downloads, hosts, load, named, public
 
 X, Y, BAG = np.arange(1.0, 13).reshape(4, 3), np.array([1, -1, -1, 1]), np.array([0, 0, 1, 1])
 EXPECTED = {
@@ -101,15 +109,71 @@ def test_the_homes_own_files_work_in_the_users_folder(home, tmp_path, monkeypatc
     assert np.array_equal(load("colon").X, X)
 
 
-def test_a_busy_server_is_tried_again(home, monkeypatch):
+def test_a_host_that_has_failed_is_left_alone_for_a_while(home, monkeypatch, capsys):
     serve, refusals = http.server.SimpleHTTPRequestHandler.do_GET, [503]
     monkeypatch.setattr(
         http.server.SimpleHTTPRequestHandler,
         "do_GET",
         lambda self: self.send_error(refusals.pop()) if refusals else serve(self),
     )
+    for name in ("colon", "madelon"):
+        with pytest.raises(DataUnavailableError, match="HTTP status 503"):
+            load(name)
+    assert capsys.readouterr().err.count("Waiting for data from 127.0.0.1") == 1
+    monkeypatch.setattr(hosts, "_MEMORY", 0)
     assert np.array_equal(load("colon").X, X)
-    assert not refusals
+
+
+@pytest.mark.slow
+def test_a_host_that_never_answers_is_waited_for_once_by_a_run_and_its_kernels(monkeypatch):
+    monkeypatch.setattr(hosts, "PATIENCE", 0.2)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/file"
+        with pytest.raises(OSError, match="could not be fetched: TimeoutError"):
+            downloads.fetch(url)
+        script = f"from thesis.data.hosts import fetch; fetch({url!r})"
+        assert b"its host failed" in subprocess.run([sys.executable, "-c", script], capture_output=True).stderr
+        server.setblocking(False)
+        server.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_all_the_hosts_together_cost_under_a_minute():
+    urls = [downloads.UCI, downloads.PRINCETON, downloads.WEKA, *chain(*map(public.addresses, public.SOURCES))]
+    assert len({urlsplit(url).netloc for url in urls}) * hosts.PATIENCE < 60
+
+
+def test_a_slow_download_is_not_cut_short(home, monkeypatch):
+    def trickle(handler):
+        handler.send_response(200)
+        handler.end_headers()
+        for _ in range(15):
+            handler.wfile.write(bytes(2048))
+            time.sleep(0.1)
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", trickle)
+    monkeypatch.setattr(hosts, "PATIENCE", 1.0)
+    assert len(downloads.fetch(downloads.WEKA)) == 15 * 2048
+
+
+@pytest.mark.parametrize("legacy", [None, b"<html>We have moved.</html>"])
+@pytest.mark.parametrize(("name", "archive"), [("madelon", "171/madelon"), ("musk1", "74/musk+version+1")])
+def test_ucis_archive_serves_when_the_legacy_address_does_not(home, name, archive, legacy):
+    folder, path = home / name.rstrip("1"), home / f"static/public/{archive}.zip"
+    path.parent.mkdir(parents=True)
+    with zipfile.ZipFile(path, "w") as files:
+        for file in list(folder.rglob("*.*")):
+            files.write(file, file.relative_to(folder))
+            file.write_bytes(legacy) if legacy else file.unlink()
+    data = load(name)
+    assert data.source.endswith(".zip") and np.array_equal(data.X, X)
+
+
+def test_a_home_that_cannot_be_written_only_loses_the_cache(home, monkeypatch):
+    monkeypatch.setattr(named, "cache_folder", lambda: Path(os.devnull, "cache"))
+    assert np.array_equal(load("colon").X, X)
 
 
 def test_a_download_logs_nothing(home, caplog, monkeypatch):

@@ -129,3 +129,12 @@ def test_a_stored_method_run_as_a_newcomer_differs_from_itself_on_no_split():
 def test_a_comparison_that_cannot_be_paired_is_refused(bad):
     with pytest.raises(ValueError, match=f"^{next(iter(bad))} must"):
         compare_rankers(**{"data": "colon", "rankers": IN_ORDER, **bad})
+
+
+@pytest.mark.parametrize("best", [1, 3])
+def test_a_selectors_ranks_are_not_taken_for_indices(best):
+    """They count from 1, and RFE gives that rank to all the columns that it keeps."""
+    X = np.random.default_rng(0).normal(size=(60, 30))
+    ranks = np.maximum(np.roll(np.arange(1, 31), 20) - best + 1, 1)
+    with pytest.raises(ValueError, match=r"'ranks' must return .* np\.argsort\(ranking_\)"):
+        error_curves(X, X[:, 20] > 0, {"ranks": lambda X, y: ranks}, sizes=[1, 5])

@@ -85,6 +85,17 @@ def test_an_edit_to_code_recompiles_what_uses_it_and_one_to_a_comment_does_not(t
 
 
 @pytest.mark.slow
+def test_a_damaged_compile_cache_is_filled_again(tmp_path):
+    script = "from thesis.compute.random import *; print(below(new_state(0), 1) + 1, len(below.stats.cache_misses))"
+    assert python("-c", script, NUMBA_CACHE_DIR=str(tmp_path)) == ["1 1"]
+    for pattern, share in (("*.nbi", 0), ("*.nbi", 0.5), ("*.nbc", 0), ("*.nbc", 0.5)):
+        for file in tmp_path.rglob(pattern):
+            file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
+        assert python("-c", script, NUMBA_CACHE_DIR=str(tmp_path)) == ["1 1"]
+    assert python("-c", script, NUMBA_CACHE_DIR=str(tmp_path)) == ["1 0"]
+
+
+@pytest.mark.slow
 def test_a_users_own_functions_compile_from_a_cell_and_are_never_stale(tmp_path):
     head = "from thesis.compute.jit import compiled\n"
     (tmp_path / "caller.py").write_text(f"{head}from callee import b\n@compiled\ndef a(): return b()")

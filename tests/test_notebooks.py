@@ -15,7 +15,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from thesis.cli import main
-from thesis.commands.figures import parameter
 from thesis.common.style import Plot
 from thesis.common.symbols import in_unicode, plain_markdown, typeset
 from thesis.evaluation.statistics import error_rate
@@ -143,22 +142,6 @@ def test_every_column_of_the_diagram_has_its_cell_on_the_diagonal(controls):
     cells = phases.shares(pd.DataFrame(units))
     assert not cells.duplicated(["m_pos", "m_neg"]).any()
     assert (cells.gap == 0).groupby(cells.r_pos).sum().eq(1).all()
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "value"),
-    [
-        ("include", "NO", "NO"),
-        ("include", "[NO, 01]", ["NO", "01"]),
-        ("groups", "1e3", "1e3"),
-        ("reading", "{ignore: [no, 1.50], transpose: yes}", {"ignore": ["no", "1.50"], "transpose": True}),
-        ("reading", "{separator: ';', header_line: 2}", {"separator": ";", "header_line": 2}),
-        ("c_e", "1e-4", 1e-4),
-        ("orders", "[3, 4]", [3, 4]),
-    ],
-)
-def test_names_stay_text_on_the_command_line(name, text, value):
-    assert parameter(name, text) == value
 
 
 def test_too_few_splits_cannot_tell():

@@ -1,6 +1,8 @@
 import gzip
 import hashlib
 import io
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -110,6 +112,26 @@ def test_only_a_sound_download_is_cached(pin, monkeypatch):
         public.read("titanic.csv")
     assert public.read("titanic.csv") == b"right"
     assert public.read("titanic.csv") == b"right"  # no answer is left, so this came from the cache
+
+
+def test_a_download_serves_though_it_cannot_be_cached(pin, monkeypatch):
+    pin("titanic.csv", b"right", save=False)
+    monkeypatch.delenv("THESIS_OFFLINE")
+    monkeypatch.setattr(public, "cache_folder", lambda: Path(os.devnull, "cache"))
+    monkeypatch.setattr(downloads, "fetch", lambda url: b"right")
+    assert public.read("titanic.csv") == b"right"
+
+
+def test_a_table_of_pmlb_has_a_second_address(pin, monkeypatch):
+    def fetch(url):
+        if url != "https://github.com/EpistasisLab/pmlb/raw/master/datasets/churn/churn.tsv.gz":
+            raise OSError("HTTP status 404")
+        return b"right"
+
+    pin("churn.tsv.gz", b"right", save=False)
+    monkeypatch.delenv("THESIS_OFFLINE")
+    monkeypatch.setattr(downloads, "fetch", fetch)
+    assert public.read("churn.tsv.gz") == b"right"
 
 
 def test_gametes_hides_its_causal_snps_among_noise(pin):

@@ -11,10 +11,9 @@ from studies import TOY
 
 from thesis.data import named
 from thesis.runner import origin
-from thesis.runner.run import COMMITTED, HOME, RowsDifferError, Run
+from thesis.runner.run import HOME, RowsDifferError, Run
 from thesis.runner.store import DamagedRowWarning, Store
 from thesis.runner.update import absence, update
-from thesis.studies.catalogue import STUDIES
 from thesis.studies.reproduction.curves.units import CURVES
 from thesis.studies.reproduction.phases.units import DIAGRAM
 
@@ -133,22 +132,6 @@ def test_without_data_stored_rows_serve_and_generated_data_stands_in(tmp_path, m
         update(Run(output=tmp_path), [CURVES["colon"]], fresh=True)
     rows = Run("quick", output=tmp_path, splits=1, iterations=50, trees=5).rows(CURVES["colon"])
     assert set(rows["data"]) == {"generated-colon"}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("study", STUDIES, ids=lambda study: study.name)
-def test_the_committed_rows_are_exactly_the_plan(study):
-    stored = COMMITTED.read(study.name)
-    assert set(stored) == {study.key(unit) for unit in Run().units(study, stored)}
-
-
-@pytest.mark.slow
-def test_the_code_still_computes_committed_rows():
-    run = Run()
-    run.jobs = 1
-    for study in (DIAGRAM, CURVES["colon"]):
-        run.check(replace(study, checks=1, cover=None))
-    assert run.tally["checked"] == 1 + (not named.why_unavailable("colon"))
 
 
 def test_format_1_opens_and_a_later_format_is_refused(tmp_path, monkeypatch):

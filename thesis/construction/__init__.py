@@ -14,4 +14,4 @@ from thesis.construction.relations import RelatedTables, UnmatchedKeysWarning
 
 __all__ = ["FuseConstructor", "RelatedTables", "UnmatchedKeysWarning"]
 
-VERSION = 6  # raise it with any change to what FuseConstructor computes, or to its speed: its studies then run again
+VERSION = 6  # part of the keys of its studies' units, and so of their seeds

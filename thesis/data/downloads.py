@@ -1,4 +1,4 @@
-"""Where each data set is published, and how to read its files."""
+"""Where each data set is published, and how to fetch and read its files."""
 
 import html
 import io
@@ -6,18 +6,20 @@ import re
 import zipfile
 from collections.abc import Callable
 from functools import cache, partial
+from urllib.parse import urljoin
 
 import numpy as np
 import pandas as pd
 from scipy.io import arff
 from unlzw3 import unlzw
 
+from thesis.data.hosts import fetch as fetch
+
 Arrays = dict[str, np.ndarray]
 Fetch = Callable[[str], bytes]
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
-UCI_ARCHIVES = "https://archive.ics.uci.edu/static/public"  # where UCI now offers each set's files, in one ZIP
-_ARCHIVES = {
+_ARCHIVES = {  # where UCI now offers each set's files, in one ZIP
     "madelon": "171/madelon.zip",
     "arcene": "167/arcene.zip",
     "musk1": "74/musk+version+1.zip",
@@ -37,7 +39,7 @@ def ways(name: str, fetch: Fetch) -> list[Fetch]:
     fetch = cache(fetch)
 
     def from_archive(url: str) -> bytes:
-        address, file = f"{UCI_ARCHIVES}/{_ARCHIVES[name]}", url.rpartition("/")[2]
+        address, file = urljoin(UCI, f"/static/public/{_ARCHIVES[name]}"), url.rpartition("/")[2]
         with zipfile.ZipFile(io.BytesIO(fetch(address))) as archive:
             for member in archive.namelist():
                 if member.rpartition("/")[2] == file:

@@ -16,7 +16,7 @@ from sklearn.utils import Bunch
 
 from thesis.common.files import write_atomically
 from thesis.common.optional import UnavailableError
-from thesis.data import downloads, generated, hosts
+from thesis.data import downloads, generated
 
 
 class DataUnavailableError(UnavailableError):
@@ -117,7 +117,7 @@ def _from_raw_files(name: str, folder: Path | None) -> tuple[dict[str, np.ndarra
         if os.environ.get("THESIS_OFFLINE"):
             raise OSError(f"THESIS_OFFLINE is set, so {url} was not fetched")
         sources.append(url)
-        return hosts.fetch(url)
+        return downloads.fetch(url)
 
     failures = []
     for way in downloads.ways(name, read):

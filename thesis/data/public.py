@@ -18,7 +18,7 @@ import pandas as pd
 from scipy.io import arff, loadmat
 from sklearn.utils import Bunch
 
-from thesis.data import hosts
+from thesis.data import downloads
 from thesis.data.named import DataUnavailableError, cache_folder, save_in_cache
 
 HOST = "https://raw.githubusercontent.com"
@@ -70,7 +70,7 @@ def read(file: str) -> bytes:
     failures = []
     for address in addresses(file):
         try:
-            content = _verified(file, hosts.fetch(address), address)
+            content = _verified(file, downloads.fetch(address), address)
         except (OSError, ValueError) as error:
             failures.append(str(error))
             continue

@@ -13,4 +13,4 @@ from thesis.local.estimator import LocalSelector
 
 __all__ = ["LocalSelector"]
 
-VERSION = 1  # raise it with any change to what LocalSelector computes: its studies then run again
+VERSION = 1  # part of the keys of its studies' units, and so of their seeds

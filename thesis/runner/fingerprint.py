@@ -87,31 +87,38 @@ def _tokens(value: Any, definitions: Definitions, seen: list[Any]) -> Iterator[T
         yield Name(value.__name__, EVERYTHING) if value.__name__ in definitions else value.__name__
     elif inspect.ismethod(value):
         yield from _tokens([value.__func__, value.__self__], definitions, seen)
+    elif isinstance(value, property):
+        yield from _tokens(value.fget, definitions, seen)
+    elif isinstance(value, FunctionType) and _is_users(value.__globals__.get("__name__"), definitions):
+        yield from _code_tokens(value.__code__, value.__globals__, definitions, [*seen, value])
+        yield from _tokens([value.__defaults__, value.__kwdefaults__, _closure(value)], definitions, [*seen, value])
+    elif hasattr(value, "__wrapped__"):  # by a decorator, such as `cache` or `compiled`
+        yield from _tokens(value.__wrapped__, definitions, [*seen, value])
     elif callable(value) and hasattr(value, "__qualname__"):
-        yield from _callable_tokens(inspect.unwrap(value), definitions, [*seen, value])
+        yield from _callable_tokens(value, definitions, [*seen, value])
     else:
         yield from _tokens(type(value), definitions, seen)
-        if not _is_installed(type(value)) and hasattr(value, "__dict__"):
+        if not _is_installed(type(value).__module__) and hasattr(value, "__dict__"):
             yield from _tokens(vars(value), definitions, [*seen, value])
         else:
             yield _content(value)
 
 
 def _callable_tokens(value: Any, definitions: Definitions, seen: list[Any]) -> Iterator[Token]:
-    """A function or a class."""
+    """A class, or a function that is not the user's."""
     module = getattr(value, "__module__", None) or ""
     if module in definitions:
         yield definitions.find(module, value.__qualname__.partition(".")[0])
-    elif _is_installed(value):
-        yield value.__qualname__
-        return
-    elif isinstance(value, type):
-        members = {name: one for name, one in vars(value).items() if callable(one) or not name.startswith("_")}
+        yield from _tokens(_closure(value), definitions, seen)
+    elif isinstance(value, type) and not _is_installed(module):
+        members = {name: one for name, one in vars(value).items() if callable(one) or not name.startswith("__")}
         yield from _tokens([value.__bases__, members], definitions, seen)
-    elif isinstance(value, FunctionType):
-        yield from _code_tokens(value.__code__, value.__globals__, definitions, seen)
-        yield from _tokens([value.__defaults__, value.__kwdefaults__], definitions, seen)
-    yield from _tokens([cell.cell_contents for cell in getattr(value, "__closure__", None) or ()], definitions, seen)
+    else:
+        yield value.__qualname__
+
+
+def _closure(function: Any) -> list[Any]:
+    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
 
 
 def _code_tokens(code: CodeType, names: dict[str, Any], definitions: Definitions, seen: list[Any]) -> Iterator[Token]:
@@ -124,23 +131,22 @@ def _code_tokens(code: CodeType, names: dict[str, Any], definitions: Definitions
             yield from _tokens(constant, definitions, seen)
     used = [names[name] for name in code.co_names if name in names]
     for value in used:
-        if isinstance(value, ModuleType):  # only the attributes that the function names
-            if not _is_installed(value):
-                used.extend(
-                    one
-                    for name in code.co_names
-                    if (one := getattr(value, name, None)) is not None and not any(one is old for old in used)
-                )
-        else:
+        if not isinstance(value, ModuleType):
             yield from _tokens(value, definitions, seen)
+        elif not _is_installed(value.__name__):  # of a module, only the attributes that the function names
+            attributes = (getattr(value, name, None) for name in code.co_names)
+            used.extend(one for one in attributes if one is not None and not any(one is old for old in used))
 
 
-def _is_installed(value: Any) -> bool:
-    """Whether a module, function or class belongs to Python or to a library, and not to this package or its user."""
-    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None) or ""
-    if name in LOADED or name == "__main__" or name not in sys.modules:
+def _is_installed(module: str | None) -> bool:
+    """Whether a module belongs to Python or to a library, and not to this package or its user."""
+    if module is None or module in LOADED or module == "__main__" or module not in sys.modules:
         return False
-    return (getattr(sys.modules[name], "__file__", None) or _INSTALLED[0]).startswith(_INSTALLED)
+    return (getattr(sys.modules[module], "__file__", None) or _INSTALLED[0]).startswith(_INSTALLED)
+
+
+def _is_users(module: str | None, definitions: Definitions) -> bool:
+    return not (module and module in definitions) and not _is_installed(module)
 
 
 def _content(value: Any) -> str:

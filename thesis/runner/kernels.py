@@ -7,23 +7,31 @@ from queue import Empty
 from typing import Any
 
 import zmq.asyncio
+from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
 
+class _Client(AsyncKernelClient):
+    """Asynchronous, since only then does papermill notice that a kernel has died."""
+
+    def start_channels(self, *_: bool, **__: bool) -> None:
+        """Only those for requests and for output: each holds files open."""
+        super().start_channels(shell=True, iopub=True, stdin=False, hb=False, control=False)
+
+
 class Kernel(KernelManager):
     """A kernel of this very interpreter, whichever kernels the user has installed.
 
-    Papermill opens a client for each notebook, and leaves it open if the kernel is not its own. This keeps track of
-    them. They are asynchronous, since only then does papermill notice that a kernel has died.
+    Papermill opens a client for each notebook, and leaves it open if the kernel is not its own. This closes them.
     """
 
     def __init__(self) -> None:
         super().__init__(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-            client_class="jupyter_client.asynchronous.AsyncKernelClient",
+            client_factory=_Client,
             context=zmq.Context.instance(),  # a context of its own would hold five more files open
         )
         self._clients: list[Any] = []

@@ -19,7 +19,7 @@ from thesis.fuse.tree import ITERATIONS, NONE, ROOT, Tree, has_room, make_room, 
 from thesis.search.gains import Gains
 
 ADD, DROP, SWAP = range(3)
-VERSION = 1  # raise it with any change to the subsets that a seed gives
+VERSION = 1  # part of the keys of its studies' units, and so of their seeds
 BATCH = 8  # subsets in a round. On the development tables, rounds of one were hardly better
 _GROWTH, _MOST_CELLS = 100, 1 << 20  # a round grows to 1% of the iterations so far, while its arrays stay small
 _STARTS, _LARGEST_START = 32, 128  # random subsets come first. Small ones did best, and moves can grow them

@@ -7,4 +7,4 @@ explain/     what `explain` adds
 notices      what may mislead a selection
 """
 
-VERSION = 5  # raise it with any change to what FuseSelector computes, or to its speed: its studies then run again
+VERSION = 5  # part of the keys of its studies' units, and so of their seeds
