@@ -92,7 +92,7 @@ def test_a_check_is_skipped_with_a_notice_if_lightgbm_cannot_load(monkeypatch, c
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
     monkeypatch.setattr(public, "available", lambda file: True)
-    monkeypatch.setattr(real, "load", lambda *_: Bunch(**generated.linear(90, 6)))
+    monkeypatch.setattr(real, "load", lambda *_: Bunch(**generated.linear(90, 12)))
     run = Run()
     run.jobs = 1
     run.check(SUBSETS)
