@@ -97,6 +97,26 @@ def test_a_users_rows_outlive_later_edits_that_were_kept(committed, tmp_path, mo
     assert first_value_and_cost(Run(seed=1, output=tmp_path), NEW) == (10, 6)
 
 
+def test_the_sample_for_keeping_is_of_the_edited_units(committed, monkeypatch):
+    def halves(odd):
+        plan = [{"n": n, "method": "even" if n < 5 else "odd"} for n in range(6)]
+        compute = ByMethod(lambda method, unit, seed: [{"value": method()}], {"even": lambda: 0, "odd": odd})
+        return replace(OLD, name="halves", plan=lambda scale: plan, compute=compute, checks=1)
+
+    Run(output=committed).rows(halves(lambda: 1))
+    monkeypatch.setenv("THESIS_EDITED", "keep")
+    with pytest.raises(RowsDifferError):
+        Run(output=committed).rows(halves(lambda: 2))
+
+
+def test_committed_rows_that_new_code_no_longer_plans_are_dropped_and_a_users_are_not(committed, tmp_path, monkeypatch):
+    Run(seed=1, output=tmp_path).rows(OLD)
+    monkeypatch.setenv("THESIS_EDITED", "recompute")
+    for run, count in ((Run(output=committed), 1), (Run(seed=1, output=tmp_path), 6)):
+        run.rows(replace(NEW, plan=lambda scale: [{"n": 0}]))
+        assert len(run.store.read("toy")) == count
+
+
 def test_only_the_edited_method_is_computed_again(tmp_path):
     def rows(second):
         compute = ByMethod(lambda method, unit, seed: [{"value": method()}], {"a": lambda: 1, "b": second})

@@ -91,7 +91,7 @@ class Ledger:
             write_atomically(self.path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
-def agreements(stores: Iterable[Store]) -> dict[str, set[str]]:
+def _agreements(stores: Iterable[Store]) -> dict[str, set[str]]:
     """For each fingerprint in these stores' ledgers, the earlier ones whose rows it gives too."""
     found: dict[str, set[str]] = {}
     for store in stores:
@@ -99,6 +99,22 @@ def agreements(stores: Iterable[Store]) -> dict[str, set[str]]:
             for code, earlier in entries.items():
                 found.setdefault(code, set()).update(earlier)
     return found
+
+
+def current_and_outdated(
+    study: Study, stores: list[Store], ledgers: list[Store]
+) -> tuple[dict[str, Row], dict[str, Row]]:
+    """By key: the stores' records that today's code would compute, and the others. A later store's prevail."""
+    today, agreeing = todays_code(study), _agreements(ledgers)
+    current, outdated = {}, {}
+    for store in stores:
+        for key, record in store.records(study.name).items():
+            old, new = code_of(record), today(record["unit"])
+            if old == new or old in agreeing.get(new, ()):
+                current[key] = record
+            else:
+                outdated[key] = record
+    return current, {key: record for key, record in outdated.items() if key not in current}
 
 
 def keep(study: Study, outdated: list[Row], store: Store, others: list[Store]) -> None:

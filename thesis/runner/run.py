@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 import os
 import shlex
 import shutil
@@ -18,6 +17,7 @@ from tqdm import tqdm
 from thesis.common.optional import UnavailableError
 from thesis.data import named, public
 from thesis.runner import edits, workers
+from thesis.runner.checks import RowsDifferError, confirms, spread
 from thesis.runner.fingerprint import is_ours
 from thesis.runner.parameters import read
 from thesis.runner.profiles import PROFILES, Scale
@@ -34,10 +34,6 @@ SHARED_STORE = "THESIS_SWEEP_RESULTS"  # tells the kernels of a sweep the folder
 def base_folder() -> Path:
     """Where figures/ and runs/ are written."""
     return HOME if IN_CHECKOUT else Path.cwd()
-
-
-class RowsDifferError(ValueError):
-    """The code no longer computes a stored row."""
 
 
 class Run:
@@ -113,22 +109,18 @@ class Run:
                     kept += self._keep({study: records})
         return kept
 
-    def sample(self, study: Study) -> list[Row]:
-        """The stored units that `check` computes again: spread over the plan, or one for each covered value."""
+    def sample(self, study: Study, among: Container[str] | None = None) -> list[Row]:
+        """The stored units that `check` computes again. `among` narrows the choice to some keys."""
         stored = self._any_stored(study)
-        units = [u for u in self.units(study, stored) if study.key(u) in stored and study.checkable(u)]
-        units = list(filter(self._has_data, units)) if study.checks else []
-        golden = (math.sqrt(5) - 1) / 2  # its multiples follow no period of the plan
-        if study.cover:
-            values = dict.fromkeys(unit[study.cover] for unit in units)
-            parts = [[unit for unit in units if unit[study.cover] == value] for value in values]
-            return [part[int(i * golden % 1 * len(part))] for i, part in enumerate(parts)]
-        count = min(study.checks, len(units))
-        return [units[int((i + i * golden % 1) * len(units) / count)] for i in range(count)]
+        keys = stored if among is None else among
+        units = [unit for unit in self.units(study, stored) if study.key(unit) in keys and study.checkable(unit)]
+        return spread(study, list(filter(self._has_data, units))) if study.checks else []
 
     def check(self, *studies: Study, meanwhile: Callable[[], object] = tuple) -> None:
         """Compute a sample of each study's stored units again, while `meanwhile` runs, and fail if one differs."""
-        sample = [(study, unit) for study in studies for unit in self.sample(study)]
+        self._check([(study, unit) for study in studies for unit in self.sample(study)], meanwhile)
+
+    def _check(self, sample: list[tuple[Study, Row]], meanwhile: Callable[[], object] = tuple) -> None:
         results = workers.compute_mixed([(study.for_checking(), unit) for study, unit in sample], self.jobs, meanwhile)
         bar = tqdm(results, "checking stored rows", len(sample), unit="unit", leave=False, disable=None, delay=1)
         for result, (study, unit) in zip(bar, sample, strict=True):
@@ -136,8 +128,7 @@ class Run:
                 print(f"{study.name}: a check is skipped. {result.lacking}", file=sys.stderr)
                 continue
             old, new = self._any_stored(study)[study.key(unit)]["rows"], json.loads(to_text(result.rows))
-            among = bool(new) and all(any(same_rows(kept, row, study) for kept in old) for row in new)
-            if not (among if study.shortened else same_rows(old, new, study)):
+            if not confirms(study, old, new):
                 raise RowsDifferError(
                     f"The study {study.name!r} no longer gives its stored rows for {unit}.\n"
                     f"stored: {to_text(old)[:400]}\nnow:    {to_text(new)[:400]}\n"
@@ -171,23 +162,11 @@ class Run:
             self.absent.add(name)
         return name not in self.absent
 
-    def _stores(self) -> list[Store]:
-        """Where rows are read from. The last is written to, and its rows come first."""
+    def _stored(self, study: Study) -> tuple[dict[str, Row], dict[str, Row]]:
+        """By key: the records that today's code would compute, and the others. This run's own come first."""
         inherits = self.reuse_committed and self.store.folder != COMMITTED.folder
-        return [COMMITTED, self.store] if inherits else [self.store]
-
-    def _stored(self, study: Study, stores: list[Store] | None = None) -> tuple[dict[str, Row], dict[str, Row]]:
-        """By key: the records that today's code would compute, and the others."""
-        today, agreements = edits.todays_code(study), edits.agreements([COMMITTED, self.store])
-        current, outdated = {}, {}
-        for store in stores or self._stores():
-            for key, record in store.records(study.name).items():
-                old, new = edits.code_of(record), today(record["unit"])
-                if old == new or old in agreements.get(new, ()):
-                    current[key] = record
-                else:
-                    outdated[key] = record
-        return current, {key: record for key, record in outdated.items() if key not in current}
+        stores = [COMMITTED, self.store] if inherits else [self.store]
+        return edits.current_and_outdated(study, stores, ledgers=[COMMITTED, self.store])
 
     def _any_stored(self, study: Study) -> dict[str, Row]:
         current, outdated = self._stored(study)
@@ -205,10 +184,11 @@ class Run:
         return [outdated[key] for key in map(study.key, units) if key in outdated]
 
     def _keep(self, outdated: dict[Study, list[Row]]) -> list[Study]:
-        self.check(*outdated)
+        samples = {study: self.sample(study, {one["key"] for one in outdated[study]}) for study in outdated}
+        self._check([(study, unit) for study, units in samples.items() for unit in units])
         for study, records in outdated.items():
             edits.keep(study, records, self.store, [COMMITTED])
-            how = "" if self.sample(study) else ", none of which can be checked here"
+            how = "" if samples[study] else ", none of which can be checked here"
             print(f"{study.name}: kept {len(records)} units{how}.", file=sys.stderr)
         return list(outdated)
 
@@ -229,13 +209,15 @@ class Run:
                     self.tally["computed"] += 1
         if lacking:
             self._do_without(study, lacking)
-        self.store.tidy(study.name)
+        is_committed = self.store.folder == COMMITTED.folder  # a race on new code may need other units
+        self.store.tidy(study.name, without=self._stored(study)[1] if is_committed else ())
         records = self.store.records(study.name)
         return {key: records[key] for key in codes.keys() - self._left_out}
 
     def _do_without(self, study: Study, lacking: dict[str, str]) -> None:
         """A unit that this machine cannot compute keeps its committed record, origin and all, or is left out."""
-        committed, reasons = self._stored(study, [COMMITTED])[0], " ".join(dict.fromkeys(lacking.values()))
+        committed = edits.current_and_outdated(study, [COMMITTED], ledgers=[COMMITTED, self.store])[0]
+        reasons = " ".join(dict.fromkeys(lacking.values()))
         kept, left_out = lacking.keys() & committed.keys(), lacking.keys() - committed.keys()
         if left_out and self.canonical:
             raise UnavailableError(f"{len(left_out)} units of {study.name!r} must be computed, and cannot. {reasons}")
@@ -260,15 +242,3 @@ class Run:
         if self._outdated(study):
             return f"{edits.VARIABLE}={edits.RECOMPUTE} {self._command()}"
         return self._command("--fresh", "--study", study.name)
-
-
-def same_rows(old: Any, new: Any, study: Study) -> bool:
-    """Whether two results agree, but for the study's tolerance and its volatile columns."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        names = (old.keys() | new.keys()) - set(study.volatile)
-        return all(same_rows(old.get(name), new.get(name), study) for name in names)
-    if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(same_rows(a, b, study) for a, b in zip(old, new, strict=True))
-    if isinstance(old, float) and isinstance(new, float):
-        return abs(old - new) <= study.tolerance or (math.isnan(old) and math.isnan(new))
-    return bool(old == new)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import warnings
+from collections.abc import Container
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -79,16 +80,16 @@ class Store:
         with self.lock():
             self._replace(study, [old for old in self._lines(study) if mark not in old] + [line])
 
-    def tidy(self, study: str) -> None:
-        """Drop damaged lines, and order the rest by key, so that the file does not depend on who wrote first."""
-        self.adopt(study, self)
+    def tidy(self, study: str, without: Container[str] = ()) -> None:
+        """Drop damaged lines and these keys, and order the rest, so that it does not matter who wrote first."""
+        self.adopt(study, self, without)
 
-    def adopt(self, study: str, other: "Store") -> None:
+    def adopt(self, study: str, other: "Store", without: Container[str] = ()) -> None:
         """Take another store's rows in place of those with the same keys."""
         with self.lock():
             records = self._scan(study)[0] | other._scan(study)[0]
             lines = {record["key"]: line for line, record in records.items()}
-            self._replace(study, [lines[key] for key in sorted(lines)])
+            self._replace(study, [lines[key] for key in sorted(lines) if key not in without])
 
     def lock(self) -> FileLock:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from thesis.data import named
 from thesis.runner import edits
-from thesis.runner.run import COMMITTED, Run, same_rows
+from thesis.runner.checks import same_rows
+from thesis.runner.run import COMMITTED, Run
 from thesis.runner.store import Store
 from thesis.runner.study import Study
 
