@@ -9,6 +9,7 @@ import matplotlib
 import nbformat
 import numpy as np
 import pytest
+from matplotlib.colors import PowerNorm
 from matplotlib.patches import Circle
 
 from thesis.common.style import Plot
@@ -38,6 +39,11 @@ DRAWING = {
     "arrow": (3, 0.5),
     "radius": 0.2,
     "marker": "o",
+    "size": 6,
+    "format": "{x:.3g}",
+    "norm": PowerNorm(1, 0, 1),
+    "dashes": "-",
+    "layer": 1,
 }
 
 
@@ -47,15 +53,17 @@ def drawn(**changes):
     figure.suptitle(one["heading"])
     lines, points, cells, image, bars = figure.subplots(1, 5)
     for sign, colour, name in zip((1, -1), one["colours"], one["names"], strict=True):
-        lines.plot(sign * one["line"], color=colour, label=name, marker=one["marker"])
-    lines.fill_between(range(30), 0, one["band"])
+        lines.plot(sign * one["line"], color=colour, label=name, marker=one["marker"], markersize=one["size"])
+    lines.fill_between(range(30), 0, one["band"], zorder=one["layer"])
+    lines.hlines(0.5, 0, 9, linestyles=one["dashes"])
+    lines.yaxis.set_major_formatter(one["format"])
     lines.set(ylim=one["limits"], ylabel=one["label"], title=one["title"], xscale=one["axis"])
     lines.annotate("here", one["arrow"], (5, 5), textcoords="offset points", arrowprops={"arrowstyle": "->"})
     lines.legend()
     points.scatter(*one["points"])
     points.add_patch(Circle((0.5, 0.5), one["radius"]))
     figure.colorbar(cells.pcolormesh(one["cells"], cmap=one["scale"], vmax=one["top"]))
-    image.imshow(one["image"], origin=one["origin"])
+    image.imshow(one["image"], origin=one["origin"], extent=(0, 1, 0, 1), norm=one["norm"])
     bars.bar(one["ticks"], one["bars"])
     return summary(figure)
 
@@ -73,6 +81,8 @@ CHANGES = [
     *[("cells", np.where(VALUES > 0.9, np.nan, VALUES)), ("origin", "upper"), ("scale", "viridis_r"), ("top", 2)],
     *[("bars", VALUES[2, :3]), ("ticks", ["b", "a", "c"]), ("limits", (1, 0)), ("axis", "symlog"), ("radius", 0.3)],
     *[("label", "accuracy"), ("title", "Arcene"), ("heading", "Cells"), ("arrow", (4, 0.5))],
+    *[("size", 5), ("format", "{x:.0%}"), ("norm", PowerNorm(2, 0, 1)), ("dashes", "--"), ("layer", 9)],
+    ("image", VALUES.reshape(30, 20)),
 ]
 
 

@@ -97,16 +97,37 @@ def test_a_users_rows_outlive_later_edits_that_were_kept(committed, tmp_path, mo
     assert first_value_and_cost(Run(seed=1, output=tmp_path), NEW) == (10, 6)
 
 
-def test_the_sample_for_keeping_is_of_the_edited_units(committed, monkeypatch):
+@pytest.mark.parametrize("checkable", [bool, lambda unit: unit["method"] == "even"])
+def test_the_sample_for_keeping_is_of_the_edited_units(committed, monkeypatch, checkable):
     def halves(odd):
         plan = [{"n": n, "method": "even" if n < 5 else "odd"} for n in range(6)]
         compute = ByMethod(lambda method, unit, seed: [{"value": method()}], {"even": lambda: 0, "odd": odd})
-        return replace(OLD, name="halves", plan=lambda scale: plan, compute=compute, checks=1)
+        return replace(OLD, name="halves", plan=lambda scale: plan, compute=compute, checks=1, checkable=checkable)
 
     Run(output=committed).rows(halves(lambda: 1))
     monkeypatch.setenv("THESIS_EDITED", "keep")
     with pytest.raises(RowsDifferError):
         Run(output=committed).rows(halves(lambda: 2))
+
+
+def test_keeping_one_committed_study_keeps_no_other_with_its_code(committed, monkeypatch):
+    Run(output=committed).rows(replace(OLD, name="twin"))
+    with monkeypatch.context() as patch:
+        patch.setenv("THESIS_EDITED", "keep")
+        Run(output=committed).rows(SAME)
+    with pytest.raises(EditedCodeError):
+        Run(output=committed).rows(replace(SAME, name="twin"))
+
+
+def test_a_run_gets_its_own_rows_though_other_code_stores_the_same_units_meanwhile(tmp_path, monkeypatch):
+    tidy = Store.tidy
+
+    def overtaken(store, name, **options):
+        monkeypatch.setattr(Store, "tidy", tidy)
+        Run(output=tmp_path).rows(NEW)
+
+    monkeypatch.setattr(Store, "tidy", overtaken)
+    assert first_value_and_cost(Run(output=tmp_path), OLD) == (0, 6)
 
 
 def test_committed_rows_that_new_code_no_longer_plans_are_dropped_and_a_users_are_not(committed, tmp_path, monkeypatch):
@@ -217,3 +238,18 @@ for addition in ("# A comment.", "COSTS = (1.0,)"):
     (checkout / "script.py").write_text(script)
     done = shell("python script.py", checkout)
     assert json.loads(done.stdout) == 400 and "Restart the kernel" in done.stderr
+
+
+@pytest.mark.slow
+def test_so_does_one_that_had_not_yet_loaded_the_runner(checkout):
+    script = """
+from pathlib import Path
+from thesis.bags import kernels
+path = Path(kernels.__file__)
+path.write_text(path.read_text("utf-8") + "_PROTOTYPES = 5\\n", "utf-8")
+from thesis.runner import Run
+from thesis.studies.reproduction.real_bags import units
+Run("quick").rows(units.REAL_BAGS)
+"""
+    (checkout / "script.py").write_text(script)
+    assert "Restart the kernel" in shell("python script.py", checkout).stderr

@@ -2,13 +2,17 @@
 
 import ast
 import shutil
+import sys
 import textwrap
 import threading
-from functools import partial
+from functools import cached_property, partial
 from types import ModuleType
 
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 
 from thesis.evaluation import baselines
 from thesis.runner.definitions import Definitions
@@ -46,6 +50,8 @@ PACKAGE = {
                 return 3
 
         def pick(low=0, high=5):
+            if low < 0:
+                raise ValueError("Too low.")
             return low - high
 
         def register(kind):
@@ -93,6 +99,7 @@ def of_package(folder, *edits):
         [("return 11", "return 12")],
         [("low=0, high=5", "high=0, low=5"), ("low - high", "high - low")],
         [("item[0]", "item[1]")],
+        [("low < 0", "low < 1")],
     ],
     ids=lambda edits: edits[0][1],
 )
@@ -115,6 +122,7 @@ def test_an_edit_to_anything_that_is_used_is_seen(tmp_path, edits):
         [("return rows + 1", "return 1 - rows")],
         [("'red'", "'blue'")],
         [("return 4", "return 0")],
+        [("Too low.", "Give more.")],
     ],
     ids=lambda edits: edits[0][1],
 )
@@ -124,7 +132,7 @@ def test_words_names_places_and_unused_code_do_not_count(tmp_path, edits):
 
 def test_a_fingerprint_is_the_same_in_every_python(tmp_path):
     """The committed ledger relies on it. A change to how code is spelled needs a migration of the ledgers."""
-    assert of_package(tmp_path) == "e586a1c8d999"
+    assert of_package(tmp_path) == "9966358559ce"
 
 
 @pytest.fixture
@@ -148,6 +156,8 @@ def changed_methods(study, methods, copy, file, old, new):
         ("fuse/reward.py", "votes[i] < positive_votes", "votes[i] <= positive_votes", METHODS[:3]),
         ("compute/simd_llvm.py", "align=4", "align=8", METHODS),
         ("evaluation/splits.py", "FOLDS = 5", "FOLDS = 4", METHODS),
+        ("data/hosts.py", "PATIENCE = 8.0", "PATIENCE = 30.0", []),
+        ("data/named.py", "Go online", "Connect", []),
     ],
 )
 def test_an_edit_outdates_the_methods_that_use_it(copy, file, old, new, methods):
@@ -219,6 +229,49 @@ def compute(unit, seed):
     others = [of_cell(cell.replace(*edit), **names) for edit in edits]
     others += [of_cell(cell, **names | change) for change in ({"X": np.arange(4)}, {"mine": other})]
     assert len({first, *others}) == 10
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "def compute(unit, seed):\n    from helpers import score\n    return score(unit)",
+        "def compute(unit, seed):\n    import helpers\n    return helpers.score(unit)",
+        "import helpers\ndef compute(unit, seed): return getattr(helpers, unit)(helpers.OTHER)",
+        "import helpers\ndef use(module): return module.score(1)\ndef compute(unit, seed): return use(helpers)",
+        "def score(x): return x + VALUE\ndef compute(unit, seed): return globals()[unit](seed)",
+        "from helpers import score\nmodel = make_pipeline(FunctionTransformer(score))\ncompute = lambda: model",
+        "model = make_pipeline(FunctionTransformer(lambda x: x), SVC(C=VALUE))\ncompute = lambda: model",
+        "import threading\nmodel = SVC(C=VALUE)\nmodel.A_lock = threading.Lock()\ncompute = lambda: model",
+        "class Own:\n    @cached_property\n    def size(self): return VALUE\ncompute = lambda: Own().size",
+        "class Own:\n    @classmethod\n    def size(cls): return VALUE\ncompute = Own.size",
+        "compute = lambda: SVC().fit([[0], [1]], [0, 1], sample_weight=dict(a=VALUE))",
+    ],
+)
+def test_a_users_code_is_seen_however_it_is_reached(cell, tmp_path, monkeypatch):
+    def with_value(value, folder):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "helpers.py").write_text(f"OTHER = 0\ndef score(x): return x + {value}")
+        with monkeypatch.context() as patch:
+            patch.syspath_prepend(tmp_path / folder)
+            names = {one.__name__: one for one in (make_pipeline, FunctionTransformer, SVC, cached_property)}
+            try:
+                return of_cell(cell.replace("VALUE", value), **names)
+            finally:
+                sys.modules.pop("helpers", None)
+
+    assert with_value("1", "first") == with_value("1", "again") != with_value("2", "edited")
+
+
+@pytest.mark.parametrize(
+    "body", ["from thesis.evaluation import baselines; baselines.lasso", "getattr(imported_before, unit)"]
+)
+def test_our_code_is_seen_through_an_import_or_a_look_up_in_a_users_function(body):
+    exec(f"def compute(unit, seed): {body}", names := {"imported_before": baselines})
+    assert ("thesis.evaluation.baselines", "lasso") in reached(names["compute"])
+
+
+def test_a_users_docstring_does_not_count():
+    assert of_cell("def compute():\n    'Words.'\n    return 3") == of_cell("def compute():\n    return 3")
 
 
 def test_a_users_function_counts_with_the_code_of_ours_that_it_calls():

@@ -103,6 +103,7 @@ def test_values_from_yaml_and_from_numpy_are_read(in_kernel):
         *[("11", "time_order", "maybe"), ("11", "reading", "transpose"), ("11", "reading", "{decimal: '")],
         *[("11", "reading", "{transposed: true}"), ("07", "splits", "2.5"), ("07", "splits", "True")],
         *[("07", "q", "0,9"), ("07", "q", "nan"), ("07", "k", "inf"), ("09", "sizes", "3;7"), ("07", "data", "[a")],
+        ("15", "evaluations", "1,000"),
     ],
 )
 def test_a_value_that_cannot_be_read_is_named(in_kernel, number, name, text):

@@ -75,6 +75,18 @@ def test_a_column_of_the_rows_is_never_overwritten_and_text_stays_in_the_folder(
     assert thesis.sweep(toy, {"q": [0.5]}, steps=2, output="out")["toy"].steps.tolist() == [0, 1, 0, 1]
 
 
+@pytest.mark.slow
+def test_a_default_is_a_group_of_its_own_and_a_notebook_without_rows_or_an_output_is_told_of(toy, capsys):
+    rows = thesis.sweep(toy, {"q": [None, 0.5]}, output="out")["toy"]
+    assert rows.groupby("q").value.max().to_dict() == {"default": 1, 0.5: 6}
+    Path(toy).write_text(Path(toy).read_text().replace("run.table(", "# "))
+    assert thesis.sweep(toy, {"q": [0.5]}, output="out") == {}
+    assert "reads no study" in capsys.readouterr().err
+    Path(toy).write_text(Path(toy).read_text().replace("output: str", "folder: str"))
+    with pytest.raises(ValueError, match="needs the parameter output"):
+        thesis.sweep(toy, {"q": [0.5]})
+
+
 @pytest.mark.parametrize(
     ("notebook", "grid", "fixed", "message"),
     [

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 PATIENCE = 8.0  # seconds without a byte. The data has five hosts, and together they must not cost a minute
 _MEMORY = 600  # seconds for which a host that has failed is left alone
 _FAILED = "THESIS_FAILED_HOSTS"  # in the environment, so that workers and kernels inherit it
-_NO_SUCH_FILE = (404, 410)  # the host itself works
+_NO_SUCH_FILE = (403, 404, 410)  # the host itself works
 
 _announced: set[str] = set()
 

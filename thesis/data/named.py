@@ -125,13 +125,13 @@ def _from_raw_files(name: str, folder: Path | None) -> tuple[dict[str, np.ndarra
         try:
             arrays = _verified(name, downloads.READERS[name](way), sources[0])
         except (OSError, ValueError, BadZipFile) as error:
-            failures.append(error)
+            failures.append(str(error) if isinstance(error, OSError) else f"{sources[-1]} was refused: {error}")
             continue
         archive = io.BytesIO()
         np.savez_compressed(archive, **arrays)  # type: ignore[arg-type]
         save_in_cache(cache_folder() / f"{name}.npz", archive.getvalue())
         return arrays, sources[0]
-    raise DataUnavailableError(f"The data set {name!r} is not available: {failures[0]}. {HOW_TO_GET}") from failures[0]
+    raise DataUnavailableError(f"The data set {name!r} is not available: {failures[0]}. {HOW_TO_GET}")
 
 
 def _verified(name: str, arrays: dict[str, np.ndarray], source: str) -> dict[str, np.ndarray]:

@@ -1,8 +1,8 @@
 """The package's code as a graph: what each top-level name is, and which others it uses.
 
-A definition is spelled as a list of tokens. Comments, docstrings, annotations, the names of local variables and the
-file that it lies in are left out, since none of them can change a result. The tokens are the same in every version of
-Python.
+A definition is spelled as a list of tokens. Comments, docstrings, annotations, the messages of errors, the names of
+local variables and the file that it lies in are left out, since none of them can change a result. The tokens are the
+same in every version of Python.
 """
 
 import ast
@@ -131,6 +131,8 @@ class Definitions:
                     yield ","
         elif isinstance(node, ast.Constant):
             yield ascii(node.value)
+        elif isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+            yield from self._spell(ast.Raise(node.exc.func), module, scopes)  # without its message
         elif path := _dotted(node):
             local = next((scope[path[0]] for scope in reversed(scopes) if path[0] in scope), None)
             yield from [local, *path[1:]] if local else self._resolve(module, path)

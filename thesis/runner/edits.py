@@ -36,6 +36,10 @@ def code_of(record: Row) -> str:
     return str(record.get("origin", {}).get("code", UNKNOWN))
 
 
+def seconds_of(record: Row) -> float:
+    return float(record.get("origin", {}).get("seconds", 0))
+
+
 def todays_code(study: Study, definitions: Definitions = fingerprint.LOADED) -> Callable[[Row], str]:
     """A function from a unit to the fingerprint of the code that would compute it now."""
     compute = study.compute
@@ -61,11 +65,13 @@ def unchanged_by_running(study: Study, units: list[Row]) -> Iterator[None]:
 
 def refuse_code_that_is_not_loaded(study: Study, units: list[Row]) -> None:
     """Python reads a file once, so a kernel that was started before an edit still runs the old code."""
-    on_disk = fingerprint.on_disk()
-    if on_disk is fingerprint.LOADED:
-        return
-    loaded, saved = todays_code(study), todays_code(study, on_disk)
-    if any(loaded(unit) != saved(unit) for unit in units):
+    on_disk, is_edited = fingerprint.on_disk(), False
+    if on_disk is not fingerprint.LOADED:
+        loaded, saved = todays_code(study), todays_code(study, on_disk)
+        is_edited = any(loaded(unit) != saved(unit) for unit in units)
+    if fingerprint.UNCERTAIN:
+        is_edited |= any(name.module in fingerprint.UNCERTAIN for name in fingerprint.reached(study.compute))
+    if is_edited:
         raise EditedCodeError(
             f"The code of {study.name!r} was edited after this process had loaded it. "
             "Restart the kernel, or run the command again."
@@ -91,13 +97,19 @@ class Ledger:
             write_atomically(self.path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
-def _agreements(stores: Iterable[Store]) -> dict[str, set[str]]:
-    """For each fingerprint in these stores' ledgers, the earlier ones whose rows it gives too."""
+def _agreements(study: Study, stores: list[Store]) -> dict[str, set[str]]:
+    """For each fingerprint in these stores' ledgers, the earlier ones whose rows it gives too.
+
+    A study with rows in the first store, the committed one, must be kept on its own sample. Any other, such as the
+    curves of a user's table, goes by the studies that have its code.
+    """
     found: dict[str, set[str]] = {}
+    is_committed = stores[0].path(study.name).is_file()
     for store in stores:
-        for entries in Ledger(store).read().values():
-            for code, earlier in entries.items():
-                found.setdefault(code, set()).update(earlier)
+        for name, entries in Ledger(store).read().items():
+            if name == study.name or not is_committed:
+                for code, earlier in entries.items():
+                    found.setdefault(code, set()).update(earlier)
     return found
 
 
@@ -105,7 +117,7 @@ def current_and_outdated(
     study: Study, stores: list[Store], ledgers: list[Store]
 ) -> tuple[dict[str, Row], dict[str, Row]]:
     """By key: the stores' records that today's code would compute, and the others. A later store's prevail."""
-    today, agreeing = todays_code(study), _agreements(ledgers)
+    today, agreeing = todays_code(study), _agreements(study, ledgers)
     current, outdated = {}, {}
     for store in stores:
         for key, record in store.records(study.name).items():
@@ -134,7 +146,7 @@ def keep(study: Study, outdated: list[Row], store: Store, others: list[Store]) -
 
 def summary(records: list[Row]) -> str:
     """How many units these are, and how long they took, as far as they say."""
-    minutes = sum(record.get("origin", {}).get("seconds", 0) for record in records) / 60
+    minutes = sum(map(seconds_of, records)) / 60
     cost = f"{minutes:.0f} core-minutes" if minutes < 120 else f"{minutes / 60:.0f} core-hours"
     return f"{len(records)} stored units" + (f", which took {cost}" if minutes >= 2 else "")
 

@@ -68,6 +68,8 @@ def _items(value: Any) -> list[Any]:
 
 def _whole_numbers(value: Any) -> list[int]:
     """Papermill prints a tuple or an array as text: "(3, 7)" or "[3 7]"."""
+    if isinstance(value, str) and re.search(r",0\d", value):  # 1,000 is not 1 and 0
+        raise ValueError
     items = value.strip().strip("[]()").replace(",", " ").split() if isinstance(value, str) else _items(value)
     return [_whole_number(item) for item in items]
 
@@ -161,11 +163,15 @@ def _read_all(given: Mapping[str, Any], kinds: Mapping[str, str | None]) -> dict
     return values
 
 
-def for_notebook(notebook: Path, given: Mapping[str, Any]) -> dict[str, Any]:
-    """These parameters, as the notebook will read them."""
+def declared_in(notebook: Path) -> dict[str, str | None]:
     cells = json.loads(notebook.read_bytes())["cells"]
     tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
-    kinds = declared("".join(tagged[0]["source"])) if tagged else {}
+    return declared("".join(tagged[0]["source"])) if tagged else {}
+
+
+def for_notebook(notebook: Path, given: Mapping[str, Any]) -> dict[str, Any]:
+    """These parameters, as the notebook will read them."""
+    kinds = declared_in(notebook)
     _refuse_unknown(given, kinds)
     return _read_all(given, kinds)
 

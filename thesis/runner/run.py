@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Container
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ IN_CHECKOUT = not (_PACKAGE / "_bundled").is_dir()
 HOME = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE / "_bundled"  # holds notebooks/ and figures/results/
 COMMITTED = Store(HOME / "figures" / "results")
 SHARED_STORE = "THESIS_SWEEP_RESULTS"  # tells the kernels of a sweep the folder of rows that its runs share
+READ_IN_SWEEP: dict[str, dict[str, pd.DataFrame]] = {}  # there, what the notebook has read: by study, then by plan
 
 
 def base_folder() -> Path:
@@ -64,7 +66,7 @@ class Run:
         self.edited = edits.choice()
         self.tally: Counter[str] = Counter()
         self.absent: set[str] = set()  # data sets that were wanted and not found
-        self.studies: list[Study] = []  # those whose rows were asked for
+        self._read: set[Study] = set()
         self._named_folder = bool(output)
         self._left_out: set[str] = set()  # the keys of units that this machine cannot compute
         self._narrowed: dict[Study, list[Row]] = {}
@@ -78,8 +80,8 @@ class Run:
         units = self.units(study, stored)
         edits.refuse_code_that_is_not_loaded(study, units)
         keys = [study.key(unit) for unit in units]
-        if study not in self.studies:
-            self.studies.append(study)
+        if study not in self._read:
+            self._read.add(study)
             self.tally["reused"] += sum(key in stored for key in keys)
         planned = list(zip(keys, units, strict=True))
         if missing := [unit for key, unit in planned if key not in stored and key not in self._left_out]:
@@ -87,7 +89,10 @@ class Run:
                 print(f"{study.name}: its code has changed for {edits.summary(again)}.", file=sys.stderr)
             stored |= self._compute(study, missing, len(units))
         rows = pd.DataFrame([{**unit, **row} for key, unit in planned if key in stored for row in stored[key]["rows"]])
-        return rows.replace(study.labels) if study.labels else rows
+        rows = rows.replace(study.labels) if study.labels else rows
+        if os.environ.get(SHARED_STORE):
+            READ_IN_SWEEP.setdefault(study.name, {})[digest(keys)] = rows.copy()
+        return rows
 
     def settle_edits(self, *studies: Study) -> list[Study]:
         """Deal with stored units whose code has changed, and return the studies that are kept. `rows` computes others.
@@ -184,7 +189,7 @@ class Run:
         return [outdated[key] for key in map(study.key, units) if key in outdated]
 
     def _keep(self, outdated: dict[Study, list[Row]]) -> list[Study]:
-        samples = {study: self.sample(study, {one["key"] for one in outdated[study]}) for study in outdated}
+        samples = {study: self._sample_of_edited(study, records) for study, records in outdated.items()}
         self._check([(study, unit) for study, units in samples.items() for unit in units])
         for study, records in outdated.items():
             edits.keep(study, records, self.store, [COMMITTED])
@@ -192,9 +197,19 @@ class Run:
             print(f"{study.name}: kept {len(records)} units{how}.", file=sys.stderr)
         return list(outdated)
 
+    def _sample_of_edited(self, study: Study, records: list[Row]) -> list[Row]:
+        """Some units of each fingerprint. Where the study's own sample has none, the quickest unit stands in."""
+        today, sample = edits.todays_code(study), list[Row]()
+        for code in dict.fromkeys(today(record["unit"]) for record in records):
+            own = sorted((record for record in records if today(record["unit"]) == code), key=edits.seconds_of)
+            usual = self.sample(study, among={record["key"] for record in own})
+            at_hand = (record["unit"] for record in own if study.checks and self._has_data(record["unit"]))
+            sample += usual or islice(at_hand, 1)
+        return sample
+
     def _compute(self, study: Study, missing: list[Row], planned: int) -> dict[str, Row]:
-        """Compute and store these units, and return the store's records."""
-        today, lacking = edits.todays_code(study), dict[str, str]()
+        """Compute and store these units, and return their records. Another run may store others under their keys."""
+        today, records, lacking = edits.todays_code(study), dict[str, Row](), dict[str, str]()
         codes = {study.key(unit): today(unit) for unit in missing}
         local = any(unit.get("data", "").startswith(named.OWN) for unit in missing)  # a user's table stays here
         results = workers.compute(study, missing, self.jobs, None if local else self.scheduler)
@@ -205,16 +220,16 @@ class Run:
                 if result.lacking:
                     lacking[key] = result.lacking
                 else:
-                    self.store.write(study.name, key, result.unit, result.rows, result.origin | {"code": codes[key]})
+                    origin = result.origin | {"code": codes[key]}
+                    records[key] = self.store.write(study.name, key, result.unit, result.rows, origin)
                     self.tally["computed"] += 1
         if lacking:
-            self._do_without(study, lacking)
+            records |= self._do_without(study, lacking)
         is_committed = self.store.folder == COMMITTED.folder  # a race on new code may need other units
         self.store.tidy(study.name, without=self._stored(study)[1] if is_committed else ())
-        records = self.store.records(study.name)
-        return {key: records[key] for key in codes.keys() - self._left_out}
+        return records
 
-    def _do_without(self, study: Study, lacking: dict[str, str]) -> None:
+    def _do_without(self, study: Study, lacking: dict[str, str]) -> dict[str, Row]:
         """A unit that this machine cannot compute keeps its committed record, origin and all, or is left out."""
         committed = edits.current_and_outdated(study, [COMMITTED], ledgers=[COMMITTED, self.store])[0]
         reasons = " ".join(dict.fromkeys(lacking.values()))
@@ -227,6 +242,7 @@ class Run:
         self._left_out |= left_out
         outcome = f"{len(kept)} units keep their committed rows, and {len(left_out)} are left out"
         print(f"{study.name}: {outcome}. {reasons}", file=sys.stderr)
+        return {key: committed[key] for key in kept}
 
     def _command(self, *options: str) -> str:
         """The command that draws everything in this run's profile, seed and folder."""

@@ -69,9 +69,11 @@ class Store:
         """Where each unit was computed, and at what cost. Units of format 1 do not say, and are left out."""
         return [record["origin"] for record in self._scan(study)[0].values() if "origin" in record]
 
-    def write(self, study: str, key: str, unit: Row, rows: list[Row], origin: Row) -> None:
-        record = {"format": FORMAT, "key": key, "unit": unit, "rows": rows, "origin": origin}
-        self.put(study, json.loads(to_text(record)))
+    def write(self, study: str, key: str, unit: Row, rows: list[Row], origin: Row) -> Row:
+        """Store a unit, and return its record as it will be read."""
+        record = json.loads(to_text({"format": FORMAT, "key": key, "unit": unit, "rows": rows, "origin": origin}))
+        self.put(study, record)
+        return record
 
     def put(self, study: str, record: Row) -> None:
         """Store a record as it is, in place of any with its key."""

@@ -3,6 +3,7 @@
 import math
 import pickle
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from itertools import product
@@ -13,7 +14,7 @@ import pandas as pd
 from joblib import effective_n_jobs
 
 from thesis.runner import parameters, workers
-from thesis.runner.run import HOME, SHARED_STORE, Run, base_folder
+from thesis.runner.run import HOME, READ_IN_SWEEP, SHARED_STORE, base_folder
 from thesis.runner.store import digest, to_text
 
 _LONGEST_NAME = 80  # of a run's folder
@@ -27,7 +28,7 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
     Parameters
     ----------
     notebook : str, int or Path
-        The number or the name of one of the book's notebooks, or the path of your own.
+        The number or the name of one of the book's notebooks, or the path of your own. That needs a parameter `output`.
     grid : dict
         From a parameter's name to a list of its values.
     **fixed
@@ -36,8 +37,10 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
 
     Returns
     -------
-    A dict from a study's name to a DataFrame of its rows in all the runs. Each parameter is a column, and `output`
-    gives the run's folder. If the rows have a column with a parameter's name and other values, as the snapshots of
+    A dict from a study's name to a DataFrame of its rows in all the runs. Each parameter is a column, in which None
+    is "default", and `output` gives the run's folder.
+
+    If the rows have a column with a parameter's name and other values, as the snapshots of
     notebook 09 have `iterations`, it stays as it is beside a fixed parameter, and becomes `row_iterations` beside a
     swept one.
     """
@@ -47,6 +50,10 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
     if not (source.suffix == ".ipynb" and source.is_file()):
         (source,) = execute.notebooks_named(HOME / "notebooks", str(notebook))
     output = parameters.read("output", fixed.pop("output", None), "str")
+    if "output" not in parameters.declared_in(source):
+        raise ValueError(
+            f"{source.name} needs the parameter output, in a cell tagged parameters, for each run's folder."
+        )
     fixed = parameters.for_notebook(source, fixed)
     points = _points(source, grid, fixed)
     folder = Path(output or base_folder() / "runs" / f"sweep-{source.stem}-{digest(fixed)[:6]}").expanduser().resolve()
@@ -60,7 +67,7 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
         tasks = []
         for point, own, file in zip(points, folders, files, strict=True):
             given = parameters.for_notebook(source, fixed | point | {"output": own})
-            afterwards = f"from {__name__} import _hand_over; _hand_over(globals(), {str(file)!r})"
+            afterwards = f"from {__name__} import _hand_over; _hand_over({str(file)!r})"
             tasks.append(execute.Task(source, own / source.name, given, afterwards))
         execute.execute_tasks(tasks, cores, {SHARED_STORE: str(folder / "results"), "THESIS_JOBS": str(share)})
         results = [pickle.loads(file.read_bytes()) for file in files]
@@ -69,6 +76,8 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
         runs = zip(results, points, folders, strict=True)
         parts = [(result[study], point | {"output": str(own)}) for result, point, own in runs if study in result]
         tables[study] = _joined(parts, fixed)
+    if not tables:
+        print(f"{source.name} reads no study, so there are no rows. Its runs are in {folder}", file=sys.stderr)
     return tables
 
 
@@ -94,6 +103,8 @@ def _points(source: Path, grid: Mapping[str, Iterable[Any]], fixed: Mapping[str,
 
 def _cell(value: Any) -> Any:
     """A parameter's value as a table can hold and group it. A list is written as on the command line."""
+    if value is None:  # pandas would leave it out of every group
+        return "default"
     if isinstance(value, list):
         return value[0] if len(value) == 1 else ",".join(map(str, value))
     return to_text(value) if isinstance(value, dict) else value
@@ -107,11 +118,11 @@ def _folder_name(point: Mapping[str, Any]) -> str:
     return name if safe == name and not has_capitals else f"{safe}-{digest(point)[:6]}"
 
 
-def _hand_over(variables: Mapping[str, Any], file: str) -> None:
+def _hand_over(file: str) -> None:
     """In a notebook's kernel, once it has ended: save the rows of every study that it read."""
-    runs = [value for value in variables.values() if isinstance(value, Run)]
-    tables = {study.name: run.rows(study) for run in runs for study in list(run.studies)}
+    tables = {study: pd.concat(plans.values()) for study, plans in READ_IN_SWEEP.items()}
     Path(file).write_bytes(pickle.dumps(tables))
+    READ_IN_SWEEP.clear()
 
 
 def _joined(parts: list[tuple[pd.DataFrame, dict[str, Any]]], fixed: Mapping[str, Any]) -> pd.DataFrame:
