@@ -203,18 +203,24 @@ def shell(command, folder):
     return subprocess.run(command, shell=True, cwd=folder, env=environment, text=True, capture_output=True)
 
 
-def edit(path, old, new):
-    assert old in path.read_text("utf-8")
-    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+def append(path, text):
+    path.write_text(path.read_text("utf-8") + text, "utf-8")
+
+
+ALWAYS_HALF = """
+def _half(unit, seed):
+    return [{"kernel": kernel, "accuracy": 0.5} for kernel in KERNELS]
+
+REAL_BAGS = Study(REAL_BAGS.name, REAL_BAGS.version, REAL_BAGS.plan, _half)
+"""
 
 
 @pytest.mark.slow
 def test_every_way_to_rerun_a_notebook_sees_an_edit(checkout):
     units = checkout / "thesis/studies/reproduction/real_bags/units.py"
-    edit(units, "    outer = ", "    # A comment.\n    outer = ")
-    edit(units, "models", "fitted")
+    append(units, "# A comment.\ndef unused(): ...\n")
     assert shell("thesis figures --notebook 04", checkout).returncode == 0
-    edit(units, "round(model.score([bags[i] for i in test], data.y[test]), 6)", "0.5")
+    append(units, ALWAYS_HALF)
     for command in ("thesis figures --notebook 04", "papermill notebooks/04_real_bags.ipynb out.ipynb"):
         done = shell(command, checkout)
         assert done.returncode == 1 and "THESIS_EDITED=recompute make figures" in done.stderr

@@ -1,7 +1,9 @@
 """Notebooks that fail, kernels that die, and the files that they hold open."""
 
+import gc
 import subprocess
 import sys
+import warnings
 
 import nbformat
 import psutil
@@ -11,6 +13,15 @@ from thesis.runner.execute import KERNEL, execute
 
 pytestmark = pytest.mark.slow
 FOR_EVER = "import time; time.sleep(3600)"  # a test that waits for this does not end
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left_open():
+    gc.collect()
+    with warnings.catch_warnings(record=True, action="always", category=ResourceWarning) as caught:
+        yield
+        gc.collect()
+    assert [str(one.message) for one in caught if one.category is ResourceWarning] == []
 
 
 def notebook(path, *cells):

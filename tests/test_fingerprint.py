@@ -140,33 +140,32 @@ def copy(tmp_path):
     return shutil.copytree(HOME / "thesis", tmp_path / "thesis", ignore=shutil.ignore_patterns("__pycache__"))
 
 
-def changed_methods(study, methods, copy, file, old, new):
-    text = (copy / file).read_text("utf-8")
-    assert old in text
-    (copy / file).write_text(text.replace(old, new), "utf-8")
+def changed_methods(study, methods, copy, file, name):
+    """After an edit to one definition."""
+    with (copy / file).open("a") as source:
+        source.write(f"{name} = edited({name})\n")
     before, after = todays_code(study), todays_code(study, Definitions(copy))
     return [method for method in methods if before({"method": method}) != after({"method": method})]
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "methods"),
+    ("file", "name", "methods"),
     [
-        ("evaluation/baselines.py", "alpha_min=1e-4", "alpha_min=1e-3", ["Lasso"]),
-        ("evaluation/baselines.py", "-model.feature_importances_", "model.feature_importances_", ["Random Forest"]),
-        ("fuse/reward.py", "votes[i] < positive_votes", "votes[i] <= positive_votes", METHODS[:3]),
-        ("compute/simd_llvm.py", "align=4", "align=8", METHODS),
-        ("evaluation/splits.py", "FOLDS = 5", "FOLDS = 4", METHODS),
-        ("data/hosts.py", "PATIENCE = 8.0", "PATIENCE = 30.0", []),
-        ("data/named.py", "Go online", "Connect", []),
+        ("evaluation/baselines.py", "lasso", ["Lasso"]),
+        ("evaluation/baselines.py", "forest", ["Random Forest"]),
+        ("fuse/reward.py", "auc", METHODS[:3]),
+        ("compute/simd_llvm.py", "load", METHODS),
+        ("evaluation/splits.py", "FOLDS", METHODS),
+        ("data/hosts.py", "PATIENCE", []),
+        ("data/named.py", "HOW_TO_GET", []),
     ],
 )
-def test_an_edit_outdates_the_methods_that_use_it(copy, file, old, new, methods):
-    assert changed_methods(CURVES["arcene"], METHODS, copy, file, old, new) == list(methods)
+def test_an_edit_outdates_the_methods_that_use_it(copy, file, name, methods):
+    assert changed_methods(CURVES["arcene"], METHODS, copy, file, name) == list(methods)
 
 
 def test_an_edit_to_the_selector_leaves_its_peers_rows(copy):
-    edit = "selection/pipeline.py", "def select(", "def select(extra, "
-    assert changed_methods(REAL, ["FUSE", "Lasso", "LightGBM"], copy, *edit) == ["FUSE"]
+    assert changed_methods(REAL, ["FUSE", "Lasso", "LightGBM"], copy, "selection/pipeline.py", "select") == ["FUSE"]
 
 
 def _rename_variables(function):

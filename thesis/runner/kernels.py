@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from queue import Empty
 from typing import Any
 
@@ -10,7 +10,7 @@ import zmq.asyncio
 from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
-from jupyter_core.utils import run_sync
+from jupyter_core.utils import ensure_event_loop, run_sync
 from nbclient.exceptions import DeadKernelError
 
 
@@ -72,14 +72,16 @@ class Kernel(KernelManager):
 
 @contextmanager
 def started(environment: Mapping[str, str]) -> Iterator[Kernel]:
-    kernel = Kernel()
-    arguments = ["--log-level=CRITICAL", "--HistoryManager.enabled=False"]
-    kernel.start_kernel(extra_arguments=arguments, env={**os.environ, **environment})
-    try:
-        yield kernel
-    except BaseException:
-        kernel.kill()  # if it has died, its workers have not
-        raise
-    finally:
-        kernel.close_clients()
-        kernel.shutdown_kernel()
+    """A running kernel. Use it in a thread of its own, since the thread's event loop is closed with it."""
+    with closing(ensure_event_loop()):
+        kernel = Kernel()
+        arguments = ["--log-level=CRITICAL", "--HistoryManager.enabled=False"]
+        kernel.start_kernel(extra_arguments=arguments, env={**os.environ, **environment})
+        try:
+            yield kernel
+        except BaseException:
+            kernel.kill()  # if it has died, its workers have not
+            raise
+        finally:
+            kernel.close_clients()
+            kernel.shutdown_kernel()
