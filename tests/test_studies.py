@@ -19,7 +19,7 @@ def test_the_code_still_computes_a_sample_of_the_rows(study, capsys):
         lacking.append(f"{study.name} is not checked without {', '.join(sorted(run.absent))}: see docs/data.md.")
     if lacking:
         pytest.skip(lacking[0])
-    assert run.tally["checked"] >= 1
+    assert run.tally["checked"] == len(run.sample(study)) > 0
 
 
 def test_only_timings_and_other_environments_go_unchecked():

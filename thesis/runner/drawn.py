@@ -4,7 +4,6 @@ Pixels differ with the font and the library that draws them, so this reads the f
 colours, labels and limits of each panel, in the units of its data.
 """
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, cast
@@ -24,6 +23,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch
 from matplotlib.text import Annotation, Text
 
+from thesis.runner.store import digest
+
 _SMALL = 1e-3  # a number counts by its logarithm above this size, and by its value below
 _SOMEWHERE = 0.618  # along an axis, where its format is tried
 _MISSING = 20.0  # stands for a number that is missing or infinite
@@ -40,10 +41,6 @@ def summary(figure: Figure) -> str:
     return "\n".join(lines)
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
-
-
 def _line(label: str, parts: list[Any]) -> str:
     """`parts` holds words, and arrays of numbers."""
     arrays: list[np.ndarray] = [
@@ -53,7 +50,7 @@ def _line(label: str, parts: list[Any]) -> str:
     numbers = np.arcsinh(np.concatenate([np.empty(0), *arrays]) / _SMALL)
     numbers = np.nan_to_num(numbers, nan=_MISSING, posinf=2 * _MISSING, neginf=-2 * _MISSING)
     weights = np.random.RandomState(0).uniform(1, 3, len(numbers))  # this generator's stream never changes
-    return f"{label}: words {digest(repr(words))}, {len(numbers)} numbers, checksum {weights @ numbers:.2f}"
+    return f"{label}: words {digest(words)}, {len(numbers)} numbers, checksum {weights @ numbers:.2f}"
 
 
 def _figure(figure: FigureBase) -> Iterator[Any]:

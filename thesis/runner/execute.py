@@ -27,7 +27,7 @@ class Task(NamedTuple):
     source: Path
     target: Path  # which may be the source
     parameters: dict[str, Any]
-    afterwards: str = ""  # code to run on its variables
+    afterwards: str = ""  # code for its kernel to run once it has ended
 
     @property
     def failed_copy(self) -> Path:

@@ -20,6 +20,7 @@ from thesis.report.spreadsheet import csv_bytes
 from thesis.runner import drawn
 from thesis.runner.parameters import refuse_unknown_parameters
 from thesis.runner.run import Run
+from thesis.runner.store import digest
 from thesis.runner.study import Study
 
 _PRINT_DPI, _SCREEN_DPI = 200, 100
@@ -93,7 +94,7 @@ class Chapter(Run):
         if show and len(table):
             _show(text, metadata)
         else:  # nbval compares a digest in its place
-            display({"text/markdown": "", "text/plain": f"{name}: {drawn.digest(text)}"}, raw=True, metadata=metadata)
+            display({"text/markdown": "", "text/plain": f"{name}: {digest(text)}"}, raw=True, metadata=metadata)
 
     def expect(self, holds: object, statement: str) -> None:
         """Check what the prose says of a random outcome. It must hold in the thesis's run; in another, it may not."""

@@ -143,7 +143,7 @@ class Run:
 
     def units(self, study: Study, stored: Container[str]) -> list[Row]:
         """The plan. Outside the canonical run, generated data stands in for a set that is needed and absent."""
-        units = [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
+        units = self._whole_plan(study)
         if study.after:
             if study not in self._narrowed:  # once, since each round of a race asks for all those before it
                 earlier, narrow = study.after
@@ -158,6 +158,10 @@ class Run:
         for name in sorted(lacking):
             print(f"{study.name}: {name} was not found, so GENERATED data stands in.", file=sys.stderr)
         return [{**u, "data": named.STAND_IN + u["data"]} if u.get("data") in lacking else u for u in units]
+
+    def _whole_plan(self, study: Study) -> list[Row]:
+        """Before an earlier study narrows it."""
+        return [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
 
     def _has_data(self, unit: Row) -> bool:
         name = unit.get("data", "")
@@ -183,7 +187,7 @@ class Run:
         if not outdated:
             return []
         if study.after and self._outdated(study.after[0]):  # which of its units are needed is not yet known
-            units = [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
+            units = self._whole_plan(study)
         else:
             units = self.units(study, outdated | current)
         return [outdated[key] for key in map(study.key, units) if key in outdated]

@@ -17,7 +17,7 @@ def _compare(study: Study, old: Store, new: Store) -> None:
     fresh = [record for key, record in new.records(study.name).items() if record != committed.get(key)]  # not copied
     if (shared := [record for record in fresh if record["key"] in before]) and study.checks:
         equal = sum(same_rows(before[record["key"]], record["rows"], study) for record in shared)
-        minutes = sum(record["origin"]["seconds"] for record in fresh) / 60
+        minutes = sum(map(edits.seconds_of, fresh)) / 60
         print(f"{study.name}: {equal} of {len(shared)} fresh units equal the stored ones ({minutes:.1f} core-minutes).")
 
 

@@ -47,7 +47,7 @@ def _effort(method: str, data: Row, order: int, seconds: float) -> float:
 
 
 def _plan(scale: Scale) -> list[Row]:
-    if not ORDERS(scale) or any(type(order) is not int or not 1 <= order < COLUMNS[0] for order in ORDERS(scale)):
+    if not ORDERS(scale) or any(not 1 <= order < COLUMNS[0] for order in ORDERS(scale)):
         raise ValueError(f"orders must list whole numbers from 1 to {COLUMNS[0] - 1}, not {list(ORDERS(scale))}.")
     common = {"seeds": PARITY_SEEDS(scale), "limit": PARITY_SECONDS(scale), "most": MOST_COLUMNS(scale)}
     return [{**method_fields(method), "order": order, **common} for order, method in product(ORDERS(scale), _METHODS)]

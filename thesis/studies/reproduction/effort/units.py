@@ -41,7 +41,7 @@ def _plan(data: str, splits: Knob[int], scale: Scale) -> list[Row]:
 
 def _other_sizes(data: str, scale: Scale) -> list[int]:
     """The sizes that are asked for, but for the main study's, and for those that would take all of a user's columns."""
-    if not SIZES(scale) or not all(type(size) is int and size > 0 for size in SIZES(scale)):
+    if not SIZES(scale) or not all(size > 0 for size in SIZES(scale)):
         raise ValueError(f"sizes must be a list of positive whole numbers, not {list(SIZES(scale))}.")
     n_features = _MADELON_FEATURES if data in ("madelon", RECIPE) else dataset(data).X.shape[1]
     return sorted({size for size in SIZES(scale) if size < n_features} - {top_size(n_features)})
