@@ -14,26 +14,29 @@ import numpy as np
 import pandas as pd
 import pytest
 from engines import run_sql
-from released_data import BAGS, BALLS, IN_BALL, PARITY_X, PARITY_Y, X, Y, shop
+from released_data import BAGS, BALLS, IN_BALL, PARITY_X, PARITY_Y, X, Y, patients, reward, shop, store, write_files
 
-from thesis import BagClassifier, FuseConstructor, FuseSelector, LocalSelector, report
+from thesis import BagClassifier, FuseConstructor, FuseSelector, LocalSelector, report, search_subsets
 from thesis.bags import BagRegressor
+from thesis.cli import main
 from thesis.common import pickling
 from thesis.construction.instances import as_tables
 
 FOLDER = Path(__file__).with_name("released")
+RELEASES = ["db1ea30", "0e197fa", "956d62c"]
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 needs_pandas_3 = pytest.mark.skipif(int(pd.__version__.split(".")[0]) < 3, reason="the files hold frames of pandas 3")
 
 
 def released(name):
-    """The estimator after a second round of pickling, in today's format, and what it should give."""
+    """What was stored, after a second round of pickling, in today's format, and what it should give."""
     path = FOLDER / f"{name}.pickle.gz"
     expected = json.loads(path.with_name("expected.json").read_text())[Path(name).name]
     estimator = pickle.loads(gzip.decompress(path.read_bytes()))
-    assert set(expected["attributes"]) <= set(vars(estimator))
-    assert estimator.get_params().keys() == type(estimator)().get_params().keys()
+    if hasattr(estimator, "fit"):
+        assert set(expected["attributes"]) <= set(vars(estimator))
+        assert estimator.get_params().keys() == type(estimator)().get_params().keys()
     return pickle.loads(pickle.dumps(estimator)), expected
 
 
@@ -50,7 +53,7 @@ def assert_opens_whole(selector, expected, table):
 
 @needs_pandas_3
 @pytest.mark.parametrize(
-    "name", ["db1ea30/guided", "db1ea30/published", "db1ea30/continuous", "0e197fa/guided", "0e197fa/published"]
+    "name", ["db1ea30/continuous", *(f"{release}/{kind}" for release in RELEASES for kind in ("guided", "published"))]
 )
 def test_a_released_selector_transforms_plots_and_takes_a_warm_start(name):
     selector, expected = released(name)
@@ -58,7 +61,7 @@ def test_a_released_selector_transforms_plots_and_takes_a_warm_start(name):
     with pytest.raises(ValueError, match="other data"):
         selector.fit(X + 1, Y)
     assert selector.fit(X, Y).n_iter_ == 600
-    if selector.published:
+    if selector.published or name.startswith("956d62c"):  # the default search has not changed since
         assert selector.ranking_.tolist() == expected["ranking_after_warm_start"]
         assert selector.scores_.tolist() == expected["scores_after_warm_start"]
     else:
@@ -83,9 +86,16 @@ def test_a_selector_with_no_tree_search_or_a_finished_one_keeps_its_findings(nam
 
 
 @needs_pandas_3
-@pytest.mark.parametrize(("name", "data"), [("related", shop()), ("bags", (BALLS, IN_BALL))])
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        *((f"{release}/related", shop()) for release in RELEASES[1:]),
+        *((f"{release}/bags", (BALLS, IN_BALL)) for release in RELEASES[1:]),
+        ("956d62c/linked", store()),
+    ],
+)
 def test_a_released_constructor_gives_the_same_features_and_sql(name, data):
-    constructor, expected = released(f"0e197fa/{name}")
+    constructor, expected = released(name)
     assert constructor.get_feature_names_out().tolist() == constructor.features_.feature.tolist() == expected["names"]
     np.testing.assert_allclose(constructor.transform(data[0][:10]), expected["values"], rtol=1e-12)
     tables = as_tables(data[0])
@@ -96,7 +106,79 @@ def test_a_released_constructor_gives_the_same_features_and_sql(name, data):
     assert len(constructor.fit(*data).features_) == len(expected["names"])
 
 
-@pytest.mark.parametrize("release", ["db1ea30", "0e197fa"])
+@needs_pandas_3
+def test_a_selector_of_columns_of_every_kind_and_its_explanation_open():
+    selector, expected = released("956d62c/screened")
+    table, y = patients()
+    assert_opens_whole(selector, expected, table)
+    explanation, expected = released("956d62c/explanation")
+    for one in (explanation, selector.explain(table, y, progress=False)):
+        assert repr(one) == expected["text"]
+        assert one.features.status.tolist() == expected["status"]
+        assert one.scores.score.tolist() == pytest.approx(expected["scores"], abs=1e-9)
+
+
+@needs_pandas_3
+def test_an_explanation_from_before_the_quoted_scores_still_prints():
+    explanation, expected = released("0e197fa/explanation")
+    assert explanation.features.status.tolist() == expected["status"]
+    assert "b and e" in repr(explanation)
+
+
+@needs_pandas_3
+@pytest.mark.parametrize("name", ["local", "local-regressor"])
+def test_a_released_local_selector_reads_and_predicts_as_it_did(name):
+    selector, expected = released(f"956d62c/{name}")
+    table = patients()[0][:40]
+    assert selector.apply(table).tolist() == expected["regions"]
+    assert selector.masks(table).tolist() == expected["masks"]
+    assert selector.predict(table).tolist() == pytest.approx(expected["predictions"], abs=1e-7)
+    assert list(selector.measure_next(table.assign(blood=np.nan, scan=np.nan))) == expected["next"]
+    if "probabilities" in expected:
+        np.testing.assert_allclose(selector.predict_proba(table), expected["probabilities"], atol=1e-7)
+    for plot in (report.plot_regions, report.plot_costs):
+        assert plot(selector).axes[0].has_data()
+
+
+@needs_pandas_3
+def test_released_tables_and_evidence_open():
+    tables, expected = released("956d62c/tables")
+    assert repr(tables) == expected["text"]
+    np.testing.assert_allclose(released("956d62c/linked")[0].transform(tables), expected["values"], rtol=1e-12)
+    evidence, _ = released("956d62c/evidence")
+    assert evidence.features.feature.tolist() == released("956d62c/related")[1]["names"]
+    (features, y, notices, columns), expected = released("956d62c/table")
+    assert (list(features.columns), y.name, notices) == (expected["columns"], "spent", expected["notices"])
+    assert columns.column.tolist() == ["id", "until", "member", "spent"]
+
+
+@pytest.mark.parametrize("name", ["0e197fa/search-discrete", "956d62c/search-discrete", "956d62c/search-consistent"])
+def test_a_released_search_result_opens_and_can_be_resumed(name):
+    result, expected = released(name)
+    assert (result.path, result.ranking.tolist()) == (expected["path"], expected["ranking"])
+    assert result.rewards.tolist() == expected["rewards"]
+    assert [reward(result.tree.subset(i)) for i in range(64)] == pytest.approx(expected["rewards"])
+    resumed = search_subsets(reward, 8, iterations=64, heuristic="consistent", random_state=0, resume=result)
+    assert resumed.rewards[:64].tolist() == expected["rewards"]
+    assert sorted(resumed.path) == [1, 4]
+    if "rewards_after_resume" in expected:
+        assert resumed.rewards.tolist() == expected["rewards_after_resume"]
+
+
+def test_a_released_published_search_goes_on():
+    search, expected = released("956d62c/published-search")
+    assert search.ranking.tolist() == expected["ranking"]
+    assert search.run(200).scores.tolist() == expected["scores_after_more"]
+
+
+@pytest.mark.parametrize("name", ["shop", "balls"])
+def test_released_saved_features_give_the_same_values(name, tmp_path):
+    saved, output = FOLDER / f"956d62c/{name}.json", tmp_path / "values.csv"
+    assert main(["apply", str(saved), *write_files(tmp_path)[name], "--output", str(output)]) == 0
+    pd.testing.assert_frame_equal(pd.read_csv(output), pd.read_csv(saved.with_suffix(".csv")), rtol=1e-12)
+
+
+@pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("kernel", ["averaging", "mean-embedding", "min-max", "max-similarity"])
 def test_a_released_classifier_predicts_as_it_did(release, kernel):
     classifier, expected = released(f"{release}/{kernel}")
@@ -106,8 +188,9 @@ def test_a_released_classifier_predicts_as_it_did(release, kernel):
     assert classifier.fit(BAGS, ["no", "yes"] * 10).decision_function(BAGS) == pytest.approx(decisions, abs=1e-2)
 
 
-def test_a_released_regressor_predicts_as_it_did():
-    regressor, expected = released("0e197fa/regressor")
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_a_released_regressor_predicts_as_it_did(release):
+    regressor, expected = released(f"{release}/regressor")
     assert regressor.predict(BAGS) == pytest.approx(expected["predictions"], abs=1e-7)
 
 
