@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psycopg
 
-from thesis.construction.dialects import identifier
+from thesis.tools.construction.dialects import identifier
 
 _TYPES = {"b": "BOOLEAN", "i": "BIGINT", "f": "DOUBLE PRECISION", "M": "TIMESTAMP", "O": "TEXT"}
 

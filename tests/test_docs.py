@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from thesis import FuseSelector
+from thesis.common.home import HOME
 from thesis.data import named
 from thesis.runner import readme
-from thesis.runner.run import HOME
 
 README = (HOME / "README.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"### (.*?)\n.*?```python\n(.*?)```", (HOME / "CONTRIBUTING.md").read_text("utf-8"), re.S))

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from thesis.runner.run import HOME
+from thesis.common.home import HOME
 
 FIT = """
 import numpy as np
@@ -70,10 +70,11 @@ print(sorted({"sklearn", "numba", "scipy", "matplotlib"} & sys.modules.keys()))
 
 @pytest.mark.slow
 def test_an_edit_to_code_recompiles_what_uses_it_and_one_to_a_comment_does_not(tmp_path):
-    for folder in ("thesis", "thesis/compute"):
+    for folder in ("thesis", "thesis/common", "thesis/compute"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "__init__.py").touch()
-    shutil.copy(HOME / "thesis/compute/jit.py", tmp_path / "thesis/compute")
+    for file in ("thesis/common/home.py", "thesis/compute/jit.py"):
+        shutil.copy(HOME / file, tmp_path / file)
     caller = "from thesis.compute.jit import compiled\nfrom thesis.record import Pair\n@compiled\ndef a():\n"
     script = "from thesis.first import a; print(a(), len(a.stats.cache_misses))"
     for fields, words, expected in (("a b", "One", "1 1"), ("b a", "One", "2 1"), ("b a", "Two\n# lines", "2 0")):

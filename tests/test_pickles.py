@@ -20,7 +20,7 @@ from thesis import BagClassifier, FuseConstructor, FuseSelector, LocalSelector, 
 from thesis.bags import BagRegressor
 from thesis.cli import main
 from thesis.common import pickling
-from thesis.construction.instances import as_tables
+from thesis.tools.construction.instances import as_tables
 
 FOLDER = Path(__file__).with_name("released")
 RELEASES = ["db1ea30", "0e197fa", "956d62c"]
@@ -208,16 +208,17 @@ def test_a_released_regressor_predicts_as_it_did(release):
     ],
 )
 @pytest.mark.filterwarnings("ignore::thesis.ChanceWarning")
-def test_a_new_pickle_names_no_class_of_ours_but_the_estimator(estimator, data):
+def test_a_new_pickle_names_no_class_of_ours_but_the_public_one(estimator, data):
     named = set()
 
     class Reader(pickle.Unpickler):
         def find_class(self, module, name):
-            named.update([name] if module.startswith("thesis") else [])
+            named.update([(module, name)] if module.startswith("thesis") else [])
             return super().find_class(module, name)
 
     Reader(io.BytesIO(pickle.dumps(estimator.fit(*data)))).load()
-    assert named == {type(estimator).__name__}
+    public_module = "thesis.bags" if isinstance(estimator, BagRegressor) else "thesis"
+    assert named == {(public_module, type(estimator).__name__)}
 
 
 @pytest.mark.parametrize("estimator", [FuseSelector(), BagClassifier()])
@@ -227,3 +228,25 @@ def test_a_pickle_of_a_later_format_is_refused(estimator, monkeypatch):
         later = pickle.dumps(estimator)
     with pytest.raises(ValueError, match="upgrade fuse-thesis"):
         pickle.loads(later)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from thesis.fuse.team import Nonsense",
+        "from thesis.selection.estimator import select",
+        "import thesis.core.trees",
+    ],
+)
+def test_an_old_module_serves_only_what_a_pickle_can_name(statement):
+    with pytest.raises(ImportError):
+        exec(statement)
+
+
+@needs_pandas_3
+def test_the_first_releases_scores_by_size_are_said_to_be_too_high():
+    old, recent = released("db1ea30/guided")[0], released("0e197fa/guided")[0]
+    assert "too high" in report.plot_sizes(old).get_label()
+    assert "too high" in old.explain(X, Y, progress=False).notices[-1]
+    assert "too high" not in report.plot_sizes(recent).get_label()
+    assert "too high" not in report.plot_sizes(old.fit(X, Y)).get_label()

@@ -2,8 +2,8 @@
 
 import pytest
 
+from thesis.cli.catalogue import STUDIES
 from thesis.runner.run import COMMITTED, Run
-from thesis.studies.catalogue import STUDIES
 
 pytestmark = pytest.mark.slow
 CHECKABLE = [study for study in STUDIES if study.checks]

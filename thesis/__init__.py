@@ -9,19 +9,21 @@ from thesis.common.pickling import serve_old_modules
 if TYPE_CHECKING:
     from thesis import bags, construction, data, report
     from thesis.bags.classifier import BagClassifier
-    from thesis.construction.estimator import FuseConstructor
-    from thesis.core.notices import ChanceWarning, SelectionWarning
     from thesis.evaluation.curves import error_curves
-    from thesis.local.estimator import LocalSelector
     from thesis.runner.sweeps import sweep
     from thesis.search.api import search_subsets
-    from thesis.selection.estimator import FuseSelector
-    from thesis.studies.reproduction.curves.newcomers import compare_rankers
+    from thesis.studies.curves.newcomers import compare_rankers
     from thesis.tables.reader import read_table
+    from thesis.tools.construction.estimator import FuseConstructor
+    from thesis.tools.core.notices import ChanceWarning, SelectionWarning
+    from thesis.tools.local.estimator import LocalSelector
+    from thesis.tools.selection.estimator import FuseSelector
+    from thesis.tools.selection.explain.explanation import Explanation
 
 __all__ = [
     "BagClassifier",
     "ChanceWarning",
+    "Explanation",
     "FuseConstructor",
     "FuseSelector",
     "LocalSelector",
@@ -40,13 +42,14 @@ __getattr__ = lazy_attributes(
     __name__,
     {
         "BagClassifier": "bags.classifier",
-        "ChanceWarning": "core.notices",
-        "FuseConstructor": "construction.estimator",
-        "FuseSelector": "selection.estimator",
-        "LocalSelector": "local.estimator",
-        "SelectionWarning": "core.notices",
+        "ChanceWarning": "tools.core.notices",
+        "Explanation": "tools.selection.explain.explanation",
+        "FuseConstructor": "tools.construction.estimator",
+        "FuseSelector": "tools.selection.estimator",
+        "LocalSelector": "tools.local.estimator",
+        "SelectionWarning": "tools.core.notices",
         "bags": "bags",
-        "compare_rankers": "studies.reproduction.curves.newcomers",
+        "compare_rankers": "studies.curves.newcomers",
         "construction": "construction",
         "data": "data",
         "error_curves": "evaluation.curves",

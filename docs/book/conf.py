@@ -63,7 +63,7 @@ def from_scikit_learn(app: Any, kind: str, name: str, member: Any, skip: bool, o
 
 
 def setup(app: Any) -> None:
-    for package in map(import_module, ("thesis.evaluation", "thesis.fuse", "thesis.report", "thesis.runner")):
+    for package in map(import_module, ("thesis.evaluation", "thesis.fuse", "thesis.runner")):
         vars(package).update({name: getattr(package, name) for name in package.__all__})  # autodoc sees no lazy name
     app.connect("autodoc-skip-member", from_scikit_learn)
     app.connect("doctree-read", name_folded_cells)

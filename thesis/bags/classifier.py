@@ -12,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from thesis.bags.container import listed
 from thesis.bags.kernels import KernelFunction
 from thesis.bags.machine import BagMachine
-from thesis.common.pickling import Versioned
+from thesis.common.pickling import Versioned, public_in
 
 
+@public_in("thesis")
 class BagClassifier(Versioned, ClassifierMixin, BagMachine):
     """A support vector machine on a kernel between bags. `X` is a list of 2-D arrays, one for each bag.
 

@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_array
 from thesis.bags.container import listed
 from thesis.bags.kernels import KernelFunction
 from thesis.bags.machine import BagMachine
-from thesis.common.pickling import Versioned
+from thesis.common.pickling import Versioned, public_in
 
 
+@public_in("thesis.bags")
 class BagRegressor(Versioned, RegressorMixin, BagMachine):
     """Support vector regression on a kernel between bags. The target is standardised, so its unit does not matter.
 

@@ -1,30 +1,34 @@
-"""Versions of pickled estimators. `thesis.migrations` upgrades old ones, and is loaded only when one is met.
+"""How our objects are pickled, so that later releases can open them.
 
-Today's pickles name the estimator's class, and none other of this package: they hold plain arrays and containers.
+A pickle names a public class, and none other of this package: it holds plain arrays and containers, and the number of
+its format. `thesis.tools.migrations` knows the older formats, and is loaded only when one is met.
 """
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
-FORMAT = 4  # format 0 is the first release's, which stored no number
+FORMAT = 5  # format 0 is the first release's, which stored no number
 _KEY = "_thesis_format"
-_MIGRATIONS = "thesis.migrations"
-_MOVED = {  # modules that old pickles name, and where their classes are now
-    "thesis.construction.queries": "thesis.construction.grammar.queries",
-    "thesis.construction.tables": "thesis.construction.relations",
-    "thesis.fuse.any_reward": "thesis.search.api",
-    "thesis.fuse.selector": "thesis.selection.estimator",
-    "thesis.selection.explanation": "thesis.selection.explain.explanation",
-}
-_GONE = {f"thesis.fuse.{name}" for name in ("team", "prepare", "guide", "problem", "settings")}
-_GONE |= {f"thesis.selection.{name}" for name in ("tree_search", "ensemble", "guided", "guide", "problem")}
+_MIGRATIONS = "thesis.tools.migrations"
+
+Class = TypeVar("Class", bound=type)
+
+
+def public_in(module: str) -> Callable[[Class], Class]:
+    """Pickles name this class by the public module that exports it, so that its file is free to move."""
+
+    def rename(cls: Class) -> Class:
+        cls.__module__ = module
+        return cls
+
+    return rename
 
 
 class Versioned:
-    """A mixin that stamps an estimator's pickle with its format. List it before `BaseEstimator`."""
+    """A mixin that stamps a pickle with its format. List it before `BaseEstimator`."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), _KEY: FORMAT}  # type: ignore[dict-item]
@@ -40,23 +44,12 @@ class Versioned:
 
 
 class _OldModules:
-    """An import hook, asked last, that serves the classes of modules which no longer exist."""
+    """An import hook. Python asks it last, and so only for a module that does not exist, as an old pickle may name."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _MOVED or name in _GONE else None  # type: ignore[arg-type]
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        record, home = import_module(_MIGRATIONS).Record, _MOVED.get(module.__name__)
-
-        def attribute(name: str) -> Any:
-            if name.startswith("_"):
-                raise AttributeError(name)
-            return getattr(import_module(home), name) if home else record
-
-        vars(module)["__getattr__"] = attribute
+        if not name.startswith("thesis.") or name.startswith("thesis.tools"):
+            return None
+        return import_module(_MIGRATIONS).old_module(name)
 
 
 def serve_old_modules() -> None:

@@ -6,6 +6,7 @@ import hashlib
 import sys
 from collections.abc import Callable
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,10 @@ import numba
 import numpy as np
 from numba.core import caching
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+from thesis.common.home import source_files
+
+_FILES = source_files()
+_MODULES = {path: module for module, path in _FILES.items()}
 
 
 @cache
@@ -29,18 +33,18 @@ def _code(source: Path) -> ast.Module:
 @cache
 def _imports(source: Path) -> frozenset[Path]:
     """The files of this package that a file imports, outside its functions."""
-    names, waiting = set(), list[ast.AST](_code(source).body)
+    package = _MODULES[source] if source.stem == "__init__" else _MODULES[source].rpartition(".")[0]
+    names = set()
+    waiting = list[ast.AST](_code(source).body)
     for node in waiting:
         if isinstance(node, ast.ImportFrom):
-            names |= {f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)}
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names |= {module, *(f"{module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.If | ast.Try):
             waiting.extend(ast.iter_child_nodes(node))
-    stems = [_PACKAGE.parent.joinpath(*name.split(".")) for name in names if name.startswith("thesis.")]
-    return frozenset(
-        path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.exists()
-    )
+    return frozenset(_FILES[name] for name in names if name.startswith("thesis.") and name in _FILES)
 
 
 @cache
@@ -89,7 +93,7 @@ class _Cache(caching.FunctionCache):
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`numba.njit`: compiled on first use, and run without the GIL. The package's own functions are cached on disk.
+    """`numba.njit`: compiled on first use, and run without the GIL. The project's own functions are cached on disk.
 
     Compiled functions get no memory manager, so they cannot allocate and pay for no reference counts. With
     NUMBA_DISABLE_JIT=1 they run as plain Python, where a debugger can step through them. None is passed to another
@@ -102,7 +106,7 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return np.errstate(all="ignore")(python)  # like compiled code, let integers wrap in silence
         dispatcher, source = numba.njit(**options)(python), Path(python.__code__.co_filename).resolve()
-        if source.is_relative_to(_PACKAGE):  # what other code depends on is not known, so its cache could be stale
+        if source in _MODULES:  # what other code depends on is not known, so its cache could be stale
             with contextlib.suppress(RuntimeError):  # numba found no writable folder: a read-only install and home
                 dispatcher._cache = _Cache(python, source)
         return dispatcher

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from thesis.core.schema import as_numbers
+from thesis.common.schema import as_numbers
 
 _MOST_ROWS = 10_000  # the judge holds two float32 matrices of rows x rows: 0.8 GB at this size
 _LEAST_IN_A_CLASS = 7  # leaves five in each training fold, one for each of the judge's own folds

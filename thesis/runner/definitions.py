@@ -55,12 +55,9 @@ class _Module:
 class Definitions:
     """The code of a package, as it was on disk when this was made."""
 
-    def __init__(self, folder: Path) -> None:
-        self._files = {}
-        self._dates = {path: os.path.getmtime(path) for path in folder.rglob("[!.]*.py")}
-        for path in self._dates:
-            module = ".".join(path.relative_to(folder.parent).with_suffix("").parts).removesuffix(".__init__")
-            self._files[module] = path.read_bytes(), path.stem == "__init__"
+    def __init__(self, files: dict[str, Path]) -> None:
+        self._dates = {path: os.path.getmtime(path) for path in files.values()}
+        self._files = {module: (path.read_bytes(), path.stem == "__init__") for module, path in files.items()}
         self._modules: dict[str, _Module] = {}
         self._tokens: dict[Name, list[Token]] = {}
 
@@ -73,6 +70,9 @@ class Definitions:
 
     def find(self, module: str, name: str) -> Name:
         """The definition of that name, or all of the module if it has none, as for a lambda."""
+        home = self._module(module).imports.get(name, "").rpartition(".")[0]
+        if home in self and name not in self._module(module).defining:  # a public class gives its public module
+            return self.find(home, name)
         return Name(module, name if name in self._module(module).defining else EVERYTHING)
 
     def tokens(self, name: Name) -> list[Token]:

@@ -5,18 +5,17 @@ import os
 import sys
 import time
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any
 
 import thesis
+from thesis.common.home import source_files
 from thesis.runner.definitions import Definitions, Name, Token
 from thesis.runner.live import Speller
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 # These cannot change a result: data is held to a checksum however it was fetched, and an origin is no result.
 _WITHOUT_EFFECT = {"thesis.data.downloads", "thesis.data.hosts", "thesis.common.files", "thesis.runner.origin"}
 
-LOADED = Definitions(_PACKAGE)  # what this process runs, whatever happens to the files later
+LOADED = Definitions(source_files())  # what this process runs, whatever happens to the files later
 # Unless it had loaded a module, and the file was saved, before the line above read it.
 UNCERTAIN = {
     name
@@ -30,7 +29,7 @@ def on_disk() -> Definitions:
     """The package's code as it is now."""
     global _latest
     if not _latest.is_current():
-        _latest = Definitions(_PACKAGE)
+        _latest = Definitions(source_files())
     return _latest
 
 

@@ -14,9 +14,9 @@ from matplotlib import rcParams
 from matplotlib.figure import Figure
 
 from thesis.common.files import write_atomically
+from thesis.common.spreadsheet import csv_bytes
 from thesis.common.style import styled
 from thesis.common.symbols import in_unicode, plain_markdown
-from thesis.report.spreadsheet import csv_bytes
 from thesis.runner import drawn
 from thesis.runner.parameters import refuse_unknown_parameters
 from thesis.runner.run import Run

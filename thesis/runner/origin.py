@@ -10,7 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+from thesis.common.home import HOME
+
 _LIBRARIES = ("fuse-thesis", "numba", "numpy", "pandas", "scikit-learn", "scipy")  # every study computes with these
 
 
@@ -22,15 +23,18 @@ def machine() -> str:
 
 
 def _git(*arguments: str) -> str:
-    return subprocess.run(["git", *arguments], cwd=_PACKAGE, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(["git", *arguments], cwd=HOME, capture_output=True, text=True).stdout.strip()
 
 
 def commit() -> str | None:
-    """The checkout's commit, with "+edits" if the package differs from it. An installed copy has none."""
-    if not ((_PACKAGE.parent / ".git").exists() and shutil.which("git")):
+    """The checkout's commit, with "+edits" if its code differs from it. An installed copy has none."""
+    if not ((HOME / ".git").exists() and shutil.which("git")):
         return None
     head = _git("rev-parse", "--short=10", "HEAD")
-    return head + "+edits" * bool(_git("--no-optional-locks", "status", "--porcelain", ".")) if head else None
+    if not head:
+        return None
+    is_edited = _git("--no-optional-locks", "status", "--porcelain", "thesis", "benchmarks")
+    return f"{head}+edits" if is_edited else head
 
 
 @cache

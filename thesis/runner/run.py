@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from thesis.common.home import HOME, IN_CHECKOUT
 from thesis.common.optional import UnavailableError
 from thesis.data import named, public
 from thesis.runner import edits, workers
@@ -25,9 +26,6 @@ from thesis.runner.profiles import PROFILES, Scale
 from thesis.runner.store import Row, Store, digest, to_text
 from thesis.runner.study import Study
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-IN_CHECKOUT = not (_PACKAGE / "_bundled").is_dir()
-HOME = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE / "_bundled"  # holds notebooks/ and figures/results/
 COMMITTED = Store(HOME / "figures" / "results")
 SHARED_STORE = "THESIS_SWEEP_RESULTS"  # tells the kernels of a sweep the folder of rows that its runs share
 READ_IN_SWEEP: dict[str, dict[str, pd.DataFrame]] = {}  # there, what the notebook has read: by study, then by plan

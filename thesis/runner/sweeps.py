@@ -13,8 +13,9 @@ from typing import Any
 import pandas as pd
 from joblib import effective_n_jobs
 
+from thesis.common.home import HOME
 from thesis.runner import parameters, workers
-from thesis.runner.run import HOME, READ_IN_SWEEP, SHARED_STORE, base_folder
+from thesis.runner.run import READ_IN_SWEEP, SHARED_STORE, base_folder
 from thesis.runner.store import digest, to_text
 
 _LONGEST_NAME = 80  # of a run's folder

@@ -1,1 +1,7 @@
-"""`reproduction/` tests the thesis, `benchmarks/` measures our additions, and `catalogue` lists all their studies."""
+"""The thesis's experiments. Each folder holds the units of work, the plots and the claims of a few slides.
+
+protocol     the data, the splits and the settings that the studies of FUSE share
+own_table    a user's file in place of the thesis's data
+verdicts     how a claim is judged
+catalogue    every study
+"""

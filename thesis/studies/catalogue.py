@@ -1,19 +1,16 @@
-"""Every study, in the order in which `thesis figures` runs them."""
+"""Every study of the thesis, in the order in which `thesis figures` runs them."""
 
-from thesis.runner.study import Study
-from thesis.studies.benchmarks import comparison, construction, local, resources, selector
-from thesis.studies.benchmarks.search import units as search
-from thesis.studies.reproduction.band import units as band
-from thesis.studies.reproduction.challenge.units import COST, LEARNING, NIPS
-from thesis.studies.reproduction.choices.units import ARCENE_CHOICES, MADELON_CHOICES
-from thesis.studies.reproduction.convergence.units import CONVERGENCE
-from thesis.studies.reproduction.curves.units import CURVES, DRAWN_CURVES
-from thesis.studies.reproduction.effort.units import DRAWN_EFFORT, DRAWN_TOPS, EFFORT, TOPS
-from thesis.studies.reproduction.hyperparameters import race
-from thesis.studies.reproduction.hyperparameters.units import GRID, PILOT
-from thesis.studies.reproduction.mechanics import units as mechanics
-from thesis.studies.reproduction.phases import units as phases
-from thesis.studies.reproduction.real_bags.units import REAL_BAGS
+from thesis.studies.band import units as band
+from thesis.studies.challenge.units import COST, LEARNING, NIPS
+from thesis.studies.choices.units import ARCENE_CHOICES, MADELON_CHOICES
+from thesis.studies.convergence.units import CONVERGENCE
+from thesis.studies.curves.units import CURVES, DRAWN_CURVES
+from thesis.studies.effort.units import DRAWN_EFFORT, DRAWN_TOPS, EFFORT, TOPS
+from thesis.studies.hyperparameters import race
+from thesis.studies.hyperparameters.units import GRID, PILOT
+from thesis.studies.mechanics import units as mechanics
+from thesis.studies.phases import units as phases
+from thesis.studies.real_bags.units import REAL_BAGS
 
 REPRODUCTION = [
     *(phases.SCATTER, phases.VIEWS, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
@@ -26,13 +23,3 @@ REPRODUCTION = [
     *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS, DRAWN_TOPS),
     *(GRID, *race.ROUNDS, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
 ]
-STUDIES = [*REPRODUCTION, *search.STUDIES, *selector.STUDIES, *construction.STUDIES, *local.STUDIES]
-STUDIES += [*resources.STUDIES, *comparison.STUDIES]
-
-
-def studies_named(names: list[str]) -> list[Study]:
-    """All the studies if no name is given. "thesis" stands for those of the reproduction."""
-    known = {"thesis": REPRODUCTION} | {study.name: [study] for study in STUDIES}
-    for name in set(names) - known.keys():
-        raise ValueError(f"There is no study {name!r}. They are: {', '.join(known)}.")
-    return list({study.name: study for name in names for study in known[name]}.values()) or STUDIES

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -15,7 +13,7 @@ from thesis.data import generated, named
 from thesis.evaluation import rankers
 from thesis.evaluation.judge import Judge
 from thesis.evaluation.splits import split_rows
-from thesis.evaluation.two_class import filled, numeric_columns, two_class_data
+from thesis.evaluation.two_class import filled
 from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import K, M
 from thesis.fuse.search import PublishedSearch
@@ -23,7 +21,6 @@ from thesis.runner.parameters import read
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.tables.reader import read_table
 
 ITERATIONS = Knob("iterations", rankers.ITERATIONS, 10_000)
 SPLITS = Knob("splits", 50, 2)  # ten times 5-fold cross-validation (slide 44)
@@ -52,12 +49,12 @@ _CONSTANTS = {"D-FUSE": ("q", "c_e", "c_prime", "b"), "C-FUSE": ("q", "c_e", "c"
 _SMALLER_CLASS = {"madelon": 0.5, RECIPE: 0.5, "arcene": 88 / 200, "colon": 22 / 62}  # to judge rows without the data
 
 _named = lru_cache(maxsize=4)(named.load)
-_own: dict[str, Bunch] = {}  # users' tables, which only this process has
+USER_TABLES: dict[str, Bunch] = {}  # which only this process has
 _lock = threading.Lock()
 
 
 def dataset(name: str) -> Bunch:
-    return _own[name] if name in _own else _named(name)
+    return USER_TABLES[name] if name in USER_TABLES else _named(name)
 
 
 @lru_cache(maxsize=4)
@@ -75,25 +72,6 @@ def guessing_error(name: str) -> float:
     if name in _SMALLER_CLASS:
         return _SMALLER_CLASS[name]
     return float(np.unique(dataset(name).y, return_counts=True)[1].min() / len(dataset(name).y))
-
-
-def own_data(file: str | Path | None, target: Any, reading: dict[str, Any] | None = None) -> str | None:
-    """Read a user's file, print how, and return the name under which the studies take it; None without a file.
-
-    The name holds a checksum, so stored rows are reused only while the values are the same.
-    """
-    if file is None:
-        if target is not None or reading:
-            raise ValueError("target and reading describe a file, but no file was given.")
-        return None
-    table = read_table(file, None if target is None else str(target), **(reading or {}))
-    if table.y is None:
-        raise ValueError("Name the column to predict with the parameter target.")
-    X, y = two_class_data(table.X, table.y)
-    print(f"{Path(file).name}: {len(X):,} rows, {X.shape[1]:,} numeric columns.", *table.notices, sep="\n")
-    name = f"{named.OWN}{named.checksum({'X': X, 'y': y})}-{Path(file).name}"
-    _own[name] = Bunch(X=X, y=y, names=[label for label, _ in numeric_columns(table.X)])
-    return name
 
 
 def reward_options(scale: Scale) -> Row:

@@ -1,0 +1,13 @@
+"""Every benchmark, in the order in which `thesis figures` runs them."""
+
+from . import comparison, construction, local, resources, selector
+from .search import units as search
+
+BENCHMARKS = [
+    *search.STUDIES,
+    *selector.STUDIES,
+    *construction.STUDIES,
+    *local.STUDIES,
+    *resources.STUDIES,
+    *comparison.STUDIES,
+]

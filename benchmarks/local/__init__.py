@@ -1,0 +1,5 @@
+"""Slide 52: features that are selected for each region of the rows."""
+
+from .units import REAL, REGIONS, SYN
+
+STUDIES = [SYN, REGIONS, REAL]

@@ -1,0 +1,6 @@
+"""Speed and memory."""
+
+from .memory import MEMORY
+from .speed import SPEED
+
+STUDIES = [MEMORY, SPEED]

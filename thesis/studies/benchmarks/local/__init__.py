@@ -1,5 +1,0 @@
-"""Slide 52: features that are selected for each region of the rows."""
-
-from thesis.studies.benchmarks.local.units import REAL, REGIONS, SYN
-
-STUDIES = [SYN, REGIONS, REAL]

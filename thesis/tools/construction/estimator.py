@@ -1,0 +1,245 @@
+"""The constructor as a scikit-learn transformer."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
+
+from thesis.common.pickling import Versioned, public_in
+from thesis.common.seeds import draw_seed
+from thesis.common.spelling import nearest
+from thesis.tools.construction import evidence, examples, features, notices, pipeline, sql
+from thesis.tools.construction.grammar.pool import Grammar
+from thesis.tools.construction.grammar.queries import Prototype, Query
+from thesis.tools.construction.grammar.table import MOST_TESTS, Coded, TableGrammar
+from thesis.tools.construction.instances import INSTANCES, as_tables
+from thesis.tools.construction.relations import RelatedTables
+from thesis.tools.construction.search.sets import QuerySet
+from thesis.tools.core.budget import Budget, spending
+from thesis.tools.core.notices import ChanceWarning, SelectionWarning
+from thesis.tools.core.significance import LEVEL
+
+_POOL_SHARE = 0.3  # of max_time, by which the pool of queries is ready
+
+
+@public_in("thesis")
+class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
+    """Build a few readable features from bags or related tables, by tree search over a grammar of queries.
+
+    `X` is a list of bags, each a DataFrame or a 2-D array, or a `thesis.construction.RelatedTables`.
+
+    Parameters
+    ----------
+    n_features : "auto" or int
+        With "auto", held-out rows decide. A number is reached unless the data offer fewer that differ.
+    max_features : int
+        The most that "auto" may build.
+    include : list of str, optional
+        Columns of the main table that come first in the output, on top of the numbers above. A category gives a
+        feature for each level. The search then looks for what they leave unexplained.
+    time_order : bool
+        Hold out later rows only: by their cut-offs or, if those are all equal, by their order.
+    max_tests : 0 to 3
+        The most tests in the condition of one query.
+    prototypes : bool
+        Whether queries may measure the distance from a bag's nearest instance to a training instance.
+    fill_missing : bool
+        A mean, minimum or maximum of nothing becomes a constant just outside the training values. If False, NaN.
+    task : "auto", "classification" or "regression"
+    max_iter : int
+        Iterations of the tree for each set of queries. With 1 the search is greedy, and with 0 nothing is grown.
+    max_time : float, optional
+        Seconds after which the search returns what it has. A search that is cut short depends on the machine.
+    random_state : int, RandomState or None
+    verbose : bool
+        Show progress.
+
+    Attributes
+    ----------
+    features_ : DataFrame
+        A row for each feature: its name `feature`, its `set` (those of one set were found together, and may matter
+        only together), `fill`, the constant that stands in for a missing value, and how many of the searched `rows`
+        and of their `records` it covers.
+    prototypes_ : DataFrame
+        The instances that the names refer to, by number.
+    sizes_ : DataFrame
+        For each number of `sets` tried: the mean number of `features`, and the share of the variance of held-out
+        rows that boosted trees on those features have `explained`.
+    beats_chance_, p_value_ : bool, float
+        Whether the search predicted held-out rows better than chance. If not, `fit` gives a `ChanceWarning`.
+    task_ : "classification" or "regression"
+    n_rows_searched_ : int
+        Large data are searched on a sample of rows.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [pd.DataFrame({"kind": rng.choice(["gift", "refund", "sale"], 3)}) for _ in range(80)]
+    >>> y = [(bag.kind == "refund").any() for bag in bags]
+    >>> FuseConstructor(random_state=0).fit(bags, y).get_feature_names_out().tolist()
+    ['exists(instances where kind = "refund")']
+    """
+
+    def __init__(
+        self,
+        n_features: int | str = "auto",
+        *,
+        max_features: int = 20,
+        include: Sequence[str] | None = None,
+        time_order: bool = False,
+        max_tests: int = 3,
+        prototypes: bool = True,
+        fill_missing: bool = True,
+        task: str = "auto",
+        max_iter: int = 36,
+        max_time: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_features = n_features
+        self.max_features = max_features
+        self.include = include
+        self.time_order = time_order
+        self.max_tests = max_tests
+        self.prototypes = prototypes
+        self.fill_missing = fill_missing
+        self.task = task
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search for features that predict `y`. Rows of one of the `groups`, or with one key, are held out together."""
+        self._check_parameters()
+        tables = as_tables(X)
+        known = examples.checked(tables, y, groups, self.task, self.time_order, X)
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        rows = pipeline.search_rows(tables, known.target, rng)
+        wanted, times = 0 if self.n_features == "auto" else int(self.n_features), known.times
+        with spending(self.max_time) as budget, tqdm(desc="searching", unit=" sets", disable=not self.verbose) as bar:
+            grammar = self._grammar(tables[rows], rng, budget)
+            included = self._included(grammar.tables[0])
+            limits = pipeline.Limits(wanted, wanted or self.max_features, self.max_iter, budget, bar.update, included)
+            times = None if times is None else times[rows]
+            found = pipeline.construct(grammar, known.target[rows], known.subjects[rows], times, limits)
+        fitted = features.Features(self._name(found.choices, grammar), tables.types(), tables.layout, tables.forms())
+        self._features, self._takes_bags = fitted.as_plain_data(), tables is not X
+        self.task_ = "regression" if known.target.dtype.kind == "f" else "classification"
+        self.n_rows_searched_, self.sizes_ = len(rows), found.validation.sizes
+        self.p_value_ = found.validation.p_value
+        self.beats_chance_ = self.p_value_ < LEVEL
+        if budget.cut_short:
+            warnings.warn(f"max_time={self.max_time} cut the search short. More time may find more.", stacklevel=2)
+        for notice in [*known.notices, *notices.about_leaks(fitted, grammar, known.target[rows])]:
+            warnings.warn(notice, SelectionWarning, stacklevel=2)
+        if not self.beats_chance_:
+            message = (
+                f"The search did not predict {found.validation.held_out:,} held-out rows clearly better than chance "
+                f"(p = {self.p_value_:.2g}). The features may describe noise."
+            )
+            warnings.warn(message, ChanceWarning, stacklevel=2)
+        return self
+
+    def _fitted(self) -> features.Features:
+        check_is_fitted(self, "features_")
+        return features.from_plain_data(self._features)
+
+    def transform(self, X: Any) -> Any:
+        """A row of features for each bag, or each row of the main table. It depends on no other row."""
+        fitted = self._fitted()
+        if isinstance(X, RelatedTables) == self._takes_bags:
+            raise ValueError(f"X must be {'a list of bags' if self._takes_bags else 'a RelatedTables'}, as in fit.")
+        values = fitted.values(as_tables(X, list(fitted.types[INSTANCES]) if self._takes_bags else None))
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        return pd.DataFrame(values, X.main.index) if wanted == "pandas" and not self._takes_bags else values
+
+    def explain(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, compare: bool = True) -> evidence.Evidence:
+        """Repeat the whole construction in five folds of the data that were given to `fit`.
+
+        The result's `features` adds to `features_` the `frequency` with which a fold built each feature or one like
+        it, and its `gain` with a `standard_error`: the share of the held-out variance that this stand-in explained
+        beyond those of the features above it. With `compare`, `errors` has a random forest's scores on the
+        constructed features, on the main table alone, and on plain aggregates.
+        """
+        return evidence.explain(self, X, y, groups, compare)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The features' names, such as `count(orders where kind = "refund" and amount > 40)`."""
+        return np.array(list(self._fitted().queries), object)
+
+    def to_sql(self, main: str = "main", dialect: str = "sqlite") -> str:
+        """A SELECT statement that gives the key and the features of each row of the table `main`.
+
+        `dialect` is "sqlite", "duckdb" or "postgresql". Related tables go by their names in `fit`. For a list of bags,
+        `main` has the column `bag`, and the table `instances` has `bag` and the bags' columns; those of arrays are x0,
+        x1 and so on.
+        """
+        return sql.select(self._fitted(), main, dialect)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.two_d_array = False
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_parameters(self) -> None:
+        bounds = {"max_features": (1, np.inf), "max_tests": (0, MOST_TESTS), "max_iter": (0, np.inf)}
+        if self.n_features != "auto":
+            bounds["n_features"] = (1, np.inf)
+        for name, (least, most) in bounds.items():
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
+                span = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
+                raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
+        if self.max_time is not None and not (isinstance(self.max_time, Real) and self.max_time > 0):
+            raise ValueError(f"max_time must be a positive number of seconds, or None, not {self.max_time!r}.")
+
+    def _grammar(self, tables: RelatedTables, rng: np.random.Generator, budget: Budget) -> Grammar:
+        parts: list[TableGrammar] = []
+        for name in tables.layout.queried:
+            if len(tables.positions(name)[0]):
+                parts.append(TableGrammar(len(parts), name, tables, self.prototypes, rng))
+        return Grammar(parts, self.max_tests, rng, partial(budget.time_is_up, _POOL_SHARE))
+
+    def _included(self, main: TableGrammar) -> list[Coded]:
+        offered, found = list(map(tuple, main.aggregates().tolist())), dict[Coded, None]()
+        for name in [self.include] if isinstance(self.include, str) else () if self.include is None else self.include:
+            if str(name) not in main.types:
+                raise ValueError(f"include names {name!r}, no feature of the main table. {nearest(name, main.types)}")
+            if not (own := [query for query in offered if main.decoded(query).columns == [str(name)]]):
+                raise ValueError(f"include names {name!r}, which is empty, or has one level, or none that repeats.")
+            found |= dict.fromkeys(own)
+        return list(found)
+
+    def _name(self, choices: list[pipeline.Choice], grammar: Grammar) -> dict[str, Query]:
+        """The finished queries by their names. It sets `features_` and `prototypes_`."""
+        queries: dict[str, Query] = {}
+        prototypes: list[Prototype] = []
+        sets: dict[QuerySet, int] = {}
+        rows = []
+        for choice, query in zip(choices, features.finish(choices, grammar, self.fill_missing), strict=True):
+            table = grammar.tables[choice.query[0]]
+            if isinstance(query.column, Prototype) and query.column not in prototypes:
+                prototypes.append(query.column)
+            name = query.name(table.types, prototypes)
+            if name not in queries:
+                queries[name], owners = query, table.records.owner[query.covered(table.records)]
+                number = sets.setdefault(choice.found, len(sets) + 1)
+                rows.append((name, number, query.fill, len(np.unique(owners)), len(owners)))
+        self.features_ = pd.DataFrame(rows, columns=["feature", "set", "fill", "rows", "records"]).astype(
+            {"fill": float}
+        )
+        numbers = pd.RangeIndex(1, len(prototypes) + 1, name="prototype")
+        self.prototypes_ = pd.DataFrame([dict(zip(p.columns, p.values, strict=True)) for p in prototypes], numbers)
+        return queries

@@ -1,0 +1,243 @@
+"""All that is known of what earlier releases stored: their pickles, and their saved features.
+
+| pickles | written by | what changed with the next format                                       |
+| ------- | ---------- | ----------------------------------------------------------------------- |
+| 0       | db1ea30    | the selector's scores by size are held out, and its state has new parts |
+| 1       | 0e197fa    | estimators hold plain data, and no internal class                       |
+| 4       | 956d62c    | classes go by their public names, and a column's type is one record     |
+
+Saved features of format 1 are those of pickles of format 4. The result store needs no migration: a line of its
+format 1 is one of format 2 without its origin.
+
+The import hook of `thesis.common.pickling` loads this file while Python is seeking a module. So each function imports
+what it needs of the package, and the file itself imports none of it.
+"""
+
+from functools import partial
+from importlib import import_module
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
+State = dict[str, Any]  # the attributes of a pickled object
+
+_GONE = f"{__name__}:OldObject"
+
+# Each module that an old pickle can name and that no longer exists, with its classes and where they are now.
+_OLD_MODULES: dict[str, dict[str, str]] = {
+    # db1ea30
+    "thesis.fuse.guide": {"Guide": _GONE},
+    "thesis.fuse.prepare": {"Prepared": _GONE},
+    "thesis.fuse.problem": {"Problem": _GONE},
+    "thesis.fuse.selector": {"FuseSelector": "thesis:FuseSelector"},
+    "thesis.fuse.settings": {"Settings": _GONE},
+    "thesis.fuse.team": {"Parts": _GONE, "Team": _GONE},
+    # 0e197fa
+    "thesis.construction.queries": {"Condition": _GONE, "Prototype": _GONE, "Query": _GONE},
+    "thesis.construction.tables": {"Layout": _GONE},
+    "thesis.fuse.any_reward": {"SearchResult": "thesis.search.api:SearchResult"},
+    "thesis.selection.ensemble": {"Ensemble": _GONE},
+    "thesis.selection.explanation": {"Explanation": f"{__name__}:ExplanationWithoutScores"},
+    "thesis.selection.guide": {"Assessment": _GONE, "Guide": _GONE},
+    "thesis.selection.guided": {"GuidedSearch": _GONE, "Options": _GONE, "SmoothReward": _GONE},
+    "thesis.selection.problem": {"Problem": _GONE},
+    "thesis.selection.tree_search": {"Outline": _GONE, "TreeSearch": _GONE},
+    # 956d62c
+    "thesis.construction.estimator": {"FuseConstructor": "thesis:FuseConstructor"},
+    "thesis.construction.evidence": {"Evidence": "thesis.construction:Evidence"},
+    "thesis.construction.keys": {"Join": "thesis.tools.construction.keys:Join"},
+    "thesis.construction.layout": {
+        "Layout": "thesis.tools.construction.layout:Layout",
+        "Link": "thesis.tools.construction.layout:Link",
+    },
+    "thesis.construction.relations": {"RelatedTables": "thesis.construction:RelatedTables"},
+    "thesis.core.schema": {"ColumnType": f"{__name__}:OldColumnType"},
+    "thesis.local.estimator": {"LocalSelector": "thesis:LocalSelector"},
+    "thesis.selection.estimator": {"FuseSelector": "thesis:FuseSelector"},
+    "thesis.selection.explain.explanation": {"Explanation": "thesis:Explanation"},
+    # the packages above those
+    "thesis.core": {},
+    "thesis.local": {},
+    "thesis.selection": {},
+    "thesis.selection.explain": {},
+}
+
+_NOT_HELD_OUT = (
+    "This selector comes from an early release, whose search chose its subsets on the rows that scored them. "
+    "Its scores by size are too high. Fit it again for held-out ones."
+)
+
+
+class _OldModuleLoader(Loader):
+    def exec_module(self, module: ModuleType) -> None:
+        for name, home in _OLD_MODULES[module.__name__].items():
+            setattr(module, name, resolve_name(home))
+        if module.__name__ == "thesis.fuse.selector":  # its pickles go on to name a class of a module that still exists
+            rave = import_module("thesis.fuse.rave")
+            vars(rave)["Global"] = rave.GlobalRave
+
+
+def old_module(name: str) -> ModuleSpec | None:
+    """How to import a module that only old pickles name; None for any other."""
+    return ModuleSpec(name, _OldModuleLoader(), is_package=True) if name in _OLD_MODULES else None
+
+
+class OldObject(tuple[Any, ...]):
+    """Stands for a class that is gone: a named tuple with its fields by position, or an object with its attributes."""
+
+    def __new__(cls, *fields: Any) -> Any:
+        return super().__new__(cls, fields)
+
+
+class OldColumnType:
+    """Unpickles as today's record of a column."""
+
+    def __new__(cls, kind: str, levels: tuple[Any, ...]) -> Any:
+        from thesis.common.schema import ColumnType
+
+        return ColumnType(**_column_type(kind, levels))
+
+
+class ExplanationWithoutScores:
+    """Unpickles as today's `Explanation`, with no score to quote."""
+
+    def __new__(cls) -> Any:
+        import pandas as pd
+
+        from thesis import Explanation
+
+        explanation = object.__new__(Explanation)
+        vars(explanation)["scores"] = pd.DataFrame(columns=["measure", "score", "low", "high"])
+        return explanation
+
+
+def upgrade(estimator: Any, state: State, version: int) -> None:
+    """Bring an estimator's pickled attributes, in place, from their format to today's."""
+    from thesis import FuseConstructor, FuseSelector
+    from thesis.bags.machine import BagMachine
+
+    if version < 4:
+        for name, default in type(estimator)().get_params(deep=False).items():
+            state.setdefault(name, default)  # a new parameter's default is the old behaviour
+    if isinstance(estimator, FuseSelector) and "_state" in state:
+        _upgrade_selector(state, version)
+    if isinstance(estimator, FuseConstructor) and "features_" in state:
+        _upgrade_constructor(state, version)
+    if isinstance(estimator, BagMachine) and "kernel_" in state and version < 2:
+        state["kernel_"] = state["kernel_"].as_plain_data()
+
+
+def upgrade_saved_features(saved: State, version: int) -> None:
+    """Bring the content of a file of `thesis construct --save`, in place, from its format to today's."""
+    if version < 2:
+        _one_record_for_each_column(saved["features"])
+
+
+def _upgrade_selector(state: State, version: int) -> None:
+    from thesis.tools.selection import checkpoints
+
+    if version == 0:
+        _selector_of_format_0(state)
+    if version == 1:
+        _selector_of_format_1(state)
+    if version < 2:
+        state["_labels"] = []
+    if version < 4 and state["beats_chance_"] is not None:  # its trees had another reward, so they are grown anew
+        iterations = int(state["history_"].iteration.iloc[-1])
+        found = state.get("_terms", [])
+        state["_state"] = checkpoints.new_state(state["_state"]["seed"]) | {"iterations": iterations, "found": found}
+    state.pop("_terms", None)
+    if not state.pop("_held_out", version > 0) and not state["size_scores_"].empty:
+        state["notices_"].append(_NOT_HELD_OUT)
+        state["size_scores_"].attrs["caption"] = _NOT_HELD_OUT
+
+
+def _selector_of_format_0(state: State) -> None:
+    from thesis.tools.selection import checkpoints
+
+    checksum, settings, included = state["_identity"]
+    size, is_published = settings[7], not settings[8]
+    constants = (*settings[:6], size, 1.0, is_published, state["k"], state["m"])  # an untried arm counted as tried once
+    state["_identity"] = {"data": checksum, "constants": constants, "include": included}
+    state["_fingerprint"] = partial(fingerprint_of_format_0, checksum)
+
+    search = state["_state"]
+    state["_state"] = checkpoints.new_state(0)
+    if is_published:
+        parts = vars(search)
+        tree, rave = parts["tree"]._asdict(), parts["rave"]._asdict()
+        state["_state"]["trees"] = [{"tree": tree, "g_rave": rave, "rng": parts["rng"], "rows": parts["deck"]}]
+    problem = search.problem if is_published else search.data[0]
+    is_regression = problem[9]
+    state["task_"] = "regression" if is_regression else "classification"
+    state["notices_"] = []
+
+
+def fingerprint_of_format_0(stored: str, data: list[Any]) -> str:
+    """That format hashed with pickle's default protocol, which rose from 4 to 5 in Python 3.14."""
+    from thesis.tools.selection.fingerprint import fingerprint
+
+    return stored if fingerprint(data, protocol=5) == stored else fingerprint(data)
+
+
+def _selector_of_format_1(state: State) -> None:
+    from thesis.tools.selection import checkpoints
+
+    checksum, parameters, *others, included = state["_identity"]
+    state["_identity"] = {"data": checksum, "constants": (*parameters, *others), "include": included}
+    search = state["_state"]
+    if hasattr(search, "ensemble"):
+        state["_state"] = checkpoints.new_state(search.seed)
+    else:  # the published search
+        state["_state"] = checkpoints.new_state(0) | {"trees": [checkpoints.saved(search)]}
+
+
+def _upgrade_constructor(state: State, version: int) -> None:
+    if "_queries" in state:
+        state["_features"] = _features_of_format_1(state)
+    if version < 4:
+        _joins_as_a_tree(state["_features"])
+    if version < 5:
+        _one_record_for_each_column(state["_features"])
+
+
+def _features_of_format_1(state: State) -> State:
+    queries = {name: _as_plain_data(query) for name, query in state.pop("_queries").items()}
+    types = {}
+    for table, kinds in state.pop("_kinds").items():
+        types[table] = {name: (kind, ()) for name, kind in kinds.items()}
+    layout = dict(zip(("key", "foreign_keys", "cutoff", "times", "dated"), state.pop("_layout"), strict=False))
+    return {"queries": queries, "types": types, "layout": layout}
+
+
+def _as_plain_data(value: Any) -> Any:
+    """A query of format 1, or a part of one."""
+    if isinstance(value, OldObject):
+        return {name: _as_plain_data(field) for name, field in vars(value).items()}
+    if isinstance(value, tuple):
+        return tuple(map(_as_plain_data, value))
+    return value
+
+
+def _joins_as_a_tree(features: State) -> None:
+    """Before format 4, every related table pointed to the main one, and a float32 was compared as it is stored."""
+    layout = features["layout"]
+    layout["links"] = {table: ("", layout["key"], key, False) for table, key in layout.pop("foreign_keys").items()}
+    for types in features["types"].values():
+        for name, (kind, _) in types.items():
+            if kind == "number":
+                types[name] = ("stored number", ())
+    features["forms"] = {}
+
+
+def _one_record_for_each_column(features: State) -> None:
+    for types in features["types"].values():
+        for name, (kind, levels) in types.items():
+            types[name] = _column_type(kind, levels)
+
+
+def _column_type(kind: str, levels: Any) -> State:
+    """`levels` used to be the order of an ordered category, and of any other column the text that means missing."""
+    return {"kind": kind, "levels" if kind == "ordered" else "missing": tuple(levels)}

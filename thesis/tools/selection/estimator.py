@@ -1,0 +1,381 @@
+"""FuseSelector, the scikit-learn selector."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn import get_config
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm import tqdm
+
+from thesis.common import schema
+from thesis.common.pickling import Versioned, public_in
+from thesis.common.seeds import draw_seed
+from thesis.fuse.parameters import make_parameters
+from thesis.fuse.reward import M, TrainingSet, check_k_and_m, training_set
+from thesis.tools.core import inputs
+from thesis.tools.core.budget import Budget, spending
+from thesis.tools.core.dataset import make_dataset
+from thesis.tools.core.effort import long_search
+from thesis.tools.core.encoding import Encoded, encode
+from thesis.tools.core.inputs import Inputs
+from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
+from thesis.tools.core.threads import threads
+from thesis.tools.selection import checkpoints, published
+from thesis.tools.selection.explain.explanation import Explanation, explain
+from thesis.tools.selection.fingerprint import fingerprint
+from thesis.tools.selection.pipeline import select
+from thesis.tools.selection.proposers import PROPOSERS, Proposer
+from thesis.tools.selection.request import FitRequest
+
+_OUTLINE_DEPTH = 4  # of `tree_`
+
+
+@public_in("thesis")
+class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
+    """Select features, those that matter only together included. A search proposes, and held-out rows decide.
+
+    Columns may have any scale, and hold categories, text, booleans or missing values. docs/selector.md describes
+    the method and its limits.
+
+    Parameters
+    ----------
+    n_features_to_select : int or "auto"
+        "auto" keeps the fewest columns that lose nothing worth having on held-out rows, and more where the data
+        cannot show that.
+    fdr : float, optional
+        Keep only the columns that can be claimed at this false discovery rate, which may be none. A claimed column
+        says something of the target that the other claimed ones do not.
+    max_features : int, optional
+        The most columns that "auto" or `fdr` may keep, the included ones counted.
+    include : list of names or indices, optional
+        Columns that are always kept, and adjusted for. They count towards `n_features_to_select`.
+    task : "auto", "classification" or "regression"
+        "auto" reads whole numbers as a quantity if the columns follow their order. `task_` holds the result.
+    estimator : scikit-learn estimator, optional
+        The model whose held-out score chooses the order and the size. By default, built-in boosted trees.
+    scoring : str or callable, optional
+        Its metric, as in `cross_val_score`. Without `estimator`, it scores scikit-learn's histogram boosting.
+    cv : int, splitter or iterable of splits, optional
+        By default 4 to 6 stratified folds that keep groups whole. For a time series, pass `TimeSeriesSplit()`.
+    max_iter : int, optional
+        Iterations of the tree search in this call to `fit`. They are shared among the folds' trees. By default a
+        tree gets up to 20,000, on a table with under 500 rows and more columns than that.
+    max_time : float, optional
+        Seconds for this call to `fit`, compiling aside. The search uses them unless little is left to explain, so
+        the result depends on the machine's speed.
+    heuristic : "discrete" or "continuous"
+        How a node picks among thousands of arms: D-FUSE or C-FUSE.
+    published : bool
+        Run the thesis's algorithm exactly: one tree, two classes, numeric columns. The ranking is then by
+        g-RAVE, and "auto" is the most visited path.
+    q, c_e, c, c_prime : float
+        The thesis's constants (slide 62). `c_e` defaults to 1 for D-FUSE and 0.01 for C-FUSE.
+    k : int, optional
+        Neighbours of each row in the tree search; 5 by default.
+    m : int
+        Rows drawn for each reward.
+    warm_start : bool
+        Continue the tree search of the last `fit`, which must have had the same data.
+    n_jobs : int, optional
+        Threads; -1 for all cores. It does not change the result.
+    random_state : int, RandomState or None
+    verbose : bool
+        Show progress.
+
+    Attributes
+    ----------
+    support_ : bool array; the selected features.
+    ranking_ : int array; 1 is best. The selection of any size is a prefix of this ranking.
+    scores_ : float array
+        The evidence, as a two-sided z-score, that a feature matters alone or beside others, given the included ones.
+        A copy of a chosen feature scores high, yet ranks after those that add something. With `published`, g-RAVE.
+    size_scores_ : DataFrame of size, feature, score, standard_error, name
+        The cross-validated score of each fold's first `size` features; the last row is for all features. It is the
+        share of the target's variance explained, or else `scoring`. It chose the order and the size, so quote the
+        scores of `explain` instead. `feature` is an index, and `name` its name. Empty with `published`.
+    beats_chance_ : bool; if False, `fit` gave a `ChanceWarning`. None with `published`.
+    task_ : "classification" or "regression".
+    notices_ : list of str; what `fit` said in a `SelectionWarning`.
+    path_ : int array; the features of the most visited path. If no tree search was needed, the selected ones.
+    tree_ : DataFrame of path, visits, mean_reward
+        The most visited nodes; -1 in a path means "stop". If no tree search was needed, it holds the first columns
+        of the folds' rankings instead, with their score, and no report draws it.
+    history_ : DataFrame of iteration, mean_reward, score, size
+        After the screens (iteration 0), and over spans of the tree search: the mean reward and size of its subsets,
+        and the cross-validated score of all features with the interactions found so far.
+    n_iter_ : int; iterations of the tree search, warm starts included. It is 1 if no tree was searched.
+    interrupted_ : bool; whether Ctrl-C ended the search. The interrupt is raised once the attributes are set.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(500, 30))
+    >>> FuseSelector(random_state=0).fit(X, X[:, 3] * X[:, 7] > 0).get_support(indices=True).tolist()
+    [3, 7]
+    """
+
+    _proposers: Sequence[Proposer] = PROPOSERS  # an ablation leaves some out
+    _fingerprint = staticmethod(fingerprint)
+
+    def __init__(
+        self,
+        n_features_to_select: int | str = "auto",
+        *,
+        fdr: float | None = None,
+        max_features: int | None = None,
+        include: Sequence[int | str] | None = None,
+        task: str = "auto",
+        estimator: Any = None,
+        scoring: Any = None,
+        cv: Any = None,
+        max_iter: int | None = None,
+        max_time: float | None = None,
+        heuristic: str = "discrete",
+        published: bool = False,
+        q: float = 0.9,
+        c_e: float | None = None,
+        c: float = 100.0,
+        c_prime: float = 100.0,
+        k: int | None = None,
+        m: int = M,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.fdr = fdr
+        self.max_features = max_features
+        self.include = include
+        self.task = task
+        self.estimator = estimator
+        self.scoring = scoring
+        self.cv = cv
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.heuristic = heuristic
+        self.published = published
+        self.q = q
+        self.c_e = c_e
+        self.c = c
+        self.c_prime = c_prime
+        self.k = k
+        self.m = m
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = not self.published
+        return tags
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected columns. Only they decide the type of the output."""
+        if not schema.is_frame(X):
+            return super().transform(X)
+        support = self._get_support_mask()
+        validate_data(self, X, reset=False, skip_check_array=True)
+        if list(X.columns) != self._labels and Counter(X.columns) == Counter(self._labels):  # names that are not text
+            raise ValueError("X has the columns that it had in fit, in another order. Pass them in the same order.")
+        kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, np.flatnonzero(support).tolist()]
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if output != "default":
+            return schema.as_pandas(kept) if output == "pandas" else kept
+        kept = schema.as_pandas(kept)
+        is_nullable = all(kind.kind in "biuf" for kind in kept.dtypes) and kept.to_numpy().dtype == object
+        return kept.to_numpy(float, na_value=np.nan) if is_nullable else kept.to_numpy()
+
+    def fit(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> "FuseSelector":
+        """Select. Rows with the same value of `groups` stay on one side of every split.
+
+        Ctrl-C ends the search, leaves the selector fitted with the best found so far, and then reaches the caller.
+        """
+        self._fit(X, y, groups, sample_weight)
+        for notice in self.notices_:
+            warnings.warn(notice, SelectionWarning, stacklevel=2)
+        if self.beats_chance_ is False:
+            beyond = ", beyond the included columns," if self._identity["include"] else ""
+            message = f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
+            warnings.warn(message + "Do not trust this selection.", ChanceWarning, stacklevel=2)
+        return self
+
+    def explain(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        progress: bool = True,
+    ) -> Explanation:
+        """Say how far each column can be trusted, what stands in for what, and what matters only together.
+
+        Pass the data of `fit`. The selection is repeated on ten half-samples, and scored on the other halves.
+        They run through joblib: on `n_jobs` threads, or on a cluster under `joblib.parallel_config(backend="dask")`.
+        `progress` shows a bar on standard error.
+        """
+        check_is_fitted(self, "support_")
+        if self.beats_chance_ is None:
+            raise ValueError("explain is not part of the published algorithm; fit with published=False.")
+        data = inputs.checked(X, y, groups, sample_weight)
+        validate_data(self, X if hasattr(X, "columns") else data.table, reset=False, skip_check_array=True)
+        with spending():
+            return explain(self, data, self.size_scores_, progress)
+
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Any:
+        """`fit` without its warnings, which other threads could not safely silence. Returns the `Discovery`."""
+        data = inputs.checked(X, y, groups, sample_weight)
+        request = self._request(data)
+        with (
+            spending(self.max_time, self.n_jobs) as budget,
+            tqdm(desc="tree search", total=self.max_iter, disable=not self.verbose) as bar,
+        ):
+            encoded = encode(data.table, budget.map)
+            target = self._start(X, data, encoded, request)
+            request = request._replace(state=self._state, tick=bar.update)
+            if self.published:
+                rows = training_set(data.table, target, self.k, self.m, data.groups)
+                found = self._to_the_end(partial(self._run_published, rows, request, budget), budget)
+            else:
+                found = self._to_the_end(partial(self._run, data, encoded, target, request, budget), budget)
+        self.notices_: list[str] = [*about_index(X, y), *self.notices_]
+        return found
+
+    def _to_the_end(self, work: Callable[[], Any], budget: Budget) -> Any:
+        """The work runs beside this thread, so Ctrl-C lands here and never inside an update."""
+        self.interrupted_ = False
+        with threads(1) as beside:
+            try:
+                running = beside.submit(work)
+                while not running.done():
+                    wait([running], timeout=0.2)
+            except KeyboardInterrupt:
+                self.interrupted_ = True
+                raise
+            finally:
+                budget.interrupt()
+        return running.result()
+
+    def _request(self, data: Inputs) -> FitRequest:
+        for name, kind in (("max_iter", Integral), ("max_features", Integral), ("max_time", Real)):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, kind) and float(value) > 0):
+                raise ValueError(f"{name} must be a positive number or None, not {value!r}.")
+        if self.heuristic not in ("discrete", "continuous"):
+            raise ValueError(f"heuristic must be 'discrete' or 'continuous', not {self.heuristic!r}.")
+        check_k_and_m(self.k, self.m)
+        if self.k is not None and self.k >= len(data.y):
+            raise ValueError(f"k must be less than the number of rows, {len(data.y)}, not {self.k}.")
+        included = inputs.included(self.include, data.table)
+        wanted = inputs.size(self.n_features_to_select, data.table.shape[1], len(included))
+        if self.fdr is not None and not (isinstance(self.fdr, Real) and 0 < float(self.fdr) < 1):
+            raise ValueError(f"fdr must be a rate between 0 and 1, such as 0.1, or None, not {self.fdr!r}.")
+        if self.fdr and wanted:
+            raise ValueError(
+                "fdr chooses the number of features, so leave out n_features_to_select, or use max_features."
+            )
+        most = int(self.max_features or data.table.shape[1])
+        if most < max(wanted, len(included)):
+            raise ValueError(f"max_features is {most}, but {'n_features_to_select' if wanted else 'include'} is more.")
+        given = {"include": included if len(included) else None, "sample_weight": data.sample_weight}
+        others = {name: getattr(self, name) for name in ("fdr", "max_features", "estimator", "scoring", "cv")}
+        for name, value in (given | others).items():
+            if self.published and value is not None:
+                raise ValueError(f"{name} is not part of the published algorithm; set published=False.")
+        parameters = make_parameters(self.heuristic, q=self.q, c_e=self.c_e, c=self.c, c_prime=self.c_prime)
+        own = self.estimator, self.scoring, self.cv
+        asks_for_more = self._resumes and not self.max_time
+        iterations = self.max_iter or (long_search(data.table.shape[1]) if asks_for_more else None)
+        return FitRequest(included, wanted, self.fdr, most, *own, iterations, parameters, self.k, int(self.m))
+
+    @property
+    def _resumes(self) -> bool:
+        return bool(self.warm_start and hasattr(self, "support_"))
+
+    def _start(self, X: Any, data: Inputs, encoded: Encoded, request: FitRequest) -> np.ndarray:
+        """Set up a new search, or check that the last one can go on. Returns the target as numbers."""
+        table, resumed = data.table, self._resumes
+        task = self.task_ if resumed and self.task == "auto" and data.y.dtype.kind in "iuf" else self.task
+        target = inputs.target(data.y, table.shape[0], task, encoded.ranks)
+        groups = None if data.groups is None else pd.factorize(data.groups)[0]
+        weights = [] if data.sample_weight is None else [data.sample_weight]
+        digest = self._fingerprint([encoded.checksum, table.shape, target, groups, *weights])
+        settings = {
+            "constants": (*request.parameters, self.published, self.k, self.m),
+            "include": request.included.tolist(),
+        }
+        if resumed and self._identity["data"] != digest:
+            raise ValueError("warm_start needs the same X, y, groups and weights as the last fit, but got other data.")
+        if resumed and any(self._identity[name] != value for name, value in settings.items()):
+            raise ValueError("warm_start cannot change include, heuristic, published or the search's constants.")
+        validate_data(self, X if hasattr(X, "columns") else table, reset=not resumed, skip_check_array=True)
+        if not resumed:
+            self._state: dict[str, Any] = checkpoints.new_state(draw_seed(self.random_state))
+            self._identity: dict[str, Any] = {"data": digest, **settings}
+            self._labels = list(getattr(X, "columns", []))
+        self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
+        return target
+
+    def _run(self, data: Inputs, encoded: Encoded, target: np.ndarray, request: FitRequest, budget: Budget) -> Any:
+        dataset = make_dataset(data, encoded, target, request.state["seed"], budget.map)
+        orders, size, scores, by_size, self.notices_, discovery = select(
+            dataset, data, request, self._proposers, budget
+        )
+        outline = discovery.outline
+        if outline is None:  # no tree was searched
+            score = {count: value for count, value, _ in by_size}
+            heads = Counter(
+                tuple(order[:k].tolist())
+                for order in orders[:-1]
+                for k in range(1, min(_OUTLINE_DEPTH, len(order)) + 1)
+            )
+            outline = orders[-1][:size], [(path, heads[path], score.get(len(path), np.nan)) for path in sorted(heads)]
+        start = (discovery.history or [{"score": discovery.model.score}])[0]
+        history = [{"iteration": 0, "mean_reward": np.nan, "score": start["score"], "size": np.nan}, *discovery.history]
+        self._publish(orders[-1], scores, outline, history, by_size)
+        self.support_ = self.ranking_ <= size
+        self.n_iter_ = max(1, int(history[-1]["iteration"]))
+        self.beats_chance_: bool | None = discovery.beats_chance
+        if not (self.warm_start or self.max_iter or self.max_time):  # megabytes, which a warm start can grow again
+            request.state["trees"] = []
+        return discovery
+
+    def _run_published(self, rows: TrainingSet, request: FitRequest, budget: Budget) -> None:
+        search, columns = published.run(rows, request, budget), np.arange(self.n_features_in_)
+        outline = checkpoints.outline(request.state["trees"], columns)
+        self._publish(search.ranking, np.nan_to_num(search.scores), outline, published.history([search]), [])
+        self.support_ = self.ranking_ <= request.wanted if request.wanted else np.isin(columns, self.path_)
+        self.n_iter_, self.beats_chance_, self.notices_ = search.iterations, None, []
+
+    def _publish(
+        self,
+        order: np.ndarray,
+        scores: np.ndarray,
+        outline: tuple[np.ndarray, list[checkpoints.Branch]],
+        history: list[dict[str, float]],
+        by_size: list[tuple[int, float, float]],
+    ) -> None:
+        self.ranking_, self.scores_, self.path_ = np.argsort(order) + 1, scores, outline[0]
+        self.tree_ = pd.DataFrame(outline[1], columns=["path", "visits", "mean_reward"])
+        self.history_ = pd.DataFrame(history)
+        rows = [(size, order[size - 1], *score) for size, *score in by_size]
+        self.size_scores_ = pd.DataFrame(rows, columns=["size", "feature", "score", "standard_error"])
+        self.size_scores_["name"] = [(self._labels or range(len(order)))[f] for f in self.size_scores_.feature]
