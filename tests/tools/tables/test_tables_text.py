@@ -216,11 +216,10 @@ def test_the_row_names_of_r_are_set_aside(tmp_path, separator, rows):
     [
         ("cp1252", ["città", "°C"]),
         ("cp1252", ["naïve", "año"]),
-        ("cp1250", ["město", "weight"]),
-        ("cp1251", ["возраст", "вес"]),
+        ("cp866", ["возраст", "вес"]),
+        ("cp874", ["อายุ", "น้ำหนัก"]),
         ("cp1253", ["ηλικία", "βάρος"]),
         ("cp932", ["年齢", "体重"]),
-        ("utf-16-le", ["age", "weight"]),
     ],
 )
 def test_legacy_encodings_of_mostly_numbers(tmp_path, encoding, names):
@@ -228,6 +227,50 @@ def test_legacy_encodings_of_mostly_numbers(tmp_path, encoding, names):
     assert list(read(tmp_path, content)[0])[:2] == names
     with pytest.raises(TableError, match=f"(?s)There is no column.*{names[0]}.*was read as {encoding}"):
         read(tmp_path, content, "absent")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ["město", "weight"]),
+        ("cp1251", ["возраст", "вес"]),
+        ("cp1252", ["dose (µg)", "weight"]),
+        ("big5", ["年齡", "體重"]),
+        ("cp850", ["Größe", "año"]),
+        ("mac_roman", ["Größe", "año"]),
+        ("utf-16-le", ["age", "weight"]),
+        ("utf-32", ["âge", "weight"]),
+    ],
+)
+def test_what_the_detector_cannot_tell_is_read_when_it_is_named(tmp_path, encoding, names):
+    content = f"{','.join(names)},y\n{BODY * 20}".encode(encoding)
+    table, notices = read(tmp_path, content, encoding=encoding)
+    assert list(table)[:2] == names
+    assert "--encoding" not in notices
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_settles_the_encoding(tmp_path, encoding):
+    table, notices = read(tmp_path, f"\ufeffâge,体重,y\n{BODY}".encode(encoding))
+    assert list(table) == ["âge", "体重", "y"]
+    assert (f"was read as {encoding}" in notices) == (encoding != "utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_characters_are_not_misread_as_narrow_ones(tmp_path, encoding):
+    with pytest.raises(TableError, match="give --encoding"):
+        read(tmp_path, CSV.encode(encoding))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_be_the_last_letter_of_a_long_file(tmp_path, encoding):
+    content = f"{HEADER}\n{BODY * 400}1,2,blessé".encode(encoding)
+    assert read(tmp_path, content)[0].y.iloc[-1] == "blessé"
+
+
+def test_an_unknown_encoding_is_refused(tmp_path):
+    with pytest.raises(TableError, match="not text in klingon"):
+        read(tmp_path, CSV, encoding="klingon")
 
 
 def test_bytes_that_do_not_fit_the_encoding_are_refused(tmp_path):

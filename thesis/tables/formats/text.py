@@ -1,15 +1,17 @@
 """Delimited text: its encoding, its separator and its rows."""
 
+import codecs
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import TextIO
 
-import chardet
+import chardetng_py
+import webencodings
 
 from thesis.tables import errors
 from thesis.tables.errors import TableError, check_size, listed
@@ -21,33 +23,39 @@ from thesis.tables.request import ReadRequest
 _BLOCK = 1 << 20
 _SEPARATORS = "\t;|, "  # of two that fit equally, the earlier is less likely to be part of a value
 _NUMBER_WITH_COMMA = r"[-+]?(\d+(\.\d{3})*,\d+|\d{1,3}(,\d{3})+(\.\d+)?)"
-# What programs save "plain" text as. Every further candidate would be a further way to misread a short header.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "cp949", "big5"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
-_PRIOR = {"cp1252": 3}  # most files that are not Unicode are Western, and one accented letter says little
-_SAMPLED = 4096  # bytes of UTF-16, or lines of anything else, that the detector sees
+_SAMPLED = 1 << 16  # bytes that the detector is given at once
 
 
-def _telling_bytes(path: Path) -> bytes:
-    """A file's words that are not ASCII, since digits drown a detector. In UTF-16 every byte tells."""
+def _guess_encoding(path: Path) -> webencodings.Encoding:
+    """What chardetng makes of the file, up to the first block that is not ASCII.
+
+    From there on, it would take as long as all the rest of the reading.
+    """
+    detector = chardetng_py.EncodingDetector()
     with path.open("rb") as file:
-        if b"\0" in (head := file.read(_SAMPLED)).rstrip(b"\0"):
-            return head
-    lines = islice((line for line in read_lines(path, "latin-1") if not line.isascii()), _SAMPLED)
-    words = dict.fromkeys(word for line in lines for word in re.split("[\0-?]+", line) if not word.isascii())
-    return " ".join(words).encode("latin-1")
+        while block := file.read(_SAMPLED) + file.readline(_SAMPLED):
+            beyond_ascii = detector.feed(block, last=not file.peek())
+            if beyond_ascii:
+                break
+    name = detector.guess(tld=None, allow_utf8=True)
+    return webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))  # Thai has Python's name
 
 
 def find_encoding(path: Path, request: ReadRequest) -> str:
+    """Python's name for the file's encoding: the user's, or that of a byte-order mark, or else the detector's."""
     if request.encoding:
         return request.encoding
-    guesses = chardet.detect_all(_telling_bytes(path), True, include_encodings=_ENCODINGS, compat_names=False)
-    encoding = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(str(guess["encoding"]), 1))["encoding"]
-    if encoding is None:
-        raise TableError(f"The file's format is unknown. The formats that can be read are {FORMATS}.")
-    if not encoding.startswith("utf-8"):
-        request.notices.append(f"The file is not UTF-8, and was read as {encoding}. --encoding overrules that.")
-    return encoding
+    with path.open("rb") as file:
+        first_line, encoding = webencodings.decode(file.readline(_SAMPLED), _guess_encoding(path))
+    if "\0" in first_line.rstrip("\0"):
+        raise TableError(
+            f"The file's format is unknown. The formats that can be read are {FORMATS}. "
+            "If it is text in UTF-32, or in UTF-16 without a byte-order mark, give --encoding."
+        )
+    name = encoding.codec_info.name
+    if name != "utf-8":
+        request.notices.append(f"The file is not UTF-8, and was read as {name}. --encoding overrules that.")
+    return name
 
 
 @contextmanager
