@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from functools import partial
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -21,12 +20,10 @@ from tqdm import tqdm
 from thesis.common import schema
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
-from thesis.fuse.parameters import make_parameters
-from thesis.fuse.reward import M, TrainingSet, check_k_and_m, training_set
+from thesis.fuse.reward import M, TrainingSet, training_set
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import Budget, spending
 from thesis.tools.core.dataset import make_dataset
-from thesis.tools.core.effort import long_search
 from thesis.tools.core.encoding import Encoded, encode
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
@@ -36,7 +33,7 @@ from thesis.tools.selection.explain.explanation import Explanation, explain
 from thesis.tools.selection.fingerprint import fingerprint
 from thesis.tools.selection.pipeline import select
 from thesis.tools.selection.proposers import PROPOSERS, Proposer
-from thesis.tools.selection.request import FitRequest
+from thesis.tools.selection.request import FitRequest, make_request
 
 _OUTLINE_DEPTH = 4  # of `tree_`
 
@@ -275,36 +272,27 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         return running.result()
 
     def _request(self, data: Inputs) -> FitRequest:
-        for name, kind in (("max_iter", Integral), ("max_features", Integral), ("max_time", Real)):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, kind) and float(value) > 0):
-                raise ValueError(f"{name} must be a positive number or None, not {value!r}.")
-        if self.heuristic not in ("discrete", "continuous"):
-            raise ValueError(f"heuristic must be 'discrete' or 'continuous', not {self.heuristic!r}.")
-        check_k_and_m(self.k, self.m)
-        if self.k is not None and self.k >= len(data.y):
-            raise ValueError(f"k must be less than the number of rows, {len(data.y)}, not {self.k}.")
-        included = inputs.included(self.include, data.table)
-        wanted = inputs.size(self.n_features_to_select, data.table.shape[1], len(included))
-        if self.fdr is not None and not (isinstance(self.fdr, Real) and 0 < float(self.fdr) < 1):
-            raise ValueError(f"fdr must be a rate between 0 and 1, such as 0.1, or None, not {self.fdr!r}.")
-        if self.fdr and wanted:
-            raise ValueError(
-                "fdr chooses the number of features, so leave out n_features_to_select, or use max_features."
-            )
-        most = int(self.max_features or data.table.shape[1])
-        if most < max(wanted, len(included)):
-            raise ValueError(f"max_features is {most}, but {'n_features_to_select' if wanted else 'include'} is more.")
-        given = {"include": included if len(included) else None, "sample_weight": data.sample_weight}
-        others = {name: getattr(self, name) for name in ("fdr", "max_features", "estimator", "scoring", "cv")}
-        for name, value in (given | others).items():
-            if self.published and value is not None:
-                raise ValueError(f"{name} is not part of the published algorithm; set published=False.")
-        parameters = make_parameters(self.heuristic, q=self.q, c_e=self.c_e, c=self.c, c_prime=self.c_prime)
-        own = self.estimator, self.scoring, self.cv
-        asks_for_more = self._resumes and not self.max_time
-        iterations = self.max_iter or (long_search(data.table.shape[1]) if asks_for_more else None)
-        return FitRequest(included, wanted, self.fdr, most, *own, iterations, parameters, self.k, int(self.m))
+        return make_request(
+            data,
+            n_features_to_select=self.n_features_to_select,
+            fdr=self.fdr,
+            max_features=self.max_features,
+            include=self.include,
+            estimator=self.estimator,
+            scoring=self.scoring,
+            cv=self.cv,
+            max_iter=self.max_iter,
+            max_time=self.max_time,
+            heuristic=self.heuristic,
+            published=self.published,
+            q=self.q,
+            c_e=self.c_e,
+            c=self.c,
+            c_prime=self.c_prime,
+            k=self.k,
+            m=self.m,
+            resumes=self._resumes,
+        )
 
     @property
     def _resumes(self) -> bool:
