@@ -93,8 +93,8 @@ def test_a_limit_keeps_the_strongest_and_a_copy_is_not_claimed_twice():
 @pytest.mark.parametrize(
     ("parameters", "cause"),
     [
-        ({"fdr": 10}, "between 0 and 1"),
-        ({"fdr": 0}, "between 0 and 1"),
+        ({"fdr": 10}, "fdr must be a number above 0 and below 1"),
+        ({"fdr": 0}, "fdr must be a number above 0 and below 1"),
         ({"fdr": 0.1, "n_features_to_select": 3}, "use max_features"),
         ({"fdr": 0.1, "published": True}, "fdr is not part"),
         ({"max_features": 0.5}, "max_features must be"),
