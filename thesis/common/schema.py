@@ -1,6 +1,7 @@
 """The only place that says what a column is, and how it becomes numbers or levels."""
 
 import re
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,29 @@ ORDERED = "ordered"  # a category with an order, which counts its levels from 0
 FLAG = "flag"  # true or false
 DATE = "date"  # in seconds since 1970
 CATEGORY = "category"
+
+# The notations of numbers.
+TRUTH = "truth"  # words such as yes and no
+DURATION = "duration"  # 1:30:00 or 1h 30m, or a format's type for durations
+COMMA = "comma"  # a decimal comma: 1,5
+THOUSANDS = "thousands"  # a separator between groups of digits: 1,200 or 1.200 or 1 200
+BOUNDS = "bounds"  # a bound before the number: <1.4
+PLUS = "plus"  # a bound after the number: 3+
+AFFIXED = "affixed"  # something else before the number, or another minus sign: $5, ="007", (300), 300-, −5
+
+# The notations of dates. In a layout, such as "dd/mm/yyyy" or "yymmdd", each field has a fixed place, though the
+# separator may vary. Some cells may be ISO dates instead. A time may follow in either case, as ISO writes it:
+# "T" or a space, then 09:05, 09:05:30 or 09:05:30.25, and then perhaps "Z" or an offset such as +02:00.
+DATE_LAYOUTS = tuple(
+    separator.join(year if field == "y" else 2 * field for field in order)
+    for order, year, separator in product(("ymd", "dmy", "mdy"), ("yyyy", "yy"), ("", "/", ".", "-"))
+)
+MONTH_NAMES = "month-names"  # 3 March 2020
+PERIODS = "periods"  # months or quarters: 2011-10, Oct-11, 2012Q3
+CLOCK = "clock"  # the dates fit a layout, but their times are not as ISO writes them: 3:04 PM, 10:00 UTC
+MIXED = "mixed"  # no one layout fits: 1/13/2020 beside 12/1/2020, or 20231231.0
+
+MOST_SPELLINGS = 100  # in a field of a record, which must not become a copy of the column
 
 _KINDS = {  # by what pandas infers
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal", "empty"], NUMBER),
@@ -31,15 +55,48 @@ _CODE_SHARE = 0.7  # of a code's values have one length, and do not end in 0. Ra
 
 
 class ColumnType(NamedTuple):
-    """All that is known of a column. It is settled once, by the reader or by `type_of`, and then handed on."""
+    """All that is known of a column. It is settled once, by the reader or by `type_of`, and then handed on.
+
+    The fields after `levels` say how the column is written in its file, so that nothing has to open the file again.
+    A spelling is the text of a cell, without the blanks around it.
+
+    Attributes
+    ----------
+    kind
+        What the estimators take the column for, as `type_of` finds it from the values that were read. Words for true
+        and false are read as 1.0 and 0.0, and so are a NUMBER. There is one exception: whole numbers that name things
+        stay numbers in the table, but are a CATEGORY in the records of `reader.with_codes`, and in those of a file
+        that is read with `records=True`.
+    levels
+        Of an ORDERED column, from the lowest.
+    notation
+        Empty for plain numbers, ISO dates, text, and values that a format such as Parquet stores with their type.
+        Numbers have TRUTH, or DURATION, or those of COMMA, THOUSANDS, BOUNDS, PLUS and AFFIXED that apply to any
+        cell, in that order and with spaces between. Dates have one of DATE_LAYOUTS, or one of MONTH_NAMES, PERIODS,
+        CLOCK and MIXED. A category that was read from numbers keeps their notation, and so does a target that was
+        turned from dates into numbers.
+    unit
+        What is written beside the numbers, such as "kg", "$" or "%", in the singular. It stands after the number,
+        unless the notation has AFFIXED.
+    zone
+        "UTC" if any of the times were written or stored with a zone, since the reader converts them to that.
+        Otherwise it is empty.
+    missing
+        The spellings in this column that were read as missing, sorted. The reader leaves out the empty cell, which is
+        missing in any file. Of more than MOST_SPELLINGS it keeps that many, and prefers those with a digit.
+    spellings
+        Pairs of a spelling and the value that it was read as, sorted: the words of a TRUTH column, as ("Yes", 1.0),
+        and the levels that lost repeated spaces or invisible characters, as ("New  York", "New York"). If there are
+        more than MOST_SPELLINGS, that many are kept and the notation is MIXED.
+    """
 
     kind: str
-    levels: tuple[Any, ...] = ()  # of an ORDERED column, from the lowest
-    notation: str = ""  # how a file or a database writes its values, where that is not the plain way
-    unit: str = ""  # what is written beside its numbers, such as "kg", "$" or "%"
-    zone: str = ""  # the time zone of its values, if its times were written with one
-    missing: tuple[str, ...] = ()  # the raw spellings that stand for a missing value
-    spellings: tuple[tuple[str, Any], ...] = ()  # other raw spellings, each with the value that it was read as
+    levels: tuple[Any, ...] = ()
+    notation: str = ""
+    unit: str = ""
+    zone: str = ""
+    missing: tuple[str, ...] = ()
+    spellings: tuple[tuple[str, Any], ...] = ()
 
 
 def is_frame(X: Any) -> bool:

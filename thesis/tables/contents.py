@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from thesis.common import schema
 from thesis.tables.errors import TableError
 from thesis.tables.formats.arff import read_arff
 from thesis.tables.formats.frames import as_grid, read_frame
@@ -48,8 +49,10 @@ def _from_grid(grid: Grid, numerals: Numerals, request: ReadRequest, nominal: li
             grid, request.unlabelled = grid.take_rows(~absent), int(absent.sum())
     if identifier is not None and identifier not in roles.keep:
         roles.categorical.add(identifier)
-    frame = typed_columns(grid, numerals, roles, request)
-    return Contents(frame, roles, lambda name: grid.text(grid.cells[:, grid.names.index(name)]), identifier)
+    frame, types = typed_columns(grid, numerals, roles, request)
+    return Contents(
+        frame, roles, lambda name: grid.text(grid.cells[:, grid.names.index(name)]), identifier, types=types
+    )
 
 
 def _from_frame(frame: pd.DataFrame, request: ReadRequest) -> Contents:
@@ -69,19 +72,26 @@ def _from_frame(frame: pd.DataFrame, request: ReadRequest) -> Contents:
         )
     ]
     frame = frame.drop(columns=unsettled)
+    types = {}
     if request.missing:
         numbers = pd.to_numeric(pd.Series(request.missing), errors="coerce").dropna()
-        frame = frame.mask(frame.isin([*request.missing, *numbers]))
+        absent = frame.isin([*request.missing, *numbers])
+        for name in frame.columns[absent.any()]:
+            spellings = as_grid(frame.loc[absent[name], [name]])
+            missing = tuple(sorted(set(spellings.text(spellings.cells[:, 0]))))
+            types[name] = schema.type_of(frame[name])._replace(missing=missing)
+        frame = frame.mask(absent)
     if unsettled:
         grid = as_grid(stored[unsettled])
-        typed = typed_columns(grid, classify(grid.spellings, request.missing), roles, request)
+        typed, text_types = typed_columns(grid, classify(grid.spellings, request.missing), roles, request)
+        types |= text_types
         frame = pd.concat([frame, typed], axis=1)[roles.names]
 
     def written(name: str) -> np.ndarray:
         column = as_grid(stored[[name]])
         return column.text(column.cells[:, 0])
 
-    return Contents(frame, roles, written)
+    return Contents(frame, roles, written, types=types)
 
 
 def read_contents(named: Path, request: ReadRequest) -> Contents:

@@ -153,4 +153,6 @@ def join_labels(
         ignore=data.roles.ignore | labels.roles.ignore.intersection(added),
     )
     aside = dict.fromkeys(added if target is not None else (), Reason.LABELS) | {key: Reason.IDENTIFIER}
-    return data._replace(frame=pd.concat([frame, extra[added]], axis=1), roles=roles), aside, matched
+    types = {name: record for name, record in data.types.items() if name not in added}
+    types |= {name: labels.types[name] for name in added if name in labels.types}
+    return data._replace(frame=pd.concat([frame, extra[added]], axis=1), roles=roles, types=types), aside, matched

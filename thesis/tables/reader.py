@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from thesis.common.schema import ColumnType
 from thesis.common.spelling import escape_controls
 from thesis.tables.account import Reason, column_table, is_code, set_aside
+from thesis.tables.column_types import PLAIN_NUMBER, code_types, column_types
 from thesis.tables.contents import read_contents
 from thesis.tables.errors import TableError
 from thesis.tables.formats import plink
@@ -17,18 +19,53 @@ from thesis.tables.names import column_named
 from thesis.tables.request import ReadRequest, Remark
 from thesis.tables.summary import Summary, summarise
 
-__all__ = ["Table", "TableError", "column_named", "read_table"]
+__all__ = ["Table", "TableError", "column_named", "read_table", "with_codes"]
 
 Names = str | int | Iterable[str | int] | None
 
 
-class Table(NamedTuple):
-    """A file as it was read."""
+class _Fields(NamedTuple):
+    X: pd.DataFrame
+    y: pd.Series
+    notices: list[str]
+    columns: pd.DataFrame
 
-    X: pd.DataFrame  # the features, a row for each sample
-    y: pd.Series  # the target; None if none was named
-    notices: list[str]  # what was skipped or assumed
-    columns: pd.DataFrame  # for each column: column, role, type, values, missing, note
+
+class Table(_Fields):
+    """A file as it was read. It unpacks to `X`, `y`, `notices` and `columns`.
+
+    Attributes
+    ----------
+    X
+        The features, with a row for each sample.
+    y
+        The target, or None if none was named.
+    notices
+        What was skipped or assumed.
+    columns
+        A row for each column of the file, for people to read: column, role, type, values, missing and note.
+    types
+        A `ColumnType` for each column of `X` and for the target, for programs to read: what the column is, and how
+        the file writes it.
+    """
+
+    types: dict[str, ColumnType] = {}  # noqa: RUF012  # never changed in place; `_replace` gives a table its own
+
+    def _replace(self, **changes: Any) -> "Table":  # type: ignore[override]
+        """A copy with some attributes changed, of which `types` may be one."""
+        types = changes.pop("types", self.types)
+        table = super()._replace(**changes)
+        table.types = dict(types)
+        return table
+
+
+def with_codes(table: Table, numeric: Names = ()) -> Table:
+    """The table with the kind CATEGORY in `types` for whole numbers that name things, such as accounts.
+
+    `X` keeps them as numbers. `numeric` has the names or patterns of columns that are quantities, however they look.
+    `read_table` does this itself for `records`.
+    """
+    return table._replace(types=table.types | code_types(table.X, table.types, _as_tuple(numeric)))
 
 
 def _as_quantity(y: pd.Series, request: ReadRequest) -> pd.Series:
@@ -76,10 +113,12 @@ def _read(path: Path, request: ReadRequest) -> Table:
             frame[name], summaries[name] = frame[name].astype("category"), summary._replace(type="category")
     y = None if target is None else _as_quantity(frame[target], request)
     X = frame.drop(columns=[*aside, *filter(None, [target])])
+    types = column_types(X, y, data.types, summaries, request)
     if data.genotypes is not None:
         snps = roles.names[len(plink.PEDIGREE) :]
         wanted = np.flatnonzero([name not in roles.ignore for name in snps])
         covariates, X = X, plink.genotype_frame(data.genotypes, snps, wanted, np.flatnonzero(rows))
+        types |= dict.fromkeys(X.columns.tolist(), PLAIN_NUMBER)
         summaries |= dict.fromkeys(snps, Summary("number", "", 0, 0)) | summarise(X)
         aside |= dict.fromkeys(roles.ignore.intersection(snps), Reason.IGNORED)
         for position, (name, column) in enumerate(covariates.items()):  # concatenating would copy the genotypes
@@ -87,7 +126,9 @@ def _read(path: Path, request: ReadRequest) -> Table:
     columns = column_table(summaries, aside, target, request)
     if X.shape[1] == 0 and target is not None:
         raise TableError("No column is left to select from. --include keeps one that was set aside.")
-    return Table(X, y, [escape_controls(notice) for notice in request.notices], columns)
+    table = Table(X, y, [escape_controls(notice) for notice in request.notices], columns)
+    table.types = types
+    return with_codes(table, request.numeric) if request.records else table
 
 
 def _as_tuple(names: Names) -> tuple[str, ...]:
@@ -151,7 +192,8 @@ def read_table(
     Returns
     -------
     Table
-        A named tuple of `X`, `y`, `notices` and `columns`, which tells how each column was read.
+        A named tuple of `X`, `y`, `notices` and `columns`, which tells how each column was read. Its attribute
+        `types` tells the same to a program.
 
     Raises
     ------

@@ -1,14 +1,16 @@
 """What the user says of a file, and what the reader has to tell in return."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from thesis.common.schema import ColumnType
 from thesis.tables.errors import TableError, listed
 from thesis.tables.names import column_named, distinct, exact_matches, pattern_matches
 
@@ -143,3 +145,4 @@ class Contents(NamedTuple):
     identifier: str | None = None  # the column that names the samples, where the layout tells
     genotypes: np.ndarray | None = None  # float16 (SNPs, samples), for the last of `roles.names`; not in `frame`
     notes: Sequence[str] = ()  # columns that describe the samples, beside the measurements
+    types: Mapping[str, ColumnType] = MappingProxyType({})  # how columns are written; plain numbers need no entry

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import gzip
 import io
+import json
 import re
 
 import numpy as np
@@ -11,8 +12,10 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from tables import assert_same, read
+from tables import assert_same, read, saved, written
 
+from thesis import read_table
+from thesis.common import schema
 from thesis.tables.reader import TableError
 
 WORDS = ["Köln", "a, b", 'say "hi"', "x;y", "p|q", "New York", "it's", "Na", "None", "élan", "#7b"]
@@ -125,3 +128,20 @@ def test_a_mutated_file_is_read_or_refused(tmp_path, seed):
         table = read(tmp_path, content, **options)[0]
         assert table.y.notna().all()
         assert table.columns.is_unique
+
+
+def assert_kinds_agree(table):
+    assert table.types.keys() == {*table.X.columns, table.y.name}
+    for name, column in [*table.X.items(), (table.y.name, table.y)]:
+        assert table.types[name][:2] == schema.type_of(column)[:2]
+    json.dumps(table.types, allow_nan=False)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_estimators_see_the_kinds_that_the_reader_saw(tmp_path, seed):
+    frame, content, options = random_file(seed)
+    assert_kinds_agree(read_table(saved(tmp_path, content), **{"target": "y"} | options))
+    assert_kinds_agree(read_table(saved(tmp_path, written(frame.to_parquet)), "y"))
+    content, options = mutated(seed)
+    with contextlib.suppress(TableError):
+        assert_kinds_agree(read_table(saved(tmp_path, content), **{"target": "y", "keep": "*"} | options))

@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from thesis.common import schema
+from thesis.common.schema import ColumnType
 from thesis.tables.errors import TableError
 from thesis.tables.layout.grid import Grid, is_one_of, matches
+from thesis.tables.names import tidy
 from thesis.tables.request import ReadRequest, Remark, Roles
+from thesis.tables.values import notation
 from thesis.tables.values.measurements import read_measurements
 from thesis.tables.values.numerals import NO_TEXT, TRUE, Kind, Numerals, signs
 from thesis.tables.values.times import looks_like_time, read_compact, read_times
@@ -36,6 +40,14 @@ class _Typer:
         self.union = np.bitwise_or.reduce(self.kinds, axis=0)
         self.measured: dict[int, Numerals] = {}  # columns whose words gave numbers, with an entry for each row
         self.typed: dict[int, Any] = {}  # columns of times, which are complete
+        self.units: dict[int, str] = {}
+        self.types: dict[str, ColumnType] = {}
+
+    def record_times(self, j: int, written: str) -> None:
+        values, cells = self.typed[j], self.grid.cells.T[[j]]
+        missing = notation.missing_spellings(self.grid.spellings, cells, np.isnat(values)[None]).get(0, ())
+        kind = schema.DATE if values.dtype.kind == "M" else schema.NUMBER
+        self.types[self.grid.names[j]] = ColumnType(kind, notation=written, missing=missing)
 
     def rows_with(self, kind: np.uint16, j: int) -> np.ndarray:
         return self.kinds[:, j] & kind > 0
@@ -87,6 +99,7 @@ class _Typer:
         for remark in times.remarks:
             self.remark(j, remark, present)
         self.typed[j] = values
+        self.record_times(j, times.notation)
         return True
 
     def try_compact_dates(self, open_columns: np.ndarray) -> None:
@@ -104,6 +117,7 @@ class _Typer:
                 self.typed[j] = np.full(len(rows), "NaT", times.values.dtype)
                 self.typed[j][rows] = times.values[inverse]
                 self.remark(j, Remark.COMPACT, rows)
+                self.record_times(j, times.notation)
 
     def try_measurements(self, j: int, forced: bool) -> None:
         """Turn `<1.4`, `3+` and `71 kg` into numbers, where the column as a whole supports that."""
@@ -137,6 +151,7 @@ class _Typer:
         self.kinds[:, j] = kinds & ~Kind.CODE
         self.union[j] = np.bitwise_or.reduce(self.kinds[:, j])
         self.measured[j] = Numerals(point, comma, kinds)
+        self.units[j] = names[0] if names else ""
 
     def is_numeric(self, j: int) -> bool:
         """Decide on a column that has digits, but not plain numbers alone."""
@@ -214,6 +229,7 @@ class _Typer:
             if len(used) > 1 and self.grid.names[j] not in self.roles.numeric:
                 other = self.grid.example((sign == used[1]).argmax(), j)
                 raise TableError(f"{self.holds(j, sign == used[0])}, but also {other}. {_REMEDIES}")
+            self.units[j] = self.units.get(j) or next(iter(used), "")
             if used == ["%"] and (bare := numbers & (sign == "") & (values != 0)).any():
                 self.remark(j, Remark.PERCENT, bare)
         if self.union[j] & Kind.PADDED and self.distinct_numbers(j) < numbers.sum() / 2:
@@ -228,9 +244,18 @@ class _Typer:
         values = self.numerals.point[cells]
         values[by_comma] = self.numerals.comma[cells[by_comma]]
         careful = self.union[positions] & (Kind.MARK | _WORDS | Kind.SIGNED | Kind.PADDED) > 0
-        for i in np.flatnonzero(careful | np.isin(positions, list(self.measured))):
+        for i in _positions(careful | np.isin(positions, list(self.measured))):
             values[i] = self.readings(positions[i])[int(by_comma[i])]
             self.check_numbers(positions[i], values[i])
+        absent = np.isnan(values)
+        missing = notation.missing_spellings(self.grid.spellings, cells, absent)
+        dressed = by_comma | (self.union[positions] & Kind.DRESSED > 0) | np.isin(positions, list(self.measured))
+        written = notation.number_notations(self.grid.spellings, cells[dressed], ~absent[dressed], by_comma[dressed])
+        notations = dict(zip(_positions(dressed), written, strict=True))
+        for i in missing.keys() | notations.keys():
+            self.types[self.grid.names[positions[i]]] = ColumnType(
+                schema.NUMBER, (), notations.get(i, ""), self.units.get(positions[i], ""), "", missing.get(i, ())
+            )
         return values
 
     def truths(self, positions: np.ndarray) -> np.ndarray:
@@ -238,7 +263,14 @@ class _Typer:
         if not cells.size:
             return np.empty(cells.shape)
         true = is_one_of(pc.utf8_lower(self.grid.spellings), TRUE)
-        return np.where(self.numerals.kind[cells] & Kind.TRUTH > 0, true[cells], np.nan)
+        present = self.numerals.kind[cells] & Kind.TRUTH > 0
+        missing = notation.missing_spellings(self.grid.spellings, cells, ~present)
+        for i, words in notation.distinct_spellings(self.grid.spellings, cells, present).items():
+            pairs = tuple((word, float(word.lower() in TRUE)) for word in sorted(words))
+            self.types[self.grid.names[positions[i]]] = ColumnType(
+                schema.NUMBER, notation=schema.TRUTH, missing=missing.get(i, ()), spellings=pairs
+            )
+        return np.where(present, true[cells], np.nan)
 
     def na_is_level(self, j: int, text: np.ndarray, na_among_numbers: bool) -> bool:
         """NA is North America among codes such as EU, and R's missing value in a file that has it among numbers."""
@@ -256,7 +288,7 @@ class _Typer:
             return text
         absent = (is_one_of(self.grid.spellings, [""]) | (self.numerals.kind & Kind.DECLARED > 0))[cells]
         doubtful = is_one_of(self.grid.spellings, NO_TEXT)[cells] & ~absent
-        for i in np.flatnonzero(doubtful.any(axis=1)):
+        for i in _positions(doubtful.any(axis=1)):
             j, name = positions[i], self.grid.names[positions[i]]
             if self.union[j] & Kind.NUMBER and not self.union[j] & _WORDS:
                 absent[i] |= doubtful[i]
@@ -269,10 +301,24 @@ class _Typer:
                     self.remark(j, Remark.NOT_LEVEL, doubtful[i])
                 absent[i] |= doubtful[i]
         text[absent] = np.nan
+        missing = notation.missing_spellings(self.grid.spellings, cells, absent)
+        untidy = notation.untidy_levels(self.grid.spellings, cells, ~absent)
+        plain = ColumnType(schema.CATEGORY)
+        self.types.update((self.grid.names[j], plain) for j in positions)
+        for i in missing.keys() | untidy.keys():
+            words = sorted(untidy.get(i, ()))
+            self.types[self.grid.names[positions[i]]] = ColumnType(
+                schema.CATEGORY,
+                notation=schema.MIXED if len(words) > schema.MOST_SPELLINGS else "",
+                missing=missing.get(i, ()),
+                spellings=tuple((word, tidy(word)) for word in words[: schema.MOST_SPELLINGS]),
+            )
         return text
 
 
-def typed_columns(grid: Grid, numerals: Numerals, roles: Roles, request: ReadRequest) -> pd.DataFrame:
+def typed_columns(
+    grid: Grid, numerals: Numerals, roles: Roles, request: ReadRequest
+) -> tuple[pd.DataFrame, dict[str, ColumnType]]:
     """The columns of `grid`, whose names must be distinct. Ignored ones are not examined for faults."""
     typer, names = _Typer(grid, numerals, roles, request), np.array(grid.names, object)
     union = typer.union
@@ -305,4 +351,4 @@ def typed_columns(grid: Grid, numerals: Numerals, roles: Roles, request: ReadReq
         pd.DataFrame(singles),
     ]
     parts = [part for part in parts if part.shape[1]]
-    return parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)[grid.names]
+    return (parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)[grid.names]), typer.types

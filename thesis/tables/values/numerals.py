@@ -15,15 +15,15 @@ NO_NUMBER = _USUAL | {"-", "--", "–", "—", ".", "..", "none", "nd", "n.d.", 
 NO_NUMBER |= {"#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 TRUE, FALSE = ("true", "yes", "wahr", "vrai", "verdadero"), ("false", "no", "falsch", "faux", "falso")
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_SPACE = r" \x{a0}\x{202f}\x{2009}"
+SPACES = r" \x{a0}\x{202f}\x{2009}"
 _SIGN = r"R\$|US\$|[$€£¥₹%]|USD|EUR|GBP|CHF"
 _AFFIXES = [  # what people put around a number, in the order in which it is taken off
     (r"""^="(.*)"$|^'([^']*)'?$""", r"\1\2"),
     ("[−–]", "-"),
-    (rf"[{_SPACE}]*({_SIGN})[{_SPACE}]*", ""),
+    (rf"[{SPACES}]*({_SIGN})[{SPACES}]*", ""),
     (r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2"),
-    (rf"(\d)[{_SPACE}'’](\d\d\d)\b", r"\1\2"),
-    (rf"(\d)[{_SPACE}'’](\d\d\d)\b", r"\1\2"),  # again, since matches cannot overlap
+    (rf"(\d)[{SPACES}'’](\d\d\d)\b", r"\1\2"),
+    (rf"(\d)[{SPACES}'’](\d\d\d)\b", r"\1\2"),  # again, since matches cannot overlap
 ]
 
 
@@ -45,6 +45,7 @@ class Kind:
     TRUTH = np.uint16(1 << 12)
     WORD = np.uint16(1 << 13)  # none of the above, and not missing
     DIGITS = np.uint16(1 << 14)  # a word with a digit, which may yet be a date or a measurement
+    DRESSED = np.uint16(1 << 15)  # a number that Python would not read, such as 1,5 or $5
 
 
 class Numerals(NamedTuple):
@@ -123,7 +124,7 @@ def classify(spellings: pa.Array, missing: tuple[str, ...]) -> Numerals:
     point[dressed], comma[dressed] = _both_readings(spellings.take(dressed))
     read = dressed[~np.isnan(point[dressed]) | ~np.isnan(comma[dressed])]
     mark(Kind.DIGITS, dressed)
-    kind[read] = 0
+    kind[read] = Kind.DRESSED
     mark(Kind.SIGNED, read[matches(spellings.take(read), _SIGN)])
     mark(Kind.HAS_COMMA, read[matches(spellings.take(read), ",")])
     mark(Kind.CODE, read[matches(spellings.take(read), r"""^(="|')0\d+"?$""")])

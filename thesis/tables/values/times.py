@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from thesis.common import schema
+from thesis.tables.layout.grid import matches
 from thesis.tables.request import Remark
 
 FIRST_YEAR = 1930  # of the hundred that two digits can name, as in a spreadsheet
@@ -50,6 +53,7 @@ _ANY = re.compile(
 class Times(NamedTuple):
     values: np.ndarray  # datetime64 or timedelta64, with NaT where a spelling is neither
     remarks: list[Remark]
+    notation: str = ""  # as `schema.ColumnType` has it
 
 
 def looks_like_time(text: str) -> bool:
@@ -102,6 +106,35 @@ def _is_doubtful(text: pd.Series, parts: pd.DataFrame) -> bool:
     return bool(len(parts) < len(text) or separators > 1 or swappable.mean() > _MOST_SWAPPABLE)
 
 
+_ISO_DAY = r"\d{4}-\d\d-\d\d"
+_ISO_TIME = r"([T ]\d\d:\d\d(:\d\d(\.\d+)?)?( ?(Z|[-+]\d\d:\d\d))?)?"
+
+
+def _fitting(spellings: pa.Array, layout: str) -> str:
+    """`layout` if each date is written in it or in ISO format, and otherwise the notation that says why not."""
+    day = re.sub(r"[-/.]", "[-/.]", layout)
+    day = re.sub(r"[ymd]", r"\\d", day)
+    day = f"({_ISO_DAY}|{day})" if layout else _ISO_DAY
+    if matches(spellings, f"^{day}{_ISO_TIME}$").all():
+        return layout
+    if matches(spellings, f"^{day}([T, ].*)?$").all():
+        return schema.CLOCK
+    return schema.MONTH_NAMES if matches(spellings, f"(?i){_MONTH}").any() else schema.MIXED
+
+
+def _notation(spellings: pa.Array, order: str | None) -> str:
+    """How some dates are written. `order` is that of the dates which do not start with a year of four digits."""
+    others = np.flatnonzero(~matches(spellings, f"^{_ISO_DAY}"))
+    example = spellings[others[0]].as_py() if len(others) else ""
+    fields = re.match(r"(\d+)([-/.])(\d+)[-/.](\d+)", example)
+    if fields is None or order is None:
+        return _fitting(spellings, "")
+    first, separator, second, third = fields.groups()
+    letters = "ymd" if len(first) == 4 else order
+    layout = separator.join(letter * len(field) for letter, field in zip(letters, (first, second, third), strict=True))
+    return _fitting(spellings, layout if layout in schema.DATE_LAYOUTS else "")
+
+
 def read_compact(spellings: np.ndarray, date_order: str | None, expected: bool) -> Times | None:
     """Dates such as 970103 or 20240131 09:00, if all are valid, and `expected` or too many to be so by chance."""
     parts = _parts(pd.Series(spellings, dtype=object), rf"(?P<digits>\d{{6}}|\d{{8}})(?:\.0)?{_TIME}")
@@ -117,7 +150,8 @@ def read_compact(spellings: np.ndarray, date_order: str | None, expected: bool) 
     telling = len(dates) >= _LEAST_COMPACT and month.nunique() > 1 and day.max() > "12"
     if not (dates.dt.year.between(1900, 2100).all() and (telling or expected or date_order)):
         return None
-    return Times(dates.to_numpy(), [Remark.COMPACT])
+    layout = "".join(letter * width for letter, width in zip(date_order or "ymd", widths, strict=True))
+    return Times(dates.to_numpy(), [Remark.COMPACT], _fitting(pa.array(spellings), layout))
 
 
 def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
@@ -125,7 +159,10 @@ def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
     clock = _parts(text, _CLOCK)
     if clock.h.count() > len(text) / 2 or text.str.fullmatch(_SEVERAL_UNITS, case=False).any():
         spelled = (_parts(text, _SPELLED).astype(float) * [3600, 60, 1]).sum(axis=1, min_count=1)
-        return Times(pd.to_timedelta(_seconds(clock).fillna(spelled), unit="s").to_numpy(), [Remark.TIMES])
+        return Times(
+            pd.to_timedelta(_seconds(clock).fillna(spelled), unit="s").to_numpy(), [Remark.TIMES], schema.DURATION
+        )
+    order = None
     remarks, standard = [], pd.Series(None, text.index, dtype=object)
     for form, first_day in _PERIODS:
         if (found := text.str.fullmatch(form, case=False)).any():
@@ -154,4 +191,5 @@ def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
     if short_year.any():
         dates = dates.mask(short_year & (dates.dt.year >= FIRST_YEAR + 100), dates - pd.DateOffset(years=100))
         remarks.append(Remark.CENTURY)
-    return Times(dates.to_numpy(), remarks)
+    notation = schema.PERIODS if Remark.MONTHS in remarks else _notation(pa.array(spellings), order)
+    return Times(dates.to_numpy(), remarks, notation)

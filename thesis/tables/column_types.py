@@ -1,0 +1,78 @@
+"""Complete the record of each column, once the table has its final rows and columns."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from thesis.common import schema
+from thesis.common.schema import ColumnType
+from thesis.tables.names import exact_matches, pattern_matches
+from thesis.tables.request import ReadRequest, Remark
+from thesis.tables.summary import Summary
+
+PLAIN_NUMBER = ColumnType(schema.NUMBER)  # one record serves all such columns, of which there may be a million
+_BY_DTYPE = {
+    "b": ColumnType(schema.FLAG),
+    "i": PLAIN_NUMBER,
+    "u": PLAIN_NUMBER,
+    "f": PLAIN_NUMBER,
+    "m": ColumnType(schema.NUMBER, notation=schema.DURATION),
+    "M": ColumnType(schema.DATE),
+}
+_PLAIN_CATEGORY = ColumnType(schema.CATEGORY)
+
+
+def _evident_type(dtype: np.dtype, written: ColumnType | None, summary: Summary) -> ColumnType | None:
+    """What `schema.type_of` would say of a column, if that is known without a look at its values."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        return None if dtype.ordered else _PLAIN_CATEGORY
+    if dtype.kind in _BY_DTYPE:
+        return _BY_DTYPE[dtype.kind]
+    holds_words = written is not None and not written.spellings and summary.present
+    return _PLAIN_CATEGORY if holds_words else None
+
+
+def _with_kind(written: ColumnType | None, found: ColumnType) -> ColumnType:
+    """The record of how a column is written, with the kind and the levels that its values turned out to have."""
+    if written is None:
+        return found
+    if written.kind == found.kind and not found.levels:
+        return written
+    return written._replace(kind=found.kind, levels=found.levels)
+
+
+def column_types(
+    X: pd.DataFrame,
+    y: pd.Series | None,
+    written: Mapping[str, ColumnType],
+    summaries: dict[str, Summary],
+    request: ReadRequest,
+) -> dict[str, ColumnType]:
+    """A record for each column of `X`, and for `y`. `written` has what the text of their cells told."""
+    types = {}
+    for name, dtype in zip(X.columns.tolist(), X.dtypes.tolist(), strict=True):
+        record = written.get(name)
+        found = _evident_type(dtype, record, summaries[name]) or schema.type_of(X[name])
+        types[name] = _with_kind(record, found)
+    if y is not None:
+        name = str(y.name)
+        record = written.get(name)
+        found = _evident_type(y.dtype, record, summaries[name]) or schema.type_of(y)
+        types[name] = _with_kind(record, found)
+    for name, remarks in request.remarks.items():
+        if Remark.ZONES in remarks and name in types:
+            types[name] = types[name]._replace(zone="UTC")
+    return types
+
+
+def code_types(X: pd.DataFrame, types: Mapping[str, ColumnType], numeric: Sequence[str]) -> dict[str, ColumnType]:
+    """New records for the columns of whole numbers that name things. `numeric` has names or patterns to spare."""
+    codes = {}
+    for name, column in X.select_dtypes("number").items():
+        if not schema.is_code(column):
+            continue
+        is_quantity = any(exact_matches(given, [name]) or pattern_matches(given, [name]) for given in numeric)
+        if not is_quantity:
+            codes[name] = types[name]._replace(kind=schema.CATEGORY)
+    return codes
