@@ -1,140 +1,156 @@
 """Rows among the data that are no samples: empty rows, notes, totals and other summaries."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from thesis.tables.errors import listed
 from thesis.tables.layout.grid import Grid, is_one_of, matches
+from thesis.tables.layout.sums import FEW_LABELS, labelled_sums, unlabelled_sums
 from thesis.tables.request import ReadRequest
 from thesis.tables.values.numerals import Kind, Numerals
 
+# The words with which people label a row of summaries.
 _TOTAL = r"(grand |sub-? ?)?tota(ls?|le|al|ux)|sum|summe|somme|suma|gesamt\w*|zwischensumme|итого|всего|合計|合计|总计"
 _CENTRE = r"mean|averages?|avg|median|overall|mittelwert|durchschnitt|moyenne|promedio|среднее"
 _SPREAD = r"min(imum)?|max(imum)?|s\.?d|st\.? ?dev\w*|std\.?( dev\w*)?|standard deviation|sem?|var(iance)?|range|cv|iqr"
 _OTHER = r"count|n|q[13]|[257][05] ?%"
+
 _LABEL_COLUMNS = 3  # a row's label is among its first cells
 _MAX_FOOTER = 20  # rows
-_MAX_SECTIONS = 5000  # with more, `average` is a level of an ordinary column
-_UNLABELLED = 2  # rows at the end that are checked even without a label: a sum and a mean
-_FEW_ROWS = 5  # among no more, a row may well equal the sum of the others by chance
 _SUMMED_COLUMNS = 50  # enough to tell a total from a coincidence
-_SUM_ROUNDING = 1e-3  # relative to the sum
-_MEAN_ROUNDING = 1e-2  # relative to the standard deviation
 
 
-class _Labels:
-    """The first cells of each row, from its first that is not empty."""
+class _RowLabels:
+    """The first cells of each row, from its first that is not empty, and which of them name a summary.
 
-    def __init__(self, grid: Grid, first: np.ndarray) -> None:
-        self.grid = grid
-        self.columns = np.minimum(first[:, None] + np.arange(_LABEL_COLUMNS), len(grid.names) - 1)
+    The arrays are (rows, `_LABEL_COLUMNS`).
+    """
+
+    def __init__(self, grid: Grid, numerals: Numerals, first_filled: np.ndarray) -> None:
+        self._grid = grid
+        self._numerals = numerals
+        last_column = len(grid.names) - 1
+        self.columns = np.minimum(first_filled[:, None] + np.arange(_LABEL_COLUMNS), last_column)
         self.cells = np.take_along_axis(grid.cells, self.columns, axis=1)
+        self.names_total = self._name_one_of(f"{_TOTAL}|{_CENTRE}")  # a sum or an average
 
-    def naming(self, words: str, numerals: Numerals) -> np.ndarray:
-        """Which of them is one of `words`, as in `Total`, `Total:`, `Mean (n=12)` or `North total`."""
-        text = np.zeros(len(numerals.kind), bool)
-        text[self.cells] = True
-        text &= numerals.kind & (Kind.WORD | Kind.SIGNED) > 0
+        # The other words, such as `N` or `Range`, are common as values, so they count only in the first cell.
+        self.names_summary = self.names_total.copy()
+        self.names_summary[:, 0] |= self._name_one_of(f"{_SPREAD}|{_OTHER}")[:, 0]
+
+    def _name_one_of(self, words: str) -> np.ndarray:
+        """Which cells are one of `words`, as in `Total`, `Total:`, `Mean (n=12)` or `North total`."""
+        kinds = self._numerals.kind
+        is_label = np.zeros(len(kinds), bool)
+        is_label[self.cells] = True
+        is_text = (kinds & (Kind.WORD | Kind.SIGNED)) > 0  # a quartile, such as `25%`, is a number with a sign
+        candidates = np.flatnonzero(is_label & is_text)
         pattern = rf"(?i)^(.* )?({words})( ?[(:].*|\.| of .*| all.*| général| general)?$"
-        text[text] = matches(self.grid.spellings.take(np.flatnonzero(text)), pattern)
-        return text[self.cells]
+        is_match = np.zeros(len(kinds), bool)
+        is_match[candidates] = matches(self._grid.spellings.take(candidates), pattern)
+        return is_match[self.cells]
 
-    def is_new(self, row: int, which: int) -> bool:
-        """Whether a label occurs nowhere above it, as a level of an ordinary column would."""
-        above = self.grid.spellings.take(self.grid.cells[:row, self.columns[row, which]])
-        return not is_one_of(above, [self.grid.spellings[int(self.cells[row, which])].as_py()]).any()
+    def is_new(self, row: int, position: int) -> bool:
+        """Whether a label occurs nowhere above it. A level of an ordinary column would."""
+        spellings = self._grid.spellings
+        label = spellings[int(self.cells[row, position])].as_py()
+        above = spellings.take(self._grid.cells[:row, self.columns[row, position]])
+        return not is_one_of(above, [label]).any()
 
-
-class _Sums:
-    """The sum and the mean of some rows, and whether another row holds one of them."""
-
-    def __init__(self, rows: np.ndarray) -> None:
-        count = np.isfinite(rows).sum(axis=0)
-        total = np.nansum(rows, axis=0)
-        spread = np.sqrt(np.nansum((rows - total / count) ** 2, axis=0) / count)
-        self.expected = [(total, _SUM_ROUNDING * np.abs(total)), (total / count, _MEAN_ROUNDING * spread)]
-
-    def agreement(self, row: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For the sum, then the mean: the columns that agree, and those that could be compared."""
-        for value, tolerance in self.expected:
-            compared = np.isfinite(row) & (tolerance > 0)
-            yield compared & (np.abs(row - value) <= tolerance), compared
-
-    def mostly_match(self, row: np.ndarray) -> bool:
-        return any(2 * equal.sum() > compared.sum() for equal, compared in self.agreement(row))
+    def is_new_summary(self, row: int) -> bool:
+        """Whether a row is labelled as a summary, by a word that occurs nowhere above it."""
+        positions = np.flatnonzero(self.names_summary[row])
+        return len(positions) > 0 and self.is_new(row, positions[0])
 
 
-def _labelled_sums(values: np.ndarray, labelled: np.ndarray) -> np.ndarray:
-    """The labelled rows that hold the sum or the mean of all the samples, or of those since the last label."""
-    found, rows = np.zeros(len(values), bool), np.flatnonzero(labelled)
-    if not 0 < len(rows) <= _MAX_SECTIONS:
-        return found
-    whole, start = _Sums(values[~labelled]), 0
-    for row in rows.tolist():
-        long_enough = row - start > (1 if len(rows) > _UNLABELLED else _FEW_ROWS)
-        found[row] = whole.mostly_match(values[row]) or (
-            long_enough and _Sums(values[start:row]).mostly_match(values[row])
-        )
-        start = row + 1
-    # Where `average` is a level of an ordinary column, some of its rows add up by chance, but not nearly all.
-    return found & (len(rows) <= _UNLABELLED or found.sum() > 0.8 * len(rows))
+class _RowJudge:
+    """The tests that tell notes and summaries from samples, in a grid that has no empty row."""
 
+    def __init__(self, grid: Grid, numerals: Numerals, filled: np.ndarray) -> None:
+        self._grid = grid
+        self._numerals = numerals
+        self._labels = _RowLabels(grid, numerals, first_filled=filled.argmax(axis=1))
+        self._first_cells = self._labels.cells[:, 0]
+        self._labelled_as_total = np.asarray(self._labels.names_total.any(axis=1))
+        self._n_filled = filled.sum(axis=1)
+        self._usual_filled = np.median(self._n_filled)
 
-def _unlabelled_sums(values: np.ndarray) -> np.ndarray:
-    """The last rows, if in every column they hold the sum or the mean of those above."""
-    found = np.zeros(len(values), bool)
-    for end in range(max(_FEW_ROWS + 1, len(values) - _UNLABELLED), len(values)):
-        sums = _Sums(values[:end])
-        for row in range(end, len(values)):
-            new = ~(values[:end] == values[row]).any(axis=0)  # a value that samples have too proves little
-            found[row] |= any(
-                (equal == compared).all() and (equal & new).sum() > 1 for equal, compared in sums.agreement(values[row])
-            )
-    return found
+    def lone_notes(self, has_target: bool) -> np.ndarray:
+        """The rows that hold one cell of text, where most rows hold more than two."""
+        is_word = (self._numerals.kind[self._first_cells] & Kind.WORD) > 0
+        is_note = (self._n_filled == 1) & is_word & (self._usual_filled > 2)
+        if not has_target:  # a single word may then be the key of a row that has no other value
+            texts = self._grid.spellings.take(self._first_cells[is_note])
+            is_note[is_note] = matches(texts, r"[\s:]")
+        return is_note
+
+    def footer(self, lone_notes: np.ndarray) -> np.ndarray:
+        """The notes and summaries that end the table. It walks up from the last row, until it meets a sample."""
+        n_rows = len(lone_notes)
+        in_footer = np.zeros(n_rows, bool)
+        start = n_rows
+        for row in reversed(range(max(2, n_rows - _MAX_FOOTER), n_rows)):
+            if self._reads_as_note(row) and self._labels.is_new(row, 0):
+                in_footer[row] = True
+            elif not lone_notes[row] and not self._labels.is_new_summary(row):
+                break
+            start = row
+        # Summaries go only if a sum or an average is among them. Alone, `Max` may be a sample's name.
+        if self._labels.names_total[start:, 0].any():
+            in_footer[start:] = True
+        return in_footer
+
+    def _reads_as_note(self, row: int) -> bool:
+        """Whether a row is like `Source: the lab`, or is a phrase in a half-empty row that has no number."""
+        text = self._grid.text(self._first_cells[row : row + 1])[0]
+        n_filled = self._n_filled[row]
+        if ": " in text and n_filled < self._usual_filled:
+            return True
+        has_number = (self._numerals.kind[self._grid.cells[row]] & Kind.NUMBER).any()
+        return " " in text and n_filled <= self._usual_filled / 2 and not has_number
+
+    def sums_among(self, rows: np.ndarray) -> np.ndarray:
+        """Which of these rows hold the sum or the mean of others, under either decimal mark."""
+        readings = [self._numerals.point]
+        if (self._numerals.kind & (Kind.COMMA | Kind.AMBIGUOUS_SEPARATOR)).any():
+            readings.append(self._numerals.comma)
+        cells = self._grid.cells[rows, :_SUMMED_COLUMNS]
+        adds_up = np.zeros(len(rows), bool)
+        with np.errstate(all="ignore"):  # a column may have no number at all
+            for reading in readings:
+                values = reading[cells]
+                adds_up |= labelled_sums(values, self._labelled_as_total[rows])
+                adds_up |= unlabelled_sums(values)
+        return adds_up
+
+    def doubtful_total(self, skipped: np.ndarray) -> str | None:
+        """The label and the place of a row that is kept though it is called a total, if few rows of many are."""
+        rows = np.flatnonzero(self._labelled_as_total & ~skipped)
+        if not 0 < len(rows) <= FEW_LABELS or len(skipped) <= _MAX_FOOTER:
+            return None
+        row = rows[0]
+        position = self._labels.names_total[row].argmax()
+        return self._grid.example(row, self._labels.columns[row, position])
 
 
 def without_footers(grid: Grid, numerals: Numerals, request: ReadRequest) -> Grid:
+    """The rows that are samples. A notice lists the others, unless they are empty."""
     filled = ~is_one_of(grid.spellings, [""])[grid.cells]
-    if not (used := filled.any(axis=1)).all():
-        grid, filled = grid.take_rows(used), filled[used]
+    has_value = filled.any(axis=1)
+    if not has_value.all():
+        grid = grid.take_rows(has_value)
+        filled = filled[has_value]
     if len(grid.lines) < 2:
         return grid
-    count, labels = filled.sum(axis=1), _Labels(grid, filled.argmax(axis=1))
-    usual, first = np.median(count), labels.cells[:, 0]
 
-    # A lone word is a note, unless it may be the key of a row that has no other value.
-    skipped = (count == 1) & (numerals.kind[first] & Kind.WORD > 0) & (usual > 2)
-    if request.target is None:
-        skipped[skipped] = matches(grid.spellings.take(first[skipped]), r"[\s:]")
-    core = labels.naming(f"{_TOTAL}|{_CENTRE}", numerals)
-    summary = core | labels.naming(f"{_SPREAD}|{_OTHER}", numerals)
-    summary[:, 1:] = core[:, 1:]
+    judge = _RowJudge(grid, numerals, filled)
+    lone_notes = judge.lone_notes(has_target=request.target is not None)
+    skipped = lone_notes | judge.footer(lone_notes)
+    remaining = np.flatnonzero(~skipped)
+    skipped[remaining] = judge.sums_among(remaining)
 
-    start = len(first)  # of the footer
-    while start > max(2, len(first) - _MAX_FOOTER):
-        row = start - 1
-        text = grid.text(first[row : row + 1])[0]
-        wordy = " " in text and count[row] <= usual / 2 and not (numerals.kind[grid.cells[row]] & Kind.NUMBER).any()
-        if (wordy or (": " in text and count[row] < usual)) and labels.is_new(row, 0):
-            skipped[row] = True
-        elif not (skipped[row] or (summary[row].any() and labels.is_new(row, summary[row].argmax()))):
-            break
-        start = row
-    if core[start:, 0].any():  # alone, `Max` may be a name
-        skipped[start:] = True
-
-    rest, labelled = np.flatnonzero(~skipped), np.asarray(core.any(axis=1))
-    cells = grid.cells[rest, :_SUMMED_COLUMNS]
-    commas = (numerals.kind & (Kind.COMMA | Kind.AMBIGUOUS_SEPARATOR)).any()
-    with np.errstate(all="ignore"):
-        for reading in (numerals.point, numerals.comma)[: 1 + int(commas)]:
-            values = reading[cells]
-            skipped[rest] |= _labelled_sums(values, labelled[rest]) | _unlabelled_sums(values)
-    doubtful = np.flatnonzero(labelled & ~skipped)
-    if 0 < len(doubtful) <= _UNLABELLED and len(first) > _MAX_FOOTER:
-        example = grid.example(doubtful[0], labels.columns[doubtful[0], core[doubtful[0]].argmax()])
-        request.notices.append(f"The row with {example} was kept as a sample. If it is a summary, delete it.")
+    doubtful = judge.doubtful_total(skipped)
+    if doubtful is not None:
+        request.notices.append(f"The row with {doubtful} was kept as a sample. If it is a summary, delete it.")
     if not skipped.any():
         return grid
     request.notices.append(f"Skipped notes or totals, on line(s) {listed(grid.lines[skipped])}.")

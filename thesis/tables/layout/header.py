@@ -1,211 +1,178 @@
-"""Find the header among a file's first rows, and gather the rows under it."""
+"""Find the header among a file's first rows, and gather the rows under it.
 
-import re
-from collections import Counter
+`at` is a row's position among the first rows, as in `head.py`.
+"""
+
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from statistics import median
-
-import numpy as np
+from typing import NamedTuple
 
 from thesis.tables.errors import TableError, check_size, listed
+from thesis.tables.layout.body import body_rows, padded
 from thesis.tables.layout.grid import Grid, Line, collect
+from thesis.tables.layout.head import COMPARED_ROWS, HEAD_ROWS, NUMERAL, Head, count_filled, names_target
 from thesis.tables.names import exact_matches, tidy
 from thesis.tables.request import ReadRequest
-from thesis.tables.values.numerals import NO_NUMBER
 
-HEAD_ROWS = 200  # rows among which the header is sought
-_HEAD_CELLS = 1 << 20  # or fewer, if they are wide
-_COMPARED_COLUMNS = 100  # from each end of a row, to judge what kind of row it is
-_COMPARED_ROWS = 60
-_MAX_EXTRA_HEADERS = 5  # exports add up to three: labels, units or types, and keys
-_NUMERAL = re.compile(r"[-+−(<>$€£ ]*[.,]?\d[-+\d.,:/ %€)]*([eE][-+]?\d+|T[\d:.+Z-]+)?")  # dates and times too
+_MAX_HEAD_CELLS = 1 << 20  # after so many cells, three rows are enough to find the header among
+_COMMENTED_HEADERS = ("# ", "#FID", "#IID")  # as NumPy and PLINK start a header
 
 
-def names_target(row: list[str], target: str | None) -> bool:
-    if target is None or not row:
-        return False
-    wanted = tidy(target).casefold()
-    if wanted not in tidy(" ".join(row)).casefold():  # much the quicker test, on a wide row
-        return False
-    return tidy(row[0]).lstrip("# ").casefold() == wanted or any(tidy(cell).casefold() == wanted for cell in set(row))
+class _Header(NamedTuple):
+    names: list[str]  # of the columns
+    row: list[str] | None  # as the file writes it, if it has one
+    body_start: int  # the position of the first row of data
 
 
-def _filled(row: list[str]) -> int:
-    return len(row) - list(map(str.strip, row)).count("")
+def _first_lines(rows: Iterator[Line], start: int) -> list[Line]:
+    """Consume the first rows that are not empty, from line `start` on: fewer of them if they are wide."""
+    lines = []
+    n_cells = 0
+    for number, row in rows:
+        check_size(1, len(row))
+        if number >= start and count_filled(row):
+            lines.append((number, row))
+            n_cells += len(row)
+        if len(lines) == HEAD_ROWS or (len(lines) > 2 and n_cells > _MAX_HEAD_CELLS):
+            break
+    if len(lines) < 2:
+        raise TableError("The file has no rows of data.")
+    return lines
 
 
-class _Head:
-    """The first rows of a file, and what each looks like beside the rows under it."""
-
-    def __init__(self, lines: list[Line]) -> None:
-        self.rows = [row for _, row in lines]
-        self.filled = [_filled(row) for row in self.rows]
-        self.usual = median(self.filled[len(lines) // 2 :])
-        self.length = Counter(map(len, self.rows[len(lines) // 2 :])).most_common(1)[0][0]
-        self.columns = [j for j in range(self.length) if min(j, self.length - 1 - j) < _COMPARED_COLUMNS]
-        self.cells = [[tidy(row[j]) if j < len(row) else "" for j in self.columns] for row in self.rows]
-
-    def has_row_names(self, at: int) -> bool:
-        """Whether the rows under `at` start with a name that has no heading, as R writes them."""
-        body, width = self.rows[at + 1 :], len(self.rows[at]) + 1
-        fits = all(len(row) == width for row in body) and any(row[-1] for row in body)
-        return fits and len({row[0] for row in body}) == len(body)
-
-    def votes(self, at: int) -> Counter[str]:
-        """How many cells of a row are a word above numbers, a word above other levels, or like those under them."""
-        own, votes = self.cells[at], Counter[str]()
-        below = [row for row in self.cells[at + 1 : at + 1 + _COMPARED_ROWS] if row != own]
-        if self.has_row_names(at):
-            own = ["", *own[:-1]]
-        for j, cell in enumerate(own):
-            values = [row[j] for row in below if row[j].lower() not in NO_NUMBER]
-            numeric = sum(1 for value in values if _NUMERAL.fullmatch(value)) > len(values) / 2
-            votes["numeric columns"] += numeric
-            if cell.lower() in NO_NUMBER:
-                continue
-            if cell in values or (numeric and _NUMERAL.fullmatch(cell)):
-                votes["alike"] += 1
-            elif numeric:
-                votes["above numbers"] += 1
-            elif 0 < len(set(values)) <= len(values) / 4:
-                votes["above levels"] += 1
-        return votes
-
-    def is_scale(self, at: int) -> bool:
-        """Whether a row's numbers run in order, as positions, years or wavelengths do."""
-        own = self.cells[at]
-        found = {j: float(cell) for j, cell in enumerate(own) if re.fullmatch(r"\d{1,9}(\.\d+)?", cell)}
-        steps = np.diff(list(found.values()))
-        if all(any(row[j] == own[j] for row in self.cells[at + 1 :]) for j in found):
-            return False
-        even = len(steps) > 1 and steps[0] > 0 and (steps == steps[0]).all()
-        return bool(even or (len(steps) > 7 and ((steps > 0).all() or (steps < 0).all())))
-
-    def is_data(self, at: int, target: str | None) -> bool:
-        votes = self.votes(at)
-        if votes["above numbers"] or votes["alike"] <= votes["above levels"]:
-            return False
-        if target and not _NUMERAL.fullmatch(target) and names_target(self.rows[at], target):
-            others = (row for row in self.rows[at + 1 :] if row != self.rows[at])
-            return votes["alike"] > 1 and any(names_target(row, target) for row in others)
-        return not self.is_scale(at)
-
-    def holds_target(self, at: int, target: str | None) -> bool:
-        """Whether a row has the target's name in its first cell, and what look like its values in the others."""
-        others = [cell for cell in self.cells[at][1:] if cell]
-        if len(others) < 5 or not names_target(self.rows[at][:1], target):
-            return False
-        numbers = all(map(_NUMERAL.fullmatch, others)) and not self.is_scale(at)
-        return (numbers and at > 0) or len(set(others)) <= len(others) / 3
-
-    def extra_headers(self, at: int) -> int:
-        """How many rows under the header describe the columns further, as units or types do."""
-        count = 0
-        while count < _MAX_EXTRA_HEADERS and at + count + 2 < len(self.rows):
-            votes = self.votes(at + count + 1)
-            describes = votes["above numbers"] or votes["above levels"] > 2 or (count and votes["numeric columns"])
-            if votes["alike"] or not describes:
-                break
-            count += 1
-        return count
+def _padded_lines(lines: Iterable[Line], width: int) -> Iterator[Line]:
+    for number, row in lines:
+        yield number, padded(row, width)
 
 
-def _find_header(head: _Head, lines: list[Line], request: ReadRequest) -> int:
+def _refuse_single_column(head: Head, request: ReadRequest) -> None:
+    needs_two_columns = request.target is not None or request.labels
+    if needs_two_columns and max(head.filled) < 2:
+        raise TableError(
+            "The table has one column only. If its separator is unusual, give --separator. "
+            "If each row was saved as one cell, split them first (in a spreadsheet: Data, Text to Columns)."
+        )
+
+
+def _first_row_of_data(head: Head, wide: list[int]) -> int:
+    for at, row in enumerate(head.rows):
+        if len(row) == head.usual_width and head.filled[at] > 1:
+            return at
+    return wide[0]
+
+
+def _rows_naming_target(head: Head, wide: list[int], target: str | None) -> list[int]:
+    """The rows that have the target's name as a cell, other than titles."""
+    naming = []
+    for at, row in enumerate(head.rows):
+        is_title = head.filled[at] == 1 and row[0] and at not in wide
+        if not is_title and names_target(row, target):
+            naming.append(at)
+    return naming
+
+
+def _header_candidates(head: Head, wide: list[int], naming: list[int], target: str | None) -> list[int]:
+    """The rows that may be the header: those above the first row of data, up to a full row that names the target."""
+    candidates: list[int] = []
+    for at in sorted({*wide, *naming}):
+        is_data = head.is_data(at, target) and head.fullness(at) > head.usual_filled / 2
+        if not is_data:
+            candidates.append(at)
+        elif candidates or len(head.rows[at]) == head.usual_width:
+            break  # the data have begun; an earlier row of another width belongs to the text above the table
+        is_surely_header = at in naming and head.fullness(at) == head.usual_filled
+        if is_surely_header or len(candidates) > COMPARED_ROWS:
+            break
+    return candidates
+
+
+def _no_header_error(head: Head, at: int) -> TableError:
+    number = head.line_numbers[at]
+    row = head.rows[at]
+    examples = listed([tidy(cell) for cell in row[:4]])
+    return TableError(
+        f"Line {number} looks like data, not like a header: {examples}. "
+        f"Give --no-header, which names the columns 1 to {len(row)}, or else --header-line {number}."
+    )
+
+
+def _refuse_samples_in_columns(head: Head, header: int, naming: list[int], target: str | None) -> None:
+    """Refuse a table with a row of the target's values, unless the header is another row and names the target."""
+    target_row = next((at for at in naming if head.holds_target(at, target)), None)
+    if target_row is None:
+        return
+    if header == target_row or header not in naming:
+        number = head.line_numbers[target_row]
+        raise TableError(
+            f"The values of {target!r} seem to run along line {number}. "
+            f"Give --transpose if the samples are in columns, or else --header-line {number}."
+        )
+
+
+def _find_start(head: Head, request: ReadRequest) -> int:
     """The position of the header, or of the first row of data if there is no header."""
     if request.header_line:
-        if lines[0][0] != request.header_line:
+        if head.line_numbers[0] != request.header_line:
             raise TableError(f"Line {request.header_line} is empty, so it cannot be the header.")
         return 0
-    wide = [i for i, filled in enumerate(head.filled) if filled > max(1, head.usual / 2) or (filled == 1 == head.usual)]
-    wide = wide or [0]
+    wide = [at for at in range(len(head.rows)) if head.is_wide(at)] or [0]
     if request.no_header:
-        return next((i for i, row in enumerate(head.rows) if len(row) == head.length and head.filled[i] > 1), wide[0])
-
-    def fullness(i: int) -> float:
-        corner = not head.rows[i][0].strip() or head.has_row_names(i)
-        return min(head.filled[i] + corner, head.usual)
-
+        return _first_row_of_data(head, wide)
     if request.transpose:
-        return max(wide, key=fullness)
-    named = [i for i, filled in enumerate(head.filled) if filled > 1 or i in wide or not head.rows[i][0]]
-    named = [i for i in named if names_target(head.rows[i], request.target)]
-    candidates: list[int] = []
-    for i in sorted({*wide, *named}):
-        if head.is_data(i, request.target) and fullness(i) > head.usual / 2:
-            if candidates or len(head.rows[i]) == head.length:
-                break
-        else:
-            candidates.append(i)
-        if len(candidates) > _COMPARED_ROWS or (i in named and fullness(i) == head.usual):
-            break
+        return max(wide, key=head.fullness)
+
+    naming = _rows_naming_target(head, wide, request.target)
+    candidates = _header_candidates(head, wide, naming, request.target)
     if not candidates:
-        number, row = lines[wide[0]]
-        raise TableError(
-            f"Line {number} looks like data, not like a header: {listed([tidy(cell) for cell in row[:4]])}. "
-            f"Give --no-header, which names the columns 1 to {len(row)}, or else --header-line {number}."
-        )
-    at = max(candidates, key=lambda i: (i in named, fullness(i)))
-    if (across := next((i for i in named if head.holds_target(i, request.target)), None)) is not None and (
-        at == across or at not in named
-    ):
-        raise TableError(
-            f"The values of {request.target!r} seem to run along line {lines[across][0]}. "
-            f"Give --transpose if the samples are in columns, or else --header-line {lines[across][0]}."
-        )
-    return at
+        raise _no_header_error(head, wide[0])
+    header = max(candidates, key=lambda at: (at in naming, head.fullness(at)))
+    _refuse_samples_in_columns(head, header, naming, request.target)
+    return header
 
 
-def _header_cells(head: _Head, at: int, extra: int, target: str | None) -> list[str]:
-    """The names. Where a heading spans several columns, those come from the row under it."""
-    names = [tidy(cell) for cell in head.rows[at]]
-    commented = names[0].startswith("#") and target is not None and not exact_matches(target, names)
-    if commented or names[0].startswith(("# ", "#FID", "#IID")):  # as NumPy and PLINK write a header
+def _names_in(row: list[str], target: str | None) -> list[str]:
+    """The names in a header, without a comment mark before the first."""
+    names = [tidy(cell) for cell in row]
+    mark_may_hide_target = names[0].startswith("#") and target is not None and not exact_matches(target, names)
+    if mark_may_hide_target or names[0].startswith(_COMMENTED_HEADERS):
         names[0] = names[0].lstrip("# ")
-    if head.has_row_names(at):
-        return ["", *names]
-    if extra and any(not name and under for name, under in zip(names[1:], head.rows[at + 1][1:], strict=False)):
-        lower = [tidy(cell) for cell in head.rows[at + 1]]
-        names = [(lower[j] if j < len(lower) else "") or name for j, name in enumerate(names)]
     return names
 
 
-def _body(rows: Iterable[Line], header: list[str] | None, width: int, request: ReadRequest) -> Iterator[Line]:
-    """Rows of `width` cells, without comments and repeats of the header."""
-    skipped, short, names = [], [], [tidy(cell) for cell in header or []]
-    for number, row in rows:
-        if header and row[-1] == header[-1] and row[0] == header[0] and [tidy(cell) for cell in row] == names:
-            skipped.append(number)
-            continue
-        if len(row) != width:
-            filled = _filled(row)
-            if not filled:
-                continue
-            if row[0].startswith("#") or (filled == 1 and width > 1 and (width > 2 or _filled(row[:width]) == 0)):
-                skipped.append(number)
-                continue
-            if _filled(row[width:]):
-                raise TableError(
-                    f"Line {number} has {len(row)} values, but the table has {width} columns. "
-                    "Look for a separator inside a value, or give --separator or --header-line."
-                )
-            if len(row) < width and (not header or _filled(header[len(row) :])):
-                if request.separator == " " and any(map(_NUMERAL.fullmatch, row)):
-                    raise TableError(
-                        f"Line {number} has {len(row)} values for {width} columns, and spaces do not show which are "
-                        "missing. Write NA for them, and put names that hold spaces in quotes."
-                    )
-                short.append(number)
-            row = row[:width] + [""] * (width - len(row))
-        yield number, row
-    if skipped:
-        request.notices.append(f"Skipped notes or repeated headers, on line(s) {listed(skipped)}.")
-    if short:
-        request.notices.append(f"Line(s) {listed(short)} end early; their last values count as missing.")
+def _with_subheadings(names: list[str], row_below: list[str]) -> list[str]:
+    """The names from the row below, if a heading spans several columns and so leaves some of them unnamed."""
+    pairs = list(zip(names, padded(row_below, len(names)), strict=False))
+    has_spanning_heading = any(below and not name for name, below in pairs[1:])
+    if not has_spanning_heading:
+        return names
+    return [tidy(below) or name for name, below in pairs]
 
 
-def _padded(rows: Iterable[Line], width: int) -> Iterator[Line]:
-    return ((number, row + [""] * (width - len(row))) for number, row in rows)
+def _read_header(head: Head, at: int, request: ReadRequest) -> _Header:
+    """The names in a row, taking account of further header rows under it."""
+    n_extra = 0 if request.transpose else head.count_extra_headers(at)
+    body_start = at + 1 + n_extra
+    names = _names_in(head.rows[at], request.target)
+    if head.has_row_names(at):
+        names = ["", *names]
+    elif n_extra:
+        names = _with_subheadings(names, head.rows[at + 1])
+
+    if n_extra:
+        skipped = listed(head.line_numbers[at + 1 : body_start])
+        request.notices.append(f"Skipped line(s) {skipped}, which describe the columns and hold no data.")
+    was_guessed = not request.transpose and not request.header_line
+    if was_guessed and all(NUMERAL.fullmatch(name) for name in names if name):
+        number = head.line_numbers[at]
+        request.notices.append(f"The numbers on line {number} were read as names. If not, give --no-header.")
+    return _Header(names, head.rows[at], body_start)
+
+
+def _number_columns(head: Head, at: int) -> _Header:
+    """Names by position, from 1, for a table that has no header."""
+    width = max(head.usual_width, len(head.rows[at]))
+    names = [str(position) for position in range(1, width + 1)]
+    return _Header(names, row=None, body_start=at)
 
 
 def grid_under_header(rows: Iterable[Line], request: ReadRequest, *, height: int = 0, ragged: bool = False) -> Grid:
@@ -213,39 +180,21 @@ def grid_under_header(rows: Iterable[Line], request: ReadRequest, *, height: int
 
     If they are `ragged`, as a sheet's are, the empty cells at their ends have been left off.
     """
-    rows, lines, size = iter(rows), list[Line](), 0
-    for number, row in rows:
-        check_size(1, len(row))
-        if number >= (request.header_line or 1) and _filled(row):
-            lines.append((number, row))
-            size += len(row)
-        if len(lines) == HEAD_ROWS or (len(lines) > 2 and size > _HEAD_CELLS):
-            break
-    if len(lines) < 2:
-        raise TableError("The file has no rows of data.")
+    later_lines = iter(rows)
+    first_lines = _first_lines(later_lines, start=request.header_line or 1)
     if ragged:
-        width = max((len(row) for _, row in lines if _filled(row) > 1), default=1)
-        check_size(len(lines), width)
-        lines, rows = list(_padded(lines, width)), _padded(rows, width)
-    head = _Head(lines)
-    if head.usual < 2 and max(head.filled) < 2 and (request.target is not None or request.labels):
-        raise TableError(
-            "The table has one column only. If its separator is unusual, give --separator. "
-            "If each row was saved as one cell, split them first (in a spreadsheet: Data, Text to Columns)."
-        )
-    at = _find_header(head, lines, request)
-    if at:
-        request.notices.append(f"The table starts on line {lines[at][0]}; the text above it was skipped.")
-    if request.no_header:
-        header, first = None, at
-        names = [str(position) for position in range(1, max(head.length, len(head.rows[at])) + 1)]
-    else:
-        extra = 0 if request.transpose else head.extra_headers(at)
-        header, names, first = head.rows[at], _header_cells(head, at, extra, request.target), at + 1 + extra
-        if extra:
-            numbers = [number for number, _ in lines[at + 1 : first]]
-            request.notices.append(f"Skipped line(s) {listed(numbers)}, which describe the columns and hold no data.")
-        if not request.transpose and not request.header_line and all(map(_NUMERAL.fullmatch, filter(None, names))):
-            request.notices.append(f"The numbers on line {lines[at][0]} were read as names. If not, give --no-header.")
-    check_size(height, len(names))
-    return collect(names, _body(chain(lines[first:], rows), header, len(names), request))
+        width = max((len(row) for _, row in first_lines if count_filled(row) > 1), default=1)
+        check_size(len(first_lines), width)
+        first_lines = list(_padded_lines(first_lines, width))
+        later_lines = _padded_lines(later_lines, width)
+    head = Head(first_lines)
+    _refuse_single_column(head, request)
+
+    start = _find_start(head, request)
+    if start > 0:
+        number = head.line_numbers[start]
+        request.notices.append(f"The table starts on line {number}; the text above it was skipped.")
+    header = _number_columns(head, start) if request.no_header else _read_header(head, start, request)
+    check_size(height, len(header.names))
+    lines = chain(first_lines[header.body_start :], later_lines)
+    return collect(header.names, body_rows(lines, header.row, len(header.names), request))

@@ -4,58 +4,118 @@ import numpy as np
 import pyarrow as pa
 
 from thesis.tables.errors import TableError, check_size, listed
-from thesis.tables.layout.grid import Grid
+from thesis.tables.layout.grid import IN_COLUMN, Grid
 from thesis.tables.names import exact_matches, pattern_matches
 from thesis.tables.request import ReadRequest
 from thesis.tables.values.numerals import Kind, Numerals
 
-_NUMERIC = 0.2  # with this share of numeric columns, the samples are numeric; exports add up to three of text to each
-_ANNOTATION = 0.05  # beside columns of numbers, a column with a smaller share of them is no sample
+# Above this share of numeric columns, the samples are numbers. Exports add up to three columns of text to each.
+_MIN_NUMERIC_SHARE = 0.2
+_ANNOTATION_NUMBERS_PER_WORD = 0.05  # beside samples of numbers, a column with fewer numbers than this is no sample
 
 
-def _name_column(grid: Grid, annotations: np.ndarray, ignored: np.ndarray, given: str | None) -> int:
-    """The one that was given or, of the columns before the first sample, the one that tells most rows apart."""
-    if given is not None and (found := exact_matches(given, grid.names)):
-        return grid.names.index(found[0])
-    leading = max(1, int(np.argmin(annotations | ignored)))
-    candidates = [j for j in range(leading) if not ignored[j]] or [0]
-    return max(candidates, key=lambda j: len(set(grid.text(grid.cells[:, j]))))
+def _annotation_columns(n_numbers: np.ndarray, n_words: np.ndarray) -> np.ndarray:
+    """Which columns hold text, such as the genes' descriptions, in a table whose samples are numbers."""
+    n_numeric_columns = (n_numbers > n_words).sum()
+    samples_are_numbers = n_numeric_columns > max(1, _MIN_NUMERIC_SHARE * len(n_numbers))
+    is_text = n_numbers < _ANNOTATION_NUMBERS_PER_WORD * n_words
+    return is_text & samples_are_numbers
+
+
+def _ignored_columns(names: list[str], patterns: tuple[str, ...]) -> np.ndarray:
+    ignored = set()
+    for pattern in patterns:
+        ignored.update(exact_matches(pattern, names) or pattern_matches(pattern, names))
+    return np.array([name in ignored for name in names])
+
+
+def _naming_column(grid: Grid, is_annotation: np.ndarray, is_ignored: np.ndarray, given: str | None) -> int:
+    """The column that names the features.
+
+    It is the one that was given or, of the columns before the first sample, the one that tells most rows apart.
+    """
+    if given is not None:
+        found = exact_matches(given, grid.names)
+        if found:
+            return grid.names.index(found[0])
+    first_sample = int(np.argmin(is_annotation | is_ignored))
+    candidates = [column for column in range(first_sample) if not is_ignored[column]]
+
+    def count_distinct(column: int) -> int:
+        return len(set(grid.text(grid.cells[:, column])))
+
+    return max(candidates or [0], key=count_distinct)
+
+
+def _announce_annotations(names: list[str], is_annotation: np.ndarray, request: ReadRequest) -> None:
+    columns = np.flatnonzero(is_annotation)
+    if len(columns):
+        distinct_names = list(dict.fromkeys(names[column] for column in columns))
+        request.notices.append(f"{len(columns)} column(s) of text are no samples: {listed(distinct_names)}.")
+
+
+def _header_name(corner: str, features: list[str], request: ReadRequest) -> str:
+    """A name for the column that the header becomes. It is the header's corner cell, if an option names that."""
+    for name in (request.target, request.id, *request.keep):
+        if name and exact_matches(name, [corner]):
+            return corner
+    if exact_matches("sample", features):
+        return "sample (header)"
+    return "sample"
+
+
+def _with_first_column(grid: Grid, name: str, values: list[str]) -> Grid:
+    new_cells = len(grid.spellings) + np.arange(len(values), dtype=np.int32)
+    new_spellings = pa.array(values, grid.spellings.type)
+    return grid._replace(
+        names=[name, *grid.names],
+        spellings=pa.concat_arrays([grid.spellings, new_spellings]),
+        cells=np.column_stack([new_cells, grid.cells]),
+    )
+
+
+def _with_header_as_column(
+    turned: Grid, corner: str, headings: list[str], request: ReadRequest
+) -> tuple[Grid, str | None]:
+    """The turned grid with the headings as its first column, and that column's name unless it is the target."""
+    name = _header_name(corner, turned.names, request)
+    turned = _with_first_column(turned, name, headings)
+    if request.target and exact_matches(request.target, [name]):
+        return turned, None
+    if name:
+        request.notices.append(f"The header names the samples: {listed(headings, 3)}.")
+    return turned, name
 
 
 def transposed(grid: Grid, numerals: Numerals, request: ReadRequest) -> tuple[Grid, str | None]:
-    """The grid with a row for each sample, and the name of the column that the header has become."""
+    """The grid with a row for each sample, and the name of the column that identifies the samples, if one does."""
     kinds = numerals.kind[grid.cells]
-    numbers, words = (kinds & Kind.NUMBER > 0).sum(axis=0), (kinds & (Kind.WORD | Kind.TRUTH) > 0).sum(axis=0)
-    annotations = (numbers < _ANNOTATION * words) & ((numbers > words).sum() > max(1, _NUMERIC * len(numbers)))
-    unwanted = set()
-    for name in request.ignore:
-        unwanted.update(exact_matches(name, grid.names) or pattern_matches(name, grid.names))
-    ignored = np.array([name in unwanted for name in grid.names])
-    samples = ~annotations & ~ignored
-    if request.no_header and words[0] <= numbers[0]:
-        names, naming = [str(position) for position in range(1, len(grid.lines) + 1)], None
+    n_numbers = ((kinds & Kind.NUMBER) > 0).sum(axis=0)
+    n_words = ((kinds & (Kind.WORD | Kind.TRUTH)) > 0).sum(axis=0)
+    is_annotation = _annotation_columns(n_numbers, n_words)
+    is_ignored = _ignored_columns(grid.names, request.ignore)
+    is_unnamed = np.array([not name for name in grid.names])
+    is_padding = is_unnamed & (n_numbers + n_words == 0)
+    is_sample = ~(is_annotation | is_ignored | is_padding)
+
+    if request.no_header and n_words[0] <= n_numbers[0]:
+        naming = None
+        features = [str(position) for position in range(1, len(grid.lines) + 1)]
     else:
-        naming = _name_column(grid, annotations, ignored, request.id)
-        names, samples[naming], annotations[naming] = grid.text(grid.cells[:, naming]).tolist(), False, False
-        request.notices.append(f"The file's column {naming + 1} names the features: {listed(names, 3)}.")
-    if annotations.any():
-        aside = list(dict.fromkeys(grid.names[j] for j in np.flatnonzero(annotations)))
-        request.notices.append(f"{annotations.sum()} column(s) of text are no samples: {listed(aside)}.")
-    samples &= (numbers + words > 0) | np.array([bool(name) for name in grid.names])
-    positions = np.flatnonzero(samples)
-    if not len(positions):
+        naming = _naming_column(grid, is_annotation, is_ignored, request.id)
+        features = grid.text(grid.cells[:, naming]).tolist()
+        is_sample[naming] = False
+        is_annotation[naming] = False
+        request.notices.append(f"The file's column {naming + 1} names the features: {listed(features, 3)}.")
+    _announce_annotations(grid.names, is_annotation, request)
+
+    samples = np.flatnonzero(is_sample)
+    if not len(samples):
         raise TableError("No column of the file is left as a sample.")
-    check_size(len(positions), len(names))
+    check_size(len(samples), len(features))
     request.other_names += grid.names
-    cells, spellings, identifier = grid.cells.T[positions], grid.spellings, None
-    if not request.no_header and naming is not None:
-        corner = grid.names[naming]
-        mentioned = any(exact_matches(name, [corner]) for name in (request.target, request.id, *request.keep) if name)
-        heading = corner if mentioned else "sample (header)" if exact_matches("sample", names) else "sample"
-        identifier = None if request.target and exact_matches(request.target, [heading]) else heading
-        if identifier:
-            request.notices.append(f"The header names the samples: {listed([grid.names[j] for j in positions], 3)}.")
-        names = [heading, *names]
-        cells = np.column_stack([len(spellings) + np.arange(len(positions), dtype=np.int32), cells])
-        spellings = pa.concat_arrays([spellings, pa.array([grid.names[j] for j in positions], spellings.type)])
-    return Grid(names, spellings, cells, positions + 1, "in the file's column"), identifier
+    turned = Grid(features, grid.spellings, grid.cells.T[samples], lines=samples + 1, place=IN_COLUMN)
+    if request.no_header or naming is None:
+        return turned, None
+    headings = [grid.names[column] for column in samples]
+    return _with_header_as_column(turned, grid.names[naming], headings, request)

@@ -1,0 +1,84 @@
+"""The rows under the header, brought to one width, without comments and repeats of the header."""
+
+from collections.abc import Iterable, Iterator
+
+from thesis.tables.errors import TableError, listed
+from thesis.tables.layout.grid import Line
+from thesis.tables.layout.head import NUMERAL, count_filled
+from thesis.tables.names import tidy
+from thesis.tables.request import ReadRequest
+
+
+def padded(row: list[str], width: int) -> list[str]:
+    """The row with empty cells added, up to `width`."""
+    return row + [""] * (width - len(row))
+
+
+def _tidied(row: list[str]) -> list[str]:
+    return [tidy(cell) for cell in row]
+
+
+def _is_note(row: list[str], n_filled: int, width: int) -> bool:
+    """Whether a row of the wrong width is a comment or a lone remark."""
+    if row[0].startswith("#"):
+        return True
+    if n_filled != 1 or width < 2:
+        return False
+    # In a table of two columns, a lone value may be a sample that lacks its other value.
+    return width > 2 or count_filled(row[:width]) == 0
+
+
+def _refuse_extra_values(number: int, row: list[str], width: int) -> None:
+    if count_filled(row[width:]):
+        raise TableError(
+            f"Line {number} has {len(row)} values, but the table has {width} columns. "
+            "Look for a separator inside a value, or give --separator or --header-line."
+        )
+
+
+def _ends_early(row: list[str], header: list[str] | None, width: int) -> bool:
+    """Whether a row lacks columns, other than those that the header leaves unnamed."""
+    if len(row) >= width:
+        return False
+    return not header or count_filled(header[len(row) :]) > 0
+
+
+def _refuse_hidden_gaps(number: int, row: list[str], width: int, separator: str | None) -> None:
+    """Between spaces a missing value leaves no trace, so the numbers of a short row could belong to any column."""
+    if separator == " " and any(map(NUMERAL.fullmatch, row)):
+        raise TableError(
+            f"Line {number} has {len(row)} values for {width} columns, and spaces do not show which are "
+            "missing. Write NA for them, and put names that hold spaces in quotes."
+        )
+
+
+def body_rows(rows: Iterable[Line], header: list[str] | None, width: int, request: ReadRequest) -> Iterator[Line]:
+    """Rows of `width` cells. Once they are all consumed, notices tell which lines were skipped or padded."""
+    names = _tidied(header or [])
+    skipped_lines = []
+    short_lines = []
+    for number, row in rows:
+        may_be_header = header and row[-1] == header[-1] and row[0] == header[0]  # spares tidying every row
+        if may_be_header and _tidied(row) == names:
+            skipped_lines.append(number)
+            continue
+        if len(row) == width:
+            yield number, row
+            continue
+
+        n_filled = count_filled(row)
+        if n_filled == 0:
+            continue
+        if _is_note(row, n_filled, width):
+            skipped_lines.append(number)
+            continue
+        _refuse_extra_values(number, row, width)
+        if _ends_early(row, header, width):
+            _refuse_hidden_gaps(number, row, width, request.separator)
+            short_lines.append(number)
+        yield number, padded(row[:width], width)
+
+    if skipped_lines:
+        request.notices.append(f"Skipped notes or repeated headers, on line(s) {listed(skipped_lines)}.")
+    if short_lines:
+        request.notices.append(f"Line(s) {listed(short_lines)} end early; their last values count as missing.")
