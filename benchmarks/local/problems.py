@@ -1,4 +1,7 @@
-"""Generated problems in which each row's relevant columns are known."""
+"""Generated problems in which each row's relevant columns are known.
+
+The array `x` holds one column in each of its rows, so that `x[0]` is the column named x1.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,62 +13,110 @@ from scipy.special import expit
 
 from ..designs import SYN, syn_rules
 
-_COLUMNS = 30  # of the problems with regions
+_COLUMNS = 30  # of every problem but INVASE's
+_SYN_SWITCH = 10  # the column whose sign picks the cause, in those of INVASE's problems that have two
 
 
-class Local(NamedTuple):
+class LocalSample(NamedTuple):
+    """Rows that were drawn from a problem, with the truth about each."""
+
     X: pd.DataFrame
     y: np.ndarray
     chances: np.ndarray  # of y = 1
     masks: np.ndarray  # which columns matter in each row
 
 
-def _mixed(
-    rng: np.random.Generator, X: pd.DataFrame, region: np.ndarray, rules: list[tuple[np.ndarray, list[int]]]
-) -> Local:
-    """Each region has its log-odds, and the columns behind them."""
-    chances = expit(np.choose(region, [odds for odds, _ in rules]))
-    masks = np.array([np.isin(range(X.shape[1]), columns) for _, columns in rules])[region]
-    return Local(X, rng.random(len(X)) < chances, chances, masks)
+class _Cause(NamedTuple):
+    """What drives the label in one region."""
+
+    log_odds: np.ndarray  # for every row, whether it is in the region or not
+    columns: list[int]  # those behind the log-odds, and those that define the region
+
+    def with_column(self, column: int) -> "_Cause":
+        return _Cause(self.log_odds, [*self.columns, column])
 
 
 def _normal(rng: np.random.Generator, rows: int, columns: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """A table of standard normal values, and the same as `x`."""
     x = rng.standard_normal((columns, rows))
-    return pd.DataFrame(x.T, columns=[f"x{f + 1}" for f in range(columns)]), x
+    names = [f"x{place + 1}" for place in range(columns)]
+    return pd.DataFrame(x.T, columns=names), x
 
 
-def syn(name: str, rng: np.random.Generator, rows: int, columns: int) -> Local:
-    (X, x), parts = _normal(rng, rows, columns), SYN[name]
-    rules = [(-syn_rules(x)[part][0], syn_rules(x)[part][1] + [10] * (len(parts) - 1)) for part in parts]
-    return _mixed(rng, X, (x[10] >= 0) * (len(parts) - 1), rules)
+def _labelled(rng: np.random.Generator, X: pd.DataFrame, region: np.ndarray, causes: list[_Cause]) -> LocalSample:
+    """Draw each row's label from the cause whose number is the row's `region`."""
+    chances = expit(np.choose(region, [cause.log_odds for cause in causes]))
+    y = rng.random(len(X)) < chances
+    region_masks = np.array([np.isin(range(X.shape[1]), cause.columns) for cause in causes])
+    return LocalSample(X, y, chances, region_masks[region])
 
 
-def _regions(rng: np.random.Generator, rows: int, kind: str) -> Local:
-    """A sum, a product and a bowl, each in a region of its own."""
+def syn(name: str, rng: np.random.Generator, rows: int, columns: int) -> LocalSample:
+    """One of INVASE's problems, Syn1 to Syn6."""
+    X, x = _normal(rng, rows, columns)
+    every_cause = [_Cause(-values, relevant) for values, relevant in syn_rules(x)]
+    causes = [every_cause[number] for number in SYN[name]]
+    if len(causes) == 1:
+        return _labelled(rng, X, np.zeros(rows, int), causes)
+    region = (x[_SYN_SWITCH] >= 0).astype(int)
+    return _labelled(rng, X, region, [cause.with_column(_SYN_SWITCH) for cause in causes])
+
+
+def _three_causes(x: np.ndarray) -> list[_Cause]:
+    """A sum, a product and a bowl, for regions that are split on the first column."""
+    return [
+        _Cause(2 * (x[2] - x[3]), [0, 2, 3]),
+        _Cause(3 * x[4] * x[5], [0, 4, 5]),
+        _Cause(2 * (x[6] ** 2 - 1) + 2 * x[7], [0, 6, 7]),
+    ]
+
+
+def _three_regions(rng: np.random.Generator, rows: int) -> LocalSample:
     X, x = _normal(rng, rows, _COLUMNS)
-    rules = [(2 * (x[2] - x[3]), [0, 2, 3]), (3 * x[4] * x[5], [0, 4, 5]), (2 * (x[6] ** 2 - 1) + 2 * x[7], [0, 6, 7])]
-    if kind == "category":
-        X["x1"] = rng.choice([*"abcde"], rows)
-        return _mixed(rng, X, X.x1.isin(["b", "e"]).to_numpy(int), rules[:2])
-    if kind == "nested":
-        inner = [(odds, [*columns, 1]) for odds, columns in rules[1:]]
-        return _mixed(rng, X, np.where(x[0] < -0.3, 0, 1 + (x[1] > 0)), [rules[0], *inner])
-    return _mixed(rng, X, np.digitize(x[0], [-0.5, 0.5]), rules)
+    region = np.digitize(x[0], [-0.5, 0.5])
+    return _labelled(rng, X, region, _three_causes(x))
 
 
-def _everywhere(rng: np.random.Generator, rows: int, odds: Callable[[np.ndarray], np.ndarray], true: int) -> Local:
+def _split_on_category(rng: np.random.Generator, rows: int) -> LocalSample:
     X, x = _normal(rng, rows, _COLUMNS)
-    return _mixed(rng, X, np.zeros(rows, int), [(odds(x), list(range(true)))])
+    X["x1"] = rng.choice([*"abcde"], rows)
+    region = X.x1.isin(["b", "e"]).to_numpy(int)
+    return _labelled(rng, X, region, _three_causes(x)[:2])
 
 
-Problem = Callable[[np.random.Generator, int], Local]
-WITH_REGIONS: dict[str, Problem] = {
-    "three regions": partial(_regions, kind="thirds"),
-    "a split on a category": partial(_regions, kind="category"),
-    "a split inside a split": partial(_regions, kind="nested"),
+def _split_inside_split(rng: np.random.Generator, rows: int) -> LocalSample:
+    X, x = _normal(rng, rows, _COLUMNS)
+    region = np.where(x[0] < -0.3, 0, 1 + (x[1] > 0))
+    outer, *inner = _three_causes(x)
+    return _labelled(rng, X, region, [outer, *(cause.with_column(1) for cause in inner)])
+
+
+def _steep_sum(x: np.ndarray) -> _Cause:
+    return _Cause(5 * x[0] + 2 * x[1] + x[2] + x[3], [0, 1, 2, 3])
+
+
+def _products(x: np.ndarray) -> _Cause:
+    return _Cause(2 * x[0] * x[1] + x[2] * np.sign(x[3]), [0, 1, 2, 3])
+
+
+def _weak_effects(x: np.ndarray) -> _Cause:
+    effects = 0.8 ** np.arange(10)
+    return _Cause(effects @ x[:10] - 2, list(range(10)))
+
+
+def _one_region(cause_of: Callable[[np.ndarray], _Cause], rng: np.random.Generator, rows: int) -> LocalSample:
+    X, x = _normal(rng, rows, _COLUMNS)
+    return _labelled(rng, X, np.zeros(rows, int), [cause_of(x)])
+
+
+LocalProblem = Callable[[np.random.Generator, int], LocalSample]  # draws so many rows
+WITH_REGIONS: dict[str, LocalProblem] = {
+    "three regions": _three_regions,
+    "a split on a category": _split_on_category,
+    "a split inside a split": _split_inside_split,
 }
-WITHOUT: dict[str, Problem] = {
-    "one region: a steep sum": partial(_everywhere, odds=lambda x: 5 * x[0] + 2 * x[1] + x[2] + x[3], true=4),
-    "one region: products": partial(_everywhere, odds=lambda x: 2 * x[0] * x[1] + x[2] * np.sign(x[3]), true=4),
-    "one region: weak effects": partial(_everywhere, odds=lambda x: 0.8 ** np.arange(10) @ x[:10] - 2, true=10),
+WITHOUT_REGIONS: dict[str, LocalProblem] = {
+    "one region: a steep sum": partial(_one_region, _steep_sum),
+    "one region: products": partial(_one_region, _products),
+    "one region: weak effects": partial(_one_region, _weak_effects),
 }

@@ -1,6 +1,5 @@
 """Tables of the studies of local selection."""
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -12,9 +11,12 @@ from .units import FAR, GLOBAL, NEAR, OURS
 _PUBLISHED = {"Syn4": 73, "Syn5": 79, "Syn6": 85}
 _EXACT = 0.95  # of the test rows have exactly their true mask, in a run that recovers the regions
 _OVERLAP = 0.5  # test rows for each training row, by which the splits of one table are alike
+_LEVEL = 0.05  # of the test that calls a gain or a loss clear
+_TIE = 0.001  # a gap in score up to which neither kind of neighbours is ahead
 
 
 def syn(rows: pd.DataFrame) -> pd.DataFrame:
+    """For each of INVASE's problems and each width: the masks' F1, the AUC beside the best possible, and the time."""
     groups = rows.assign(gap=rows.best_auc - rows.auc).groupby(["problem", "columns"])
     table = pd.DataFrame({
         "F1": (100 * groups.f1.mean()).map("{:.1f}".format),
@@ -25,60 +27,82 @@ def syn(rows: pd.DataFrame) -> pd.DataFrame:
         "time, in selector fits": groups.selectors.median().map("{:.1f}".format),
     }).reset_index()  # fmt: skip
     published = table.problem.map(lambda name: str(_PUBLISHED.get(name, "")))
-    return table.assign(**{"best published F1": published.where(table["columns"] == 100, "")})
+    table["best published F1"] = published.where(table["columns"] == 100, "")
+    return table
 
 
 def recovered(rows: pd.DataFrame) -> pd.Series:
-    """A problem with one region asks only that no other is invented."""
-    return (rows.regions == rows.true_regions) & ((rows.exact >= _EXACT) | (rows.true_regions == 1))
+    """Whether each run found the true regions. A problem with one region asks only that no other is invented."""
+    masks_are_right = (rows.exact >= _EXACT) | (rows.true_regions == 1)
+    return (rows.regions == rows.true_regions) & masks_are_right
 
 
 def regions(rows: pd.DataFrame) -> pd.DataFrame:
-    found = recovered(rows).groupby(rows.problem, sort=False)
-    return found.agg(lambda own: f"{own.sum()} of {len(own)}").rename("recovered").reset_index()
+    """In how many runs of each problem the regions were recovered."""
+    by_problem = recovered(rows).groupby(rows.problem, sort=False)
+    counts = by_problem.agg(lambda runs: f"{runs.sum()} of {len(runs)}")
+    return counts.rename("recovered").reset_index()
 
 
-def _means(rows: pd.DataFrame) -> pd.DataFrame:
+def _mean_scores(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each real table and budget, and a column for each method."""
     return rows.pivot_table("score", ["table", "budget"], "method", sort=False)
+
+
+def _wilcoxon_p_value(leads: pd.Series) -> float:
+    return stats.wilcoxon(leads).pvalue if leads.any() else 1.0
 
 
 def ranks(rows: pd.DataFrame) -> pd.DataFrame:
     """Each method's mean rank over the tables, and Wilcoxon's p-value against ours, with a table as the unit."""
-    means = _means(rows).drop(columns=[NEAR, FAR]).round(4)
-    table = means.rank(axis=1, ascending=False).groupby("budget").mean().T.map("{:.2f}".format)
-    leads = means.rsub(means[OURS], axis=0).groupby("table").mean().drop(columns=OURS)
-    p = leads.apply(lambda lead: stats.wilcoxon(lead).pvalue if lead.any() else 1.0).map("{:.2g}".format)
-    return (
-        table.rename(columns="mean rank at {} columns".format).assign(**{"p, against ours": p}).fillna("").reset_index()
-    )
+    scores = _mean_scores(rows).drop(columns=[NEAR, FAR]).round(4)
+    mean_ranks = scores.rank(axis=1, ascending=False).groupby("budget").mean()
+    table = mean_ranks.T.map("{:.2f}".format).rename(columns="mean rank at {} columns".format)
+
+    our_leads = scores.rsub(scores[OURS], axis=0).groupby("table").mean().drop(columns=OURS)
+    table["p, against ours"] = our_leads.apply(_wilcoxon_p_value).map("{:.2g}".format)
+    return table.fillna("").reset_index()
+
+
+def _verdict(leads: pd.Series) -> str:
+    """What the corrected paired t-test says of our lead in each split of one table."""
+    is_clear = len(leads) > 1 and leads.any() and p_value(leads, _OVERLAP) < _LEVEL
+    if not is_clear:
+        return "nothing clear"
+    return "a gain" if leads.mean() > 0 else "a loss"
 
 
 def real(rows: pd.DataFrame) -> pd.DataFrame:
-    """The mean scores, what ours read, and whether it beats the global subset in the corrected paired t-test."""
-    own = rows[rows.method == OURS].groupby(["table", "budget"], sort=False)[["read", "regions"]].mean().round(1)
-    scores = rows.pivot_table("score", ["table", "budget", "split"], "method", sort=False)
-    leads = (scores[OURS] - scores[GLOBAL]).groupby(["table", "budget"], sort=False)
-    clear = leads.agg(lambda lead: len(lead) > 1 and lead.any() and p_value(lead, _OVERLAP) < 0.05).astype(bool)
-    verdict = pd.Series(np.where(clear, np.where(leads.mean() > 0, "a gain", "a loss"), "nothing clear"), clear.index)
-    means = _means(rows).drop(columns=[NEAR, FAR]).map("{:.3f}".format)
-    return means.join(own).assign(**{"regions buy": verdict}).reset_index()
+    """The mean scores, what ours read, and whether it beats the global subset."""
+    case = ["table", "budget"]
+    table = _mean_scores(rows).drop(columns=[NEAR, FAR]).map("{:.3f}".format)
+    ours = rows[rows.method == OURS].groupby(case, sort=False)
+    table = table.join(ours[["read", "regions"]].mean().round(1))
+
+    scores = rows.pivot_table("score", [*case, "split"], "method", sort=False)
+    leads = scores[OURS] - scores[GLOBAL]
+    table["regions buy"] = leads.groupby(case, sort=False).agg(_verdict)
+    return table.reset_index()
 
 
 def neighbours(generated: pd.DataFrame, real: pd.DataFrame) -> pd.DataFrame:
     """The mean score of the nearest neighbours, and in how many problems each way is ahead."""
-    means = generated.groupby("problem")[["near", "far"]].mean().set_axis([NEAR, FAR], axis=1)
-    parts = {
-        "Syn1 to Syn3, one region": means.loc[:"Syn3"],
-        "Syn4 to Syn6, two regions": means.loc["Syn4":],
-        "real tables": _means(real)[[NEAR, FAR]].groupby("table").mean(),
+    syn_scores = generated.groupby("problem")[["near", "far"]].mean().set_axis([NEAR, FAR], axis=1)
+    scores_by_family = {
+        "Syn1 to Syn3, one region": syn_scores.loc[:"Syn3"],
+        "Syn4 to Syn6, two regions": syn_scores.loc["Syn4":],
+        "real tables": _mean_scores(real)[[NEAR, FAR]].groupby("table").mean(),
     }
-    rows = [
-        (
-            name,
-            *own.mean().map("{:.3f}".format),
-            *((sign * (own[NEAR] - own[FAR]) > 0.001).sum() for sign in (1, -1)),
-            len(own),
-        )
-        for name, own in parts.items()
-    ]
-    return pd.DataFrame(rows, columns=["problems", NEAR, FAR, "regions ahead in", "behind in", "of"])
+    rows = []
+    for family, scores in scores_by_family.items():
+        leads = scores[NEAR] - scores[FAR]
+        row = {
+            "problems": family,
+            NEAR: f"{scores[NEAR].mean():.3f}",
+            FAR: f"{scores[FAR].mean():.3f}",
+            "regions ahead in": (leads > _TIE).sum(),
+            "behind in": (leads < -_TIE).sum(),
+            "of": len(scores),
+        }
+        rows.append(row)
+    return pd.DataFrame(rows)

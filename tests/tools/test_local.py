@@ -17,6 +17,8 @@ from sklearn.pipeline import make_pipeline
 
 from thesis import ChanceWarning, FuseSelector, LocalSelector, SelectionWarning
 from thesis.cli import main
+from thesis.common import schema
+from thesis.tools.local.rules import SplitRule, best_rule
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -157,7 +159,7 @@ def test_it_takes_what_the_selector_takes():
         with warnings.catch_warnings(action="ignore", category=SelectionWarning):
             local = LocalSelector(task="classification", random_state=0, **options)
             local.fit(given_table, np.resize(y, np.shape(given_table)[0]), **more)
-        assert [set(own) - {4} for own in local.regions_.features] == [{0, 2}, {0, 1}]
+        assert [set(columns) - {4} for columns in local.regions_.features] == [{0, 2}, {0, 1}]
         assert local.masks(table)[:, 4].all() == ("include" in options)
         assert local.score(table, y) > 0.93
         assert np.isnan(local.transform(given_table)[:, 3]).all()
@@ -235,3 +237,24 @@ def test_the_command_prints_the_regions_and_draws_them(tmp_path, monkeypatch, ca
         assert main(f"{command} {wrong}".split()) == 1
         assert cause in capsys.readouterr().err
     assert main(["select", "in.csv", "--target", "risk", "--max-cost", "3"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (pd.Series([0.31, 0.47, 0.52, 0.68]), ("v <= 0.5", "v > 0.5")),
+        (pd.Series([0.31, np.nan, 0.52, 0.68]), ("(v <= 0.4 or missing)", "v > 0.4")),
+        (pd.Series([False, False, True, True]), ("v = false", "v = true")),
+        (pd.Series([*"aabc"]), ('v = "a"', 'v != "a"')),
+        (pd.Series(["a", "b", "c", None]), ('v in ["a", "b"]', '(v not in ["a", "b"] or missing)')),
+        (pd.Series(pd.Categorical([*"zyxx"], [*"zyx"], ordered=True)), ('v <= "y"', 'v > "y"')),
+        (pd.Series(pd.date_range("2024-03-01", periods=4, freq="7D")), ("v <= 2024-03-08", "v > 2024-03-08")),
+    ],
+)
+def test_a_rule_parts_the_rows_that_lean_left_and_survives_as_plain_data(values, expected):
+    placed = best_rule(0, schema.type_of(values), values, lean=np.array([-1.0, -1.0, 1.0, 1.0]), slack=0.0)
+    stored = placed.as_plain_data()
+    assert b"thesis" not in pickle.dumps(stored)
+    for rule in (placed, SplitRule.from_plain_data(stored)):
+        assert rule.goes_left(values).tolist() == [True, True, False, False]
+        assert (rule.text("v", left=True), rule.text("v", left=False)) == expected

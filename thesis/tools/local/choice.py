@@ -1,32 +1,39 @@
-"""Which splits and subsets to keep. A price for each unit of cost turns that into one pass over the tree."""
+"""Which splits and subsets to keep. A price for each unit of cost turns that into one pass over the tree.
+
+Throughout, `costs` is what it costs to read each column of the data set.
+"""
 
 from functools import reduce
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from thesis.tools.core.ordering import joined
-from thesis.tools.local.growth import Growth, Option, Region
-from thesis.tools.local.rules import Rule
+from thesis.tools.local.regions import Region, ScoredSubset, cost_of
 
 _PRICES = np.geomspace(1e-3, 1, 61)  # of a column of the usual cost, as a share of the target's variance
-_PROOF = 2.0  # standard errors
-
-Path = list[tuple[Rule, bool]]  # each rule on the way to a region, and whether it goes left
+_CLEAR = 2.0  # standard errors, from which a lead is clear
+# Costs and scores that agree to so many decimals are equal, so that rounding errors decide nothing.
+_DECIMALS = 9
+_NEGLIGIBLE = 1e-9
+_LEAST_ERROR = 1e-12  # two policies with the same losses have a lead of 0, and not 0 / 0
 
 
 class Leaf(NamedTuple):
-    path: Path
+    """A region that is split no further, and the subset that it reads."""
+
     region: Region
-    option: Option
+    subset: ScoredSubset
 
     @property
     def columns(self) -> list[int]:
-        return joined(self.region.read, self.option.columns)
+        """All that its rows read, with the columns of the rules first."""
+        return joined(self.region.read, self.subset.columns)
 
 
 class Policy(NamedTuple):
+    """What each row of a region reads."""
+
     leaves: list[Leaf]
     losses: np.ndarray  # held out, for each row of the data set
     cost: float  # the mean over all rows, with none for those outside its leaves
@@ -35,112 +42,169 @@ class Policy(NamedTuple):
     def score(self) -> float:
         return float(1 - self.losses.sum())
 
-
-def stop(growth: Growth, region: Region, option: Option, path: Path) -> Policy:
-    losses = np.zeros_like(option.losses)
-    losses[region.rows] = option.losses[region.rows]
-    cost = growth.cost(region.read, option.columns) * growth.shares[region.rows].sum()
-    return Policy([Leaf(path, region, option)], losses, cost)
+    def is_within(self, limit: float) -> bool:
+        return self.cost <= limit + _NEGLIGIBLE
 
 
-def _both(left: Policy, right: Policy) -> Policy:
+def _unsplit(costs: np.ndarray, region: Region, subset: ScoredSubset) -> Policy:
+    """All the rows of a region read one subset."""
+    losses = np.zeros_like(subset.losses)
+    losses[region.rows] = subset.losses[region.rows]
+    cost = cost_of(costs, region.read, subset.columns) * region.share
+    return Policy([Leaf(region, subset)], losses, cost)
+
+
+def unsplit_policies(costs: np.ndarray, region: Region) -> list[Policy]:
+    """For each of a region's subsets, the policy in which all its rows read that one."""
+    return [_unsplit(costs, region, subset) for subset in region.subsets]
+
+
+def _side_by_side(left: Policy, right: Policy) -> Policy:
     return Policy(left.leaves + right.leaves, left.losses + right.losses, left.cost + right.cost)
 
 
-def unlimited(growth: Growth, region: Region, path: Path) -> Policy:
-    """Every switch, and in each region the subset that its own search chose."""
-    for rule, left, right, is_switch in region.branches:
-        if is_switch:
-            return _both(
-                unlimited(growth, left, [*path, (rule, True)]), unlimited(growth, right, [*path, (rule, False)])
-            )
-    return stop(growth, region, region.own, path)
+def _lead(policy: Policy, other: Policy) -> float:
+    """How far one policy's score is above another's, in standard errors."""
+    standard_error = float(np.linalg.norm(policy.losses - other.losses))
+    return (policy.score - other.score) / (standard_error + _LEAST_ERROR)
 
 
-def _at_price(growth: Growth, region: Region, price: float, path: Path) -> Policy:
-    """A split that only saves cost was chosen on these rows, as were its sides' subsets, so it must win clearly."""
-    share = growth.shares[region.rows].sum()
-    totals = [
-        one.losses[region.rows].sum() + price * share * growth.cost(region.read, one.columns) for one in region.options
-    ]
-    best = stopped = stop(growth, region, region.options[int(np.argmin(np.round(totals, 9)))], path)
-    lead = 0.0
-    for rule, left, right, is_switch in region.branches:
-        split = _both(*(_at_price(growth, side, price, [*path, (rule, side is left)]) for side in (left, right)))
-        change = stopped.losses - split.losses
-        gain = change.sum() + price * (stopped.cost - split.cost) - _PROOF * (not is_switch) * np.linalg.norm(change)
-        if gain > lead + 1e-9:
-            best, lead = split, gain
+def without_limit(costs: np.ndarray, region: Region) -> Policy:
+    """Keep every switch, and in each region the subset that it prefers."""
+    for split in region.splits:
+        if split.is_switch:
+            return _side_by_side(without_limit(costs, split.left), without_limit(costs, split.right))
+    return _unsplit(costs, region, region.preferred)
+
+
+def _at_price(costs: np.ndarray, region: Region, price: float) -> Policy:
+    """The policy with the least held-out loss plus `price` times its cost."""
+    unsplit = _unsplit(costs, region, _subset_at_price(costs, region, price))
+    best = unsplit
+    best_gain = 0.0
+    for split in region.splits:
+        divided = _side_by_side(_at_price(costs, split.left, price), _at_price(costs, split.right, price))
+        row_gains = unsplit.losses - divided.losses
+        gain = row_gains.sum() + price * (unsplit.cost - divided.cost)
+        if not split.is_switch:  # it was chosen on these rows, as were its sides' subsets, so it must win clearly
+            gain -= _CLEAR * np.linalg.norm(row_gains)
+        if gain > best_gain + _NEGLIGIBLE:
+            best = divided
+            best_gain = gain
     return best
 
 
-def frontier(growth: Growth, root: Region) -> list[Policy]:
-    """From the cheapest: the policies that no other beats in both cost and held-out score."""
-    usual = np.mean(growth.costs[root.own.columns or root.order]) or 1.0
-    found = [_at_price(growth, root, price / usual, []) for price in _PRICES]
-    found += [unlimited(growth, root, []), *(stop(growth, root, option, []) for option in root.options)]
+def _subset_at_price(costs: np.ndarray, region: Region, price: float) -> ScoredSubset:
+    totals = []
+    for subset in region.subsets:
+        charge = price * region.share * cost_of(costs, region.read, subset.columns)
+        totals.append(subset.losses[region.rows].sum() + charge)
+    return region.subsets[int(np.argmin(np.round(totals, _DECIMALS)))]
+
+
+def frontier(costs: np.ndarray, root: Region) -> list[Policy]:
+    """The policies that no other beats in both cost and held-out score, from the cheapest."""
+    usual_cost = np.mean(costs[root.preferred.columns or root.order]) or 1.0
+    policies = [_at_price(costs, root, price / usual_cost) for price in _PRICES]
+    policies.append(without_limit(costs, root))
+    policies += unsplit_policies(costs, root)
+    policies.sort(key=lambda policy: (round(policy.cost, _DECIMALS), -policy.score))
+
     kept: list[Policy] = []
-    for policy in sorted(found, key=lambda policy: (round(policy.cost, 9), -policy.score)):
-        if not kept or policy.score > kept[-1].score + 1e-9:
+    for policy in policies:
+        if not kept or policy.score > kept[-1].score + _NEGLIGIBLE:
             kept.append(policy)
     return kept
 
 
-def _topped_up(growth: Growth, policy: Policy, limit: float) -> Policy:
-    """What is left of the limit goes, step by step, to the region in which it buys most.
+def price_at_limit(costs: np.ndarray, root: Region, limit: float) -> float:
+    """What a unit of cost buys at the limit: the slope between the two subsets whose mixture does best there."""
+    points = [(cost_of(costs, root.read, subset.columns), subset.losses.sum()) for subset in root.subsets]
+    mixtures = []
+    for cheap_cost, cheap_loss in points:
+        for dear_cost, dear_loss in points:
+            if cheap_cost <= limit < dear_cost:
+                slope = (cheap_loss - dear_loss) / (dear_cost - cheap_cost)
+                loss_at_limit = cheap_loss - slope * (limit - cheap_cost)
+                mixtures.append((loss_at_limit, slope))
+    _, best_slope = min(mixtures, default=(0.0, 0.0))
+    return max(best_slope, _PRICES[0] / limit)
 
-    Where it buys nothing that few rows can show, it goes to the shortest subset that it does not clearly harm.
+
+def within_limit(costs: np.ndarray, root: Region, policies: list[Policy], limit: float) -> Policy:
+    """The best of the `policies` with regions that the limit allows, if it clearly beats one subset for all rows.
+
+    Otherwise all rows get the largest subset that held-out rows cannot tell from the best, since the search wanted
+    more columns yet.
     """
-    while True:
-        parts, offers = [stop(growth, leaf.region, leaf.option, leaf.path) for leaf in policy.leaves], []
-        for place, (leaf, part) in enumerate(zip(policy.leaves, parts, strict=True)):
-            for other in (stop(growth, leaf.region, option, leaf.path) for option in leaf.region.options):
-                columns, price, gain = other.leaves[0].columns, other.cost - part.cost, other.score - part.score
-                extends = set(leaf.columns) <= set(columns) and _lead(part, other) < _PROOF
-                if 1e-9 < price <= limit - policy.cost + 1e-9 and (gain > 0 or extends):
-                    offers.append(((round(max(gain, 0) / price, 9), -len(columns)), place, other))
-        if not offers:
-            return policy
-        _, place, parts[place] = max(offers, key=lambda offer: offer[0])
-        policy = reduce(_both, parts)
+    unsplit = [policy for policy in unsplit_policies(costs, root) if policy.is_within(limit)]
+    best_unsplit = max(unsplit, key=lambda policy: policy.score)
+
+    winners = []
+    for policy in policies:
+        if policy.is_within(limit) and len(policy.leaves) > 1:
+            topped_up = _topped_up(costs, policy, limit)
+            if _lead(topped_up, best_unsplit) > _CLEAR:
+                winners.append(topped_up)
+    if winners:
+        return _merged(max(winners, key=lambda policy: round(policy.score, _DECIMALS)))
+
+    as_good = [policy for policy in unsplit if _lead(best_unsplit, policy) < _CLEAR]
+    return max(as_good, key=lambda policy: (policy.cost, policy.score))
+
+
+class _Upgrade(NamedTuple):
+    """A dearer subset for one leaf of a policy."""
+
+    place: int  # of the leaf
+    policy: Policy  # of that leaf's region alone
+    gain_per_cost: float
+    n_columns: int
+
+
+def _topped_up(costs: np.ndarray, policy: Policy, limit: float) -> Policy:
+    """Spend what is left of the limit, step by step, in the region where it buys most.
+
+    Few rows cannot show a small gain. So where it seems to buy nothing, it goes to the shortest subset that extends
+    a region's own and does no clear harm.
+    """
+    parts = [_unsplit(costs, leaf.region, leaf.subset) for leaf in policy.leaves]
+    while upgrades := _upgrades(costs, parts, spare=limit - policy.cost):
+        best = max(upgrades, key=lambda upgrade: (upgrade.gain_per_cost, -upgrade.n_columns))
+        parts[best.place] = best.policy
+        policy = reduce(_side_by_side, parts)
+    return policy
+
+
+def _upgrades(costs: np.ndarray, parts: list[Policy], spare: float) -> list[_Upgrade]:
+    """The changes that cost at most `spare` more, and might be worth it. Each of the `parts` has one leaf."""
+    upgrades = []
+    for place, current in enumerate(parts):
+        leaf = current.leaves[0]
+        for other in unsplit_policies(costs, leaf.region):
+            extra_cost = other.cost - current.cost
+            if not _NEGLIGIBLE < extra_cost <= spare + _NEGLIGIBLE:
+                continue
+            columns = other.leaves[0].columns
+            gain = other.score - current.score
+            extends_harmlessly = set(leaf.columns) <= set(columns) and _lead(current, other) < _CLEAR
+            if gain > 0 or extends_harmlessly:
+                gain_per_cost = round(max(gain, 0) / extra_cost, _DECIMALS)
+                upgrades.append(_Upgrade(place, other, gain_per_cost, len(columns)))
+    return upgrades
 
 
 def _merged(policy: Policy) -> Policy:
-    """Without the splits whose two sides read the same columns."""
+    """The same policy, without the splits whose two sides read the same columns."""
     leaves: list[Leaf] = []
     for leaf in policy.leaves:
-        while leaves and leaf.region.above and leaves[-1].region.above is leaf.region.above:
-            if set(leaves[-1].columns) != set(leaf.columns):
-                break
-            leaf = Leaf(leaves.pop().path[:-1], leaf.region.above, Option(leaf.columns, policy.losses))
+        while leaves and leaf.region.parent and _are_twins(leaves[-1], leaf):
+            leaves.pop()
+            leaf = Leaf(leaf.region.parent, ScoredSubset(leaf.columns, policy.losses))
         leaves.append(leaf)
     return policy._replace(leaves=leaves)
 
 
-def _lead(policy: Policy, other: Policy) -> float:
-    """In standard errors."""
-    return (policy.score - other.score) / (float(np.linalg.norm(policy.losses - other.losses)) + 1e-12)
-
-
-def within(growth: Growth, root: Region, policies: list[Policy], limit: float) -> Policy:
-    """The best regions within the limit, if they clearly beat one subset for all rows.
-
-    That subset is the largest that held-out rows cannot tell from the best, since the search wanted more columns yet.
-    """
-    subsets = [one for one in (stop(growth, root, option, []) for option in root.options) if one.cost <= limit + 1e-9]
-    best = max(subsets, key=lambda one: one.score)
-    subset = max((one for one in subsets if _lead(best, one) < _PROOF), key=lambda one: (one.cost, one.score))
-    split = [_topped_up(growth, one, limit) for one in policies if one.cost <= limit + 1e-9 and len(one.leaves) > 1]
-    proven = [one for one in split if _lead(one, best) > _PROOF]
-    return _merged(max(proven, key=lambda one: round(one.score, 9), default=subset))
-
-
-def price_at(growth: Growth, root: Region, limit: float) -> float:
-    """What a unit of cost buys at the limit: the slope between the two subsets whose mixture does best there."""
-    points = [(growth.cost(root.read, option.columns), option.losses.sum()) for option in root.options]
-    lines = [
-        (loss - (slope := (loss - less) / (more - cost)) * (limit - cost), slope)
-        for (cost, loss), (more, less) in product(points, points)
-        if cost <= limit < more
-    ]
-    return max(min(lines, default=(0.0, 0.0))[1], _PRICES[0] / limit)
+def _are_twins(first: Leaf, second: Leaf) -> bool:
+    """Whether two leaves are the sides of one split, and read the same columns."""
+    return first.region.parent is second.region.parent and set(first.columns) == set(second.columns)

@@ -1,9 +1,7 @@
 """Local feature selection as a scikit-learn estimator."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from numbers import Real
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -18,20 +16,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from thesis.common import schema
+from thesis.common.checks import check_number
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import escape_controls, nearest
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import spending
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
-from thesis.tools.core.threads import one_thread
-from thesis.tools.local import choice, predictor
-from thesis.tools.local.growth import Growth
-from thesis.tools.local.rules import Rule, describe
-from thesis.tools.local.searches import Searches
-from thesis.tools.selection.estimator import FuseSelector
+from thesis.tools.local.choice import Policy
+from thesis.tools.local.growth import RegionGrower
+from thesis.tools.local.leaves import FittedLeaf, fit_leaves
+from thesis.tools.local.pipeline import select_regions
+from thesis.tools.local.rules import describe
+from thesis.tools.local.searches import RegionSearch
+from thesis.tools.selection.request import make_request
 
-_GROWING = 0.7  # of max_time; the rest is for the regions' models
+_SEARCH_SHARE = 0.7  # of max_time; the rest is for the regions' models
 
 
 @public_in("thesis")
@@ -104,9 +104,13 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.input_tags.sparse = True
         tags.estimator_type = {"regression": "regressor", "classification": "classifier"}.get(self._task)
-        tags.classifier_tags, tags.regressor_tags = ClassifierTags(), RegressorTags()
+        tags.classifier_tags = ClassifierTags()
+        tags.regressor_tags = RegressorTags()
         return tags
 
     @property
@@ -118,39 +122,26 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
     ) -> Self:
         """Find the regions and their columns. Rows with the same value of `groups` are held out together."""
         data = inputs.checked(X, y, groups, sample_weight)
-        request = FuseSelector(include=self.include, cv=self.cv, max_time=self.max_time)._request(data)
-        costs, limit = inputs.costs(self.costs, data.table), np.inf if self.max_cost is None else self.max_cost
-        if not (isinstance(limit, Real) and limit > 0):
-            raise ValueError(f"max_cost must be a positive number or None, not {limit!r}.")
-        if costs[request.included].sum() > limit:
-            raise ValueError(f"max_cost is {limit}, but the included columns alone cost more.")
-        seconds = self.max_time and _GROWING * self.max_time
+        request = make_request(data, include=self.include, cv=self.cv, max_time=self.max_time)
+        costs = inputs.costs(self.costs, data.table)
+        max_cost = self._checked_max_cost(included_cost=costs[request.included].sum())
+        seconds = None if self.max_time is None else _SEARCH_SHARE * self.max_time
         with (
             spending(seconds, self.n_jobs) as budget,
             tqdm(desc="searching", unit=" regions", disable=not self.verbose) as bar,
         ):
-            searches = Searches(data, request, self.task, draw_seed(self.random_state), budget)
-            dataset = searches.dataset
-            growth = Growth(data, searches.cv, costs[dataset.columns], searches.ranking, bar.update)
-            root = growth.region(np.arange(len(dataset.rows)), dataset.place[request.included].tolist())
-            growth.grow(root, growth.switch)
-            if (policy := choice.unlimited(growth, root, [])).cost > limit:
-                growth.grow(root, partial(growth.saving, price=choice.price_at(growth, root, limit)))
-            frontier = choice.frontier(growth, root)
-            if policy.cost > limit:
-                policy = choice.within(growth, root, frontier, limit)
+            search = RegionSearch(data, request, self.task, draw_seed(self.random_state), budget)
+            grower = RegionGrower(search, costs[search.dataset.columns], bar.update)
+            selection = select_regions(grower, max_cost)
             validate_data(self, X if hasattr(X, "columns") else data.table, skip_check_array=True)
-            self._publish(data, searches, growth, policy)
-        curves = {
-            "global": [choice.stop(growth, root, option, []) for option in root.options],
-            "local": [*frontier, policy],
-        }
-        rows = [(kind, one.cost, one.score, len(one.leaves)) for kind, own in curves.items() for one in own]
-        curve = pd.DataFrame(rows, columns=["kind", "cost", "score", "regions"])
-        self.curve_: pd.DataFrame = curve.drop_duplicates().sort_values(["kind", "cost"], ignore_index=True)
-        self.notices_ = [*about_index(X, y), *searches.notices]
-        self.notices_ += [f"max_time={self.max_time} cut the search short. More time may find more."] * budget.cut_short
-        self.beats_chance_ = searches.beats_chance
+            self._keep_task(search)
+            self._keep_regions(search, selection.policy, costs)
+
+        self.curve_ = selection.curve
+        self.beats_chance_ = search.beats_chance
+        self.notices_ = [*about_index(X, y), *search.notices]
+        if budget.cut_short:
+            self.notices_.append(f"max_time={self.max_time} cut the search short. More time may find more.")
         for notice in self.notices_:
             warnings.warn(notice, SelectionWarning, stacklevel=2)
         if not self.beats_chance_:
@@ -158,78 +149,97 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
             warnings.warn(message, ChanceWarning, stacklevel=2)
         return self
 
-    def _publish(self, data: inputs.Inputs, searches: Searches, growth: Growth, policy: choice.Policy) -> None:
-        dataset, self._labels = growth.dataset, list(getattr(data.table, "columns", range(data.table.shape[1])))
-        self.task_ = "regression" if dataset.regression else "classification"
-        self.__dict__.pop("classes_", None)
-        if not dataset.regression:
-            self.classes_ = np.asarray(data.y)[np.unique(searches.target, return_index=True)[1]]
-        self._leaves, rows, models = [], [], {}
-        for leaf in policy.leaves:
-            places, learnt = dataset.columns[leaf.columns].tolist(), leaf.region.regime
-            source, key = dataset.source[learnt], (id(learnt), *sorted(places))
-            if key not in models:
-                columns, classes = _cells(data.table, source, sorted(places)), len(getattr(self, "classes_", ()))
-                with one_thread("openmp"):
-                    models[key] = predictor.fit(columns, searches.target[source], dataset.given_weight[learnt], classes)
-            path = [(tuple(rule), left) for rule, left in leaf.path]
-            self._leaves.append({"path": path, "columns": places, "model": models[key]})
-            names, share = [self._labels[place] for place in places], growth.shares[leaf.region.rows].sum()
-            rows.append((describe(leaf.path, self._names()), share, names, growth.cost(leaf.columns)))
-        self.regions_ = pd.DataFrame(rows, columns=["rule", "share", "features", "cost"])
+    def _checked_max_cost(self, included_cost: float) -> float:
+        if self.max_cost is None:
+            return np.inf
+        max_cost = check_number(self.max_cost, "max_cost", closed="right")  # infinity is allowed
+        if included_cost > max_cost:
+            raise ValueError(f"max_cost is {self.max_cost}, but the included columns alone cost more.")
+        return max_cost
+
+    def _keep_task(self, search: RegionSearch) -> None:
+        """Set `task_` and `classes_`."""
+        if search.dataset.regression:
+            self.task_ = "regression"
+            self.__dict__.pop("classes_", None)  # an earlier fit may have had classes
+        else:
+            self.task_ = "classification"
+            first_rows = np.unique(search.target, return_index=True)[1]
+            self.classes_ = np.asarray(search.data.y)[first_rows]
+
+    def _keep_regions(self, search: RegionSearch, policy: Policy, costs: np.ndarray) -> None:
+        """Fit and store the regions' models, and set `regions_` and `mean_cost_`."""
+        table = search.data.table
+        n_classes = 0 if search.dataset.regression else len(self.classes_)
+        leaves = fit_leaves(policy.leaves, search.dataset, table, search.target, n_classes)
+        self._leaves = [leaf.as_plain_data() for leaf in leaves]
+        self._labels = list(getattr(table, "columns", range(table.shape[1])))
+
+        names = self._names()
+        self.regions_ = pd.DataFrame(
+            {
+                "rule": [describe(leaf.path, names) for leaf in leaves],
+                "share": [leaf.region.share for leaf in policy.leaves],
+                "features": [[self._labels[place] for place in leaf.columns] for leaf in leaves],
+                "cost": [costs[leaf.columns].sum() for leaf in leaves],
+            }
+        )
         self.mean_cost_ = float(policy.cost)
 
     def _names(self) -> list[str]:
-        return [escape_controls(name) if isinstance(name, str) else f"x{name}" for name in self._labels]
+        """The columns as rules and messages call them."""
+        return [escape_controls(label) if isinstance(label, str) else f"x{label}" for label in self._labels]
 
-    def _table(self, X: Any) -> Any:
+    def _fitted_leaves(self) -> list[FittedLeaf]:
+        return [FittedLeaf.from_plain_data(leaf) for leaf in self._leaves]
+
+    def _checked_table(self, X: Any) -> Any:
         check_is_fitted(self, "regions_")
         table = inputs.table(X, least_rows=1)
         validate_data(self, X if hasattr(X, "columns") else table, reset=False, skip_check_array=True)
         return table
 
-    def _members(self, table: Any) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
-        """Each region, and its rows. A rule sees only the rows that reach it."""
-        for leaf in self._leaves:
-            rows = np.arange(table.shape[0])
-            for fields, left in leaf["path"]:
-                rows = rows[Rule(*fields).goes_left(*_cells(table, rows, [fields[0]])) == left]
-            yield leaf, rows
-
     def apply(self, X: Any) -> np.ndarray:
         """The number of each row's region in `regions_`."""
-        table = self._table(X)
+        table = self._checked_table(X)
         regions = np.empty(table.shape[0], np.int64)
-        for number, (_, rows) in enumerate(self._members(table)):
-            regions[rows] = number
+        for number, leaf in enumerate(self._fitted_leaves()):
+            regions[leaf.rows_in(table)] = number
         return regions
 
     def masks(self, X: Any) -> np.ndarray:
         """Booleans of X's shape: which values each row reads."""
         regions = self.apply(X)
-        return np.array([np.isin(range(self.n_features_in_), leaf["columns"]) for leaf in self._leaves])[regions]
+        places = np.arange(self.n_features_in_)
+        region_masks = np.array([np.isin(places, leaf.columns) for leaf in self._fitted_leaves()])
+        return region_masks[regions]
 
     def transform(self, X: Any) -> Any:
         """X with every value that is not read missing: a DataFrame for a DataFrame, and otherwise an array."""
-        table, masks = self._table(X), self.masks(X)
+        table = self._checked_table(X)
+        masks = self.masks(X)
         if isinstance(table, pd.DataFrame):
-            return table.where(masks) if schema.is_frame(X) else table.where(masks).to_numpy()
-        return np.where(masks, table.toarray() if sparse.issparse(table) else table, np.nan)
+            masked = table.where(masks)
+            return masked if schema.is_frame(X) else masked.to_numpy()
+        return np.where(masks, _dense(table), np.nan)
 
     def _outputs(self, X: Any) -> np.ndarray:
-        table = self._table(X)
-        outputs = np.empty((table.shape[0], *np.shape(self._leaves[0]["model"]["mean"])))
-        for leaf, rows in self._members(table):
+        """A number for each row, or the chance of each class."""
+        table = self._checked_table(X)
+        n_rows = table.shape[0]
+        outputs = np.empty(n_rows if self.task_ == "regression" else (n_rows, len(self.classes_)))
+        for leaf in self._fitted_leaves():
+            rows = leaf.rows_in(table)
             if len(rows):
-                outputs[rows] = predictor.predict(
-                    leaf["model"], _cells(table, rows, sorted(leaf["columns"])), len(rows)
-                )
+                outputs[rows] = leaf.predict(table, rows)
         return outputs
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class, or the expected number, from the values that each row reads."""
         outputs = self._outputs(X)
-        return outputs if self.task_ == "regression" else self.classes_[outputs.argmax(axis=1)]
+        if self.task_ == "regression":
+            return outputs
+        return self.classes_[outputs.argmax(axis=1)]
 
     @available_if(lambda self: self._task != "regression")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -239,9 +249,8 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy, or R²."""
         predictions = self.predict(X)
-        return float(
-            (r2_score if self.task_ == "regression" else accuracy_score)(y, predictions, sample_weight=sample_weight)
-        )
+        metric = r2_score if self.task_ == "regression" else accuracy_score
+        return float(metric(y, predictions, sample_weight=sample_weight))
 
     def measure_next(self, known: Any) -> Any:
         """The column to measure next, or None once a row has all that it needs.
@@ -250,24 +259,35 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
         also be a Series, or a table, in which what is missing is still unknown. A table gets an answer for each row.
         """
         check_is_fitted(self, "regions_")
-        if isinstance(known, Mapping | pd.Series):
-            given = dict(known.dropna() if isinstance(known, pd.Series) else known)
-            for name in given:
-                if name not in self._labels:
-                    raise ValueError(f"{name!r} is not a column. {nearest(str(name), self._names())}")
-            table = pd.DataFrame([[given.get(name) for name in self._labels]])
-            return self._next(table, np.array([[name not in given for name in self._labels]]))[0]
-        table = self._table(known)
-        return self._next(table, np.asarray(pd.isna(table.toarray() if sparse.issparse(table) else table)))
+        if isinstance(known, pd.Series):
+            return self._next_for_row(dict(known.dropna()))
+        if isinstance(known, Mapping):
+            return self._next_for_row(known)
+        table = self._checked_table(known)
+        return self._next_for_table(table, unknown=np.asarray(pd.isna(_dense(table))))
 
-    def _next(self, table: Any, unknown: np.ndarray) -> np.ndarray:
-        """A region reads the columns of its rules first, so a row whose rule is unknown is asked for that."""
+    def _next_for_row(self, known: Mapping[Any, Any]) -> Any:
+        for label in known:
+            if label not in self._labels:
+                raise ValueError(f"{label!r} is not a column. {nearest(str(label), self._names())}")
+        values = [known.get(label) for label in self._labels]
+        unknown = [label not in known for label in self._labels]
+        return self._next_for_table(pd.DataFrame([values]), np.array([unknown]))[0]
+
+    def _next_for_table(self, table: Any, unknown: np.ndarray) -> np.ndarray:
+        """Each row's first unknown column among those of its region.
+
+        A row whose rule cannot be applied yet may land in the wrong region. That does no harm: each region reads the
+        columns of its rules first, so the row is asked for that rule's column.
+        """
         answers = np.full(len(unknown), None, object)
-        for leaf, rows in self._members(table):
-            for place in reversed(leaf["columns"]):
-                answers[rows[unknown[rows, place]]] = self._labels[place]
+        for leaf in self._fitted_leaves():
+            rows = leaf.rows_in(table)
+            for place in reversed(leaf.columns):  # an earlier column overwrites a later one
+                lacking = rows[unknown[rows, place]]
+                answers[lacking] = self._labels[place]
         return answers
 
 
-def _cells(table: Any, rows: np.ndarray, places: list[int]) -> list[pd.Series]:
-    return [schema.column_of(table, place).iloc[rows] for place in places]
+def _dense(table: Any) -> Any:
+    return table.toarray() if sparse.issparse(table) else table

@@ -1,7 +1,7 @@
 """The model of one region: the mean of boosted trees, which find steps, and of a Gaussian kernel, which is smooth."""
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,58 +10,141 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from thesis.common import schema
 
-Predictor = dict[str, Any]  # plain data and scikit-learn's models, so that a pickle names none of our classes
-
-_LEVELS = 16  # of a category, the most frequent, that get a column of their own
+_MOST_LEVELS = 16  # of a category, the most frequent, that get an input of their own
+_QUANTILES = 101  # of a number: every percentile
+_TAIL = 0.002  # of the normal scale lies beyond each end of a number's values, so that their scores are finite
+_FLAG = 2.0  # the height of an indicator. One that splits the rows evenly then varies as much as a number
 _LANDMARKS = 128  # rows that span the kernel
-_TREES = 400  # in all, and at most 100 for one class
+_LEAST_VARIANCE = 1e-9  # of all inputs together, so that constant ones still give the kernel a width
+# Each round of boosting grows a tree for each class, so many classes get fewer rounds, with longer steps.
+_TREES = 400  # in all, besides those of the least rounds
+_LEAST_ROUNDS = 10
+_MOST_ROUNDS = 100
+_TOTAL_RATE = 6  # the learning rate times the rounds
 
 
-def _reader(values: pd.Series) -> tuple[Any, ...]:
-    """A column's type, and then its levels, or its quantiles."""
-    own = schema.type_of(values)
-    if own.kind == schema.CATEGORY:
-        return own.kind, own.levels, schema.as_text(values).value_counts().index[:_LEVELS].tolist()
-    numbers = schema.as_numbers(values, own)
+class _CategoryReader(NamedTuple):
+    """Turns a category into an indicator for each of its frequent levels."""
+
+    kind: str
+    levels: tuple[Any, ...]  # as in `schema.ColumnType`
+    frequent: list[str]
+
+    def inputs(self, values: pd.Series) -> list[np.ndarray]:
+        texts = schema.as_text(values)
+        return [_FLAG * (texts == level).to_numpy(bool) for level in self.frequent]
+
+
+class _NumberReader(NamedTuple):
+    """Puts a number on a normal scale, by its rank. If some training row lacked it, an indicator marks the gaps."""
+
+    kind: str
+    levels: tuple[Any, ...]  # as in `schema.ColumnType`
+    quantiles: np.ndarray
+    has_missing: bool
+
+    def inputs(self, values: pd.Series) -> list[np.ndarray]:
+        quantile_scores = special.ndtri(np.linspace(_TAIL, 1 - _TAIL, len(self.quantiles)))
+        distinct, place = np.unique(self.quantiles, return_inverse=True)
+        distinct_scores = np.bincount(place, quantile_scores) / np.bincount(place)  # ties share their mean score
+
+        numbers = schema.as_numbers(values, schema.ColumnType(self.kind, self.levels))
+        known = np.isfinite(numbers)
+        scores = np.where(known, np.interp(numbers, distinct, distinct_scores), 0)
+        return [scores, _FLAG * ~known] if self.has_missing else [scores]
+
+
+_ColumnReader = _CategoryReader | _NumberReader
+
+
+def _reader_for(values: pd.Series) -> _ColumnReader:
+    column_type = schema.type_of(values)
+    if column_type.kind == schema.CATEGORY:
+        frequent = schema.as_text(values).value_counts().index[:_MOST_LEVELS].tolist()
+        return _CategoryReader(column_type.kind, column_type.levels, frequent)
+    numbers = schema.as_numbers(values, column_type)
     known = numbers[np.isfinite(numbers)]
-    return (
-        own.kind,
-        own.levels,
-        np.quantile(known if len(known) else [0.0], np.linspace(0, 1, 101)),
-        len(known) < len(numbers),
-    )
+    quantiles = np.quantile(known if len(known) else [0.0], np.linspace(0, 1, _QUANTILES))
+    return _NumberReader(column_type.kind, column_type.levels, quantiles, has_missing=len(known) < len(numbers))
 
 
-def _inputs(readers: list[tuple[Any, ...]], columns: list[pd.Series]) -> np.ndarray:
-    """Each number on a normal scale, with a flag where it is missing; and a flag for each level."""
-    parts = []
-    for (kind, levels, marks, *gaps), values in zip(readers, columns, strict=True):
-        if kind == schema.CATEGORY:
-            parts += [2.0 * (schema.as_text(values) == level).to_numpy(bool) for level in marks]
-        else:
-            numbers = schema.as_numbers(values, schema.ColumnType(kind, levels))
-            distinct, place = np.unique(marks, return_inverse=True)
-            normal = np.bincount(place, special.ndtri(np.linspace(0.002, 0.998, len(marks)))) / np.bincount(place)
-            known = np.isfinite(numbers)
-            parts += [np.where(known, np.interp(numbers, distinct, normal), 0), *[2.0 * ~known] * gaps[0]]
-    return np.column_stack([np.zeros(len(columns[0])), *parts])
+def _stored_reader(fields: tuple[Any, ...]) -> _ColumnReader:
+    kind = fields[0]
+    return _CategoryReader(*fields) if kind == schema.CATEGORY else _NumberReader(*fields)
 
 
-def fit(columns: list[pd.Series], target: np.ndarray, weight: np.ndarray, classes: int) -> Predictor:
-    """`target` holds floats, or class numbers below `classes`."""
-    weight, seen = weight / weight.mean(), np.unique(target)
-    mean = np.bincount(target, weight, classes) / len(target) if classes else np.average(target, weights=weight)
-    predictor: Predictor = {"mean": mean, "scale": target.std(), "readers": list(map(_reader, columns)), "models": []}
-    if not columns or len(seen) < 2:
-        return predictor
-    X = _inputs(predictor["readers"], columns)
-    rounds = min(100, _TREES // max(len(seen) * bool(classes), 1) + 10)
-    trees = (HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor)(
-        learning_rate=6 / rounds,
+def _inputs(readers: list[_ColumnReader], columns: list[pd.Series]) -> np.ndarray:
+    inputs = [np.zeros(len(columns[0]))]  # so that there is an input even if no category has a level
+    for reader, values in zip(readers, columns, strict=True):
+        inputs += reader.inputs(values)
+    return np.column_stack(inputs)
+
+
+class RegionPredictor(NamedTuple):
+    """A fitted model, with all that it needs to read the columns of new rows."""
+
+    mean: Any  # of a numeric target, or an array with the share of each class
+    scale: float  # the standard deviation of a numeric target, in units of which the models predict
+    readers: list[_ColumnReader]
+    models: list[Any]  # scikit-learn's. There are none without columns, or if the target is constant
+
+    def predict(self, columns: list[pd.Series], n_rows: int) -> np.ndarray:
+        """A number for each row, or the chance of each class."""
+        if not self.models:
+            return np.broadcast_to(self.mean, (n_rows, *np.shape(self.mean)))
+        X = _inputs(self.readers, columns)
+        is_regression = np.ndim(self.mean) == 0
+        if is_regression:
+            return self.mean + self.scale * np.mean([model.predict(X) for model in self.models], axis=0)
+        seen_classes = self.models[0].classes_
+        chances = np.zeros((n_rows, len(self.mean)))
+        chances[:, seen_classes] = np.mean([model.predict_proba(X) for model in self.models], axis=0)
+        return chances
+
+    def as_plain_data(self) -> dict[str, Any]:
+        """Containers, arrays and scikit-learn's models, whose pickle names none of our classes."""
+        return self._asdict() | {"readers": [tuple(reader) for reader in self.readers]}
+
+    @classmethod
+    def from_plain_data(cls, data: dict[str, Any]) -> Self:
+        readers = [_stored_reader(fields) for fields in data["readers"]]
+        return cls(data["mean"], data["scale"], readers, data["models"])
+
+
+def fit_predictor(columns: list[pd.Series], target: np.ndarray, weight: np.ndarray, n_classes: int) -> RegionPredictor:
+    """`target` holds class numbers below `n_classes` or, if that is 0, floats."""
+    weight = weight / weight.mean()
+    is_regression = n_classes == 0
+    mean = _mean_target(target, weight, n_classes)
+    scale = target.std()
+    readers = [_reader_for(values) for values in columns]
+    if not columns or len(np.unique(target)) < 2:
+        return RegionPredictor(mean, scale, readers, models=[])
+
+    X = _inputs(readers, columns)
+    y = (target - mean) / scale if is_regression else target
+    models = [_fit_trees(X, y, weight, is_regression), _fit_kernel(X, y, weight, is_regression)]
+    return RegionPredictor(mean, scale, readers, models)
+
+
+def _mean_target(target: np.ndarray, weight: np.ndarray, n_classes: int) -> Any:
+    """The mean of a numeric target, or the share of each class. The weights have a mean of 1."""
+    if n_classes == 0:
+        return np.average(target, weights=weight)
+    return np.bincount(target, weight, n_classes) / len(target)
+
+
+def _fit_trees(X: np.ndarray, y: np.ndarray, weight: np.ndarray, is_regression: bool) -> Any:
+    """Boosted trees, whose leaves grow in number and in size with the rows."""
+    trees_per_round = 1 if is_regression else len(np.unique(y))
+    rounds = min(_MOST_ROUNDS, _TREES // trees_per_round + _LEAST_ROUNDS)
+    booster = HistGradientBoostingRegressor if is_regression else HistGradientBoostingClassifier
+    trees = booster(
+        learning_rate=_TOTAL_RATE / rounds,
         max_iter=rounds,
         max_leaf_nodes=int(np.clip(np.sqrt(len(X)) / 5, 4, 31)),
         min_samples_leaf=int(np.clip(len(X) // 20, 2, 20)),
@@ -69,22 +152,14 @@ def fit(columns: list[pd.Series], target: np.ndarray, weight: np.ndarray, classe
         early_stopping=False,
         random_state=0,
     )
-    kernel = Nystroem(gamma=0.5 / max(X.var(axis=0).sum(), 1e-9), n_components=min(len(X), _LANDMARKS), random_state=0)
-    line = LogisticRegression(C=10, max_iter=200) if classes else Ridge(0.1)
-    y = target if classes else (target - mean) / predictor["scale"]
+    return trees.fit(X, y, sample_weight=weight)
+
+
+def _fit_kernel(X: np.ndarray, y: np.ndarray, weight: np.ndarray, is_regression: bool) -> Pipeline:
+    """A linear model on an approximate Gaussian kernel, which is as wide as the rows are spread."""
+    variance = max(X.var(axis=0).sum(), _LEAST_VARIANCE)
+    kernel = Nystroem(gamma=0.5 / variance, n_components=min(len(X), _LANDMARKS), random_state=0)
+    linear = Ridge(alpha=0.1) if is_regression else LogisticRegression(C=10, max_iter=200)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        line.fit(kernel.fit_transform(X), y, sample_weight=weight)
-    return predictor | {"models": [trees.fit(X, y, sample_weight=weight), make_pipeline(kernel, line)]}
-
-
-def predict(predictor: Predictor, columns: list[pd.Series], rows: int) -> np.ndarray:
-    """A number for each row, or the chance of each class."""
-    mean, models = predictor["mean"], predictor["models"]
-    if not models:
-        return np.broadcast_to(mean, (rows, *np.shape(mean)))
-    X = _inputs(predictor["readers"], columns)
-    if not np.ndim(mean):
-        return mean + predictor["scale"] * np.mean([model.predict(X) for model in models], axis=0)
-    chances = np.zeros((rows, len(mean)))
-    chances[:, models[0].classes_] = np.mean([model.predict_proba(X) for model in models], axis=0)
-    return chances
+        linear.fit(kernel.fit_transform(X), y, sample_weight=weight)
+    return make_pipeline(kernel, linear)

@@ -1,7 +1,7 @@
-"""A split of the rows on one column: how it is placed, applied and written."""
+"""The test on one column that splits a region: how it is applied, written and placed."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,66 +10,118 @@ from thesis.common import schema
 from thesis.common.rounding import number_text, roundest
 
 
-class Rule(NamedTuple):
+class SplitRule(NamedTuple):
     """A row goes left if its value is at most `threshold`, or is one of the `levels`."""
 
     column: int  # its place in the user's table
-    type: tuple[str, tuple[Any, ...]]  # as `schema.ColumnType`
-    threshold: float
-    levels: tuple[str, ...]
-    missing: bool | None  # whether a missing value goes left; None if there was none, and it then goes right
+    type: schema.ColumnType  # only its kind and its levels are kept
+    threshold: float  # NaN for a category
+    levels: tuple[str, ...]  # empty unless the column is a category
+    missing_left: bool | None  # whether a missing value goes left; None if there was none, and it then goes right
 
     def goes_left(self, values: pd.Series) -> np.ndarray:
-        if self.type[0] == schema.CATEGORY:
-            return np.where(values.isna(), bool(self.missing), schema.as_text(values).isin(self.levels))
-        numbers = schema.as_numbers(values, schema.ColumnType(*self.type))
-        return np.where(np.isfinite(numbers), numbers <= self.threshold, bool(self.missing))
+        if self.type.kind == schema.CATEGORY:
+            is_listed = schema.as_text(values).isin(self.levels)
+            return np.where(values.isna(), bool(self.missing_left), is_listed)
+        numbers = schema.as_numbers(values, self.type)
+        return np.where(np.isfinite(numbers), numbers <= self.threshold, bool(self.missing_left))
 
     def text(self, name: str, left: bool) -> str:
-        (kind, order), value = self.type, self.threshold
-        if kind == schema.CATEGORY:
-            shown = [json.dumps(level, ensure_ascii=False) for level in self.levels]
-            test = (
-                f"{'=' if left else '!='} {shown[0]}"
-                if len(shown) == 1
-                else f"{'not ' * (not left)}in [{', '.join(shown)}]"
-            )
-        elif kind == schema.FLAG:
-            test = f"= {'false' if left else 'true'}"
+        """What holds on one side of the rule, such as `age <= 60`, given the column's name."""
+        if self.type.kind == schema.CATEGORY:
+            test = _levels_text(self.levels, left)
+        elif self.type.kind == schema.FLAG:
+            test = "= false" if left else "= true"
         else:
-            date = str(pd.Timestamp(value, unit="s")).removesuffix(" 00:00:00") if kind == schema.DATE else ""
-            level = json.dumps(str(order[int(value)]), ensure_ascii=False) if kind == schema.ORDERED else ""
-            test = f"{'<=' if left else '>'} {date or level or number_text(value)}"
-        return f"({name} {test} or missing)" if self.missing == left else f"{name} {test}"
+            operator = "<=" if left else ">"
+            test = f"{operator} {_threshold_text(self.threshold, self.type)}"
+        if self.missing_left == left:
+            return f"({name} {test} or missing)"
+        return f"{name} {test}"
+
+    def as_plain_data(self) -> tuple[Any, ...]:
+        """Nested tuples, whose pickle names none of our classes."""
+        column_type = (self.type.kind, self.type.levels)
+        return (self.column, column_type, self.threshold, self.levels, self.missing_left)
+
+    @classmethod
+    def from_plain_data(cls, data: tuple[Any, ...]) -> Self:
+        rule = cls(*data)
+        return rule._replace(type=schema.ColumnType(*rule.type))
 
 
-def describe(path: list[tuple[Rule, bool]], names: list[str]) -> str:
+class RuleSide(NamedTuple):
+    """One step on the path to a region."""
+
+    rule: SplitRule
+    left: bool
+
+
+def describe(path: list[RuleSide], names: list[str]) -> str:
     """The rules that lead to a region. Of two thresholds on one side of a column, only the later can matter."""
-    last = {(rule.column, left, rule.levels): rule.text(names[rule.column], left) for rule, left in path}
-    return " and ".join(last.values()) or "all rows"
+    texts = {}
+    for rule, left in path:
+        texts[rule.column, left, rule.levels] = rule.text(names[rule.column], left)
+    return " and ".join(texts.values()) or "all rows"
 
 
-def placed(column: int, own: schema.ColumnType, values: pd.Series, lean: np.ndarray, slack: float) -> Rule | None:
-    """The rule whose left side has the least sum of `lean`. A threshold may give up `slack` of it to be rounder."""
-    numbers = schema.as_numbers(values, own)
-    known = values.notna().to_numpy() if numbers is None else np.isfinite(numbers)
-    missing = None if known.all() else bool(lean[~known].sum() < 0)
-    sums = (
-        pd.Series(lean[known]).groupby(np.asarray(schema.as_text(values) if numbers is None else numbers)[known]).sum()
-    )
-    if numbers is None:
-        return (
-            Rule(column, (own.kind, own.levels), np.nan, tuple(sums.index[sums < 0]), missing)
-            if (sums < 0).any()
-            else None
-        )
-    if len(sums) < 2:
+def _quoted(level: str) -> str:
+    return json.dumps(level, ensure_ascii=False)
+
+
+def _levels_text(levels: tuple[str, ...], left: bool) -> str:
+    listed = ", ".join(_quoted(level) for level in levels)
+    if len(levels) == 1:
+        return f"= {listed}" if left else f"!= {listed}"
+    return f"in [{listed}]" if left else f"not in [{listed}]"
+
+
+def _threshold_text(threshold: float, column_type: schema.ColumnType) -> str:
+    if column_type.kind == schema.DATE:
+        return str(pd.Timestamp(threshold, unit="s")).removesuffix(" 00:00:00")
+    if column_type.kind == schema.ORDERED:
+        return _quoted(str(column_type.levels[int(threshold)]))
+    return number_text(threshold)
+
+
+def best_rule(
+    column: int, column_type: schema.ColumnType, values: pd.Series, lean: np.ndarray, slack: float
+) -> SplitRule | None:
+    """The rule whose left side has the least sum of `lean`, which is what each row loses by going left.
+
+    A threshold may give up `slack` of that sum to be a rounder number. There is no rule if no level of a category
+    leans left, or if a number has one value only.
+    """
+    is_category = column_type.kind == schema.CATEGORY
+    if is_category:
+        cells = np.asarray(schema.as_text(values))
+        known = values.notna().to_numpy()
+    else:
+        cells = schema.as_numbers(values, column_type)
+        known = np.isfinite(cells)
+    missing_left = None if known.all() else bool(lean[~known].sum() < 0)
+    lean_by_value = pd.Series(lean[known]).groupby(cells[known]).sum()
+    kept_type = schema.ColumnType(column_type.kind, column_type.levels)
+
+    if is_category:
+        levels = tuple(lean_by_value.index[lean_by_value < 0])
+        return SplitRule(column, kept_type, np.nan, levels, missing_left) if levels else None
+    if len(lean_by_value) < 2:
         return None
-    totals, marks = sums.cumsum().to_numpy()[:-1], sums.index.to_numpy(float)
-    worse, best = np.flatnonzero(totals > totals.min() + slack), int(totals.argmin())
-    first, last = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(totals))
-    if own.kind == schema.DATE or last - first < 2:  # a value that occurs reads better than a round one beside it
-        first, last = best, best + 1
-    whole = own.kind != schema.NUMBER and own.kind != schema.NUMERAL
-    threshold = marks[best] if whole else roundest(marks[[first]], marks[[last]])[0]
-    return Rule(column, (own.kind, own.levels), float(threshold), (), missing)
+    threshold = _best_threshold(lean_by_value, column_type.kind, slack)
+    return SplitRule(column, kept_type, threshold, (), missing_left)
+
+
+def _best_threshold(lean_by_value: pd.Series, kind: str, slack: float) -> float:
+    """`lean_by_value` is indexed by the column's distinct values, in rising order."""
+    values = lean_by_value.index.to_numpy(float)
+    left_lean = lean_by_value.cumsum().to_numpy()[:-1]  # of a cut after each value but the last
+    best = int(left_lean.argmin())
+    if kind not in (schema.NUMBER, schema.NUMERAL):  # a date or a level is not rounded
+        return float(values[best])
+
+    # The cuts from `start` up to `end` surround the best one, and are all within the slack of it.
+    too_costly = np.flatnonzero(left_lean > left_lean.min() + slack)
+    start = too_costly[too_costly < best].max(initial=-1) + 1
+    end = too_costly[too_costly > best].min(initial=len(left_lean))
+    return float(roundest(values[[start]], values[[end]])[0])

@@ -1,28 +1,46 @@
 """The selector's search, run on the rows of one region."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import Budget, spending
-from thesis.tools.core.dataset import make_dataset
+from thesis.tools.core.dataset import Dataset, make_dataset
 from thesis.tools.core.encoding import encode
+from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.ordering import joined
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split, make_splits
-from thesis.tools.local.growth import Ranking
 from thesis.tools.selection import checkpoints
-from thesis.tools.selection.pipeline import select
-from thesis.tools.selection.proposers import PROPOSERS, tree_search
+from thesis.tools.selection.pipeline import Selection, select
+from thesis.tools.selection.proposers import PROPOSERS, Proposer, tree_search
 from thesis.tools.selection.request import FitRequest
 
-_SHARE = 0.4  # of the time that is left, for one search
+_TIME_SHARE = 0.4  # of the time that is left, for one search
+_LEAST_SECONDS = 1e-3  # that are taken to be left, so that a search still gets a budget once the time has run out
+# With a time limit the tree search would use all of it, and in a region it would cost as much as on all rows.
+_QUICK_PROPOSERS = [proposer for proposer in PROPOSERS if proposer is not tree_search]
 
 
-class Searches:
-    """The data set and the folds of all rows. `notices` and `beats_chance` are those of the first search."""
+class RegionRanking(NamedTuple):
+    """What a search says of one region. Columns go by their number in the data set."""
 
-    def __init__(self, data: inputs.Inputs, request: FitRequest, task: str, seed: int, budget: Budget) -> None:
-        self.data, self.request, self.seed, self.budget = data, request, seed, budget
+    fold_orders: list[list[int]]  # all columns, from the best, by the training rows of each fold
+    order: list[int]  # the same by all the region's rows. In every order, the columns already read come first
+    size: int  # the number of columns to keep
+    scores: np.ndarray  # the evidence for each column
+
+
+class RegionSearch:
+    """Holds the data set and the folds of all rows. `notices` and `beats_chance` come from the search of all rows."""
+
+    def __init__(self, data: Inputs, request: FitRequest, task: str, seed: int, budget: Budget) -> None:
+        self.data = data
+        self.request = request
+        self.seed = seed
+        self.budget = budget
         encoded = encode(data.table, budget.map)
         self.target = inputs.target(data.y, data.table.shape[0], task, encoded.ranks)
         self.dataset = make_dataset(data, encoded, self.target, seed, budget.map)
@@ -30,25 +48,43 @@ class Searches:
         self.notices: list[str] = []
         self.beats_chance = False
 
-    def ranking(self, rows: np.ndarray, read: list[int], splits: list[Split]) -> Ranking:
-        whole, data, dataset = self.dataset, self.data, self.dataset
-        request = self.request._replace(included=np.sort(whole.columns[read]), state=checkpoints.new_state(self.seed))
-        # With a time limit the tree search would use all of it, and in a region it would cost as much again.
-        proposers = [one for one in PROPOSERS if one is not tree_search]
-        if is_first := len(rows) == len(whole.rows):
-            request = request._replace(cv=[(whole.source[train], whole.source[test]) for train, test in splits])
-            proposers = proposers if np.isfinite(self.budget.seconds) else list(PROPOSERS)
+    def ranking(self, rows: np.ndarray, read: list[int], splits: list[Split]) -> RegionRanking:
+        """Search some rows, on the given folds of them, for the columns to add to those already `read`."""
+        if len(rows) == len(self.dataset.rows):
+            selection = self._select_in_all_rows(read, splits)
         else:
-            groups = None if whole.groups is None else whole.groups[rows]
-            data = data.take(whole.source[rows])._replace(groups=groups, sample_weight=whole.given_weight[rows])
-            dataset = make_dataset(data, encode(data.table), self.target[whole.source[rows]], self.seed)
-            request = request._replace(cv=[tuple(np.searchsorted(rows, part) for part in split) for split in splits])
-        left = max(self.budget.seconds - self.budget.elapsed(), 1e-3)
-        with spending(_SHARE * left) as budget:
+            selection = self._select_in_region(rows, read, splits)
+        *fold_orders, order = [joined(read, self.dataset.place[places]) for places in selection.orders]
+        size = selection.size if selection.discovery.beats_chance else len(read)
+        return RegionRanking(fold_orders, order, size, scores=selection.scores[self.dataset.columns])
+
+    def _select_in_all_rows(self, read: list[int], splits: list[Split]) -> Selection:
+        source = self.dataset.source
+        table_splits = [(source[train], source[test]) for train, test in splits]
+        proposers = _QUICK_PROPOSERS if np.isfinite(self.budget.seconds) else PROPOSERS
+        selection = self._select(self.dataset, self.data, read, table_splits, proposers)
+        self.notices = selection.notices
+        self.beats_chance = selection.discovery.beats_chance
+        return selection
+
+    def _select_in_region(self, rows: np.ndarray, read: list[int], splits: list[Split]) -> Selection:
+        """The region's rows become a table and a data set of their own, so that they are binned anew."""
+        source = self.dataset.source[rows]
+        groups = None if self.dataset.groups is None else self.dataset.groups[rows]
+        data = self.data.take(source)._replace(groups=groups, sample_weight=self.dataset.given_weight[rows])
+        dataset = make_dataset(data, encode(data.table), self.target[source], self.seed)
+        table_splits = [(np.searchsorted(rows, train), np.searchsorted(rows, test)) for train, test in splits]
+        return self._select(dataset, data, read, table_splits, _QUICK_PROPOSERS)
+
+    def _select(
+        self, dataset: Dataset, data: Inputs, read: list[int], splits: list[Split], proposers: Sequence[Proposer]
+    ) -> Selection:
+        """One run of the selector, with a clock of its own. `splits` go by the rows of `data`."""
+        included = np.sort(self.dataset.columns[read])
+        request = self.request._replace(included=included, cv=splits, state=checkpoints.new_state(self.seed))
+        seconds_left = max(self.budget.seconds - self.budget.elapsed(), _LEAST_SECONDS)
+        with spending(_TIME_SHARE * seconds_left) as budget:
             budget.map = self.budget.map
-            found = select(dataset, data, request, proposers, budget)
+            selection = select(dataset, data, request, proposers, budget)
         self.budget.cut_short |= budget.cut_short
-        if is_first:
-            self.notices, self.beats_chance = found.notices, found.discovery.beats_chance
-        size = found.size if found.discovery.beats_chance else len(read)
-        return Ranking([joined(read, whole.place[order]) for order in found.orders], size, found.scores[whole.columns])
+        return selection
