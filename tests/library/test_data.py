@@ -16,7 +16,7 @@ import numpy as np
 import pooch
 import pytest
 
-from thesis.data import DataUnavailableError, downloads, hosts, load, named, public
+from thesis.data import DataUnavailableError, downloads, finding, hosts, load, named, public
 
 X, Y, BAG = np.arange(1.0, 13).reshape(4, 3), np.array([1, -1, -1, 1]), np.array([0, 0, 1, 1])
 EXPECTED = {
@@ -65,7 +65,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setattr(downloads, name, f"http://127.0.0.1:{server.server_port}{path}")
     for name, arrays in EXPECTED.items():
         monkeypatch.setitem(named.CATALOGUE, name, named.Entry(named.checksum(arrays), "test"))
-    monkeypatch.setattr(named, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(finding, "cache_folder", lambda: tmp_path / "cache")
     monkeypatch.setenv("THESIS_DATA", str(tmp_path))
     monkeypatch.delenv("THESIS_OFFLINE")
     yield root
@@ -89,7 +89,7 @@ def test_a_changed_or_missing_home_is_a_message_and_nothing_is_cached(home):
         DataUnavailableError, match=r"arcene_train.data could not be fetched: HTTP status 404.*THESIS_DATA"
     ):
         load("arcene")
-    assert not list(named.cache_folder().glob("*"))
+    assert not list(finding.cache_folder().glob("*"))
 
 
 def test_the_users_folder_comes_first_and_is_checked_too(home, tmp_path):
@@ -131,7 +131,7 @@ def test_a_host_that_never_answers_is_waited_for_once_by_a_run_and_its_kernels(m
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}/file"
         with pytest.raises(OSError, match="could not be fetched: TimeoutError"):
-            downloads.fetch(url)
+            hosts.fetch(url)
         script = f"from thesis.data.hosts import fetch; fetch({url!r})"
         assert b"its host failed" in subprocess.run([sys.executable, "-c", script], capture_output=True).stderr
         server.setblocking(False)
@@ -155,7 +155,7 @@ def test_a_slow_download_is_not_cut_short(home, monkeypatch):
 
     monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", trickle)
     monkeypatch.setattr(hosts, "PATIENCE", 1.0)
-    assert len(downloads.fetch(downloads.WEKA)) == 15 * 2048
+    assert len(hosts.fetch(downloads.WEKA)) == 15 * 2048
 
 
 @pytest.mark.parametrize("legacy", [None, b"<html>We have moved.</html>"])
@@ -172,7 +172,7 @@ def test_ucis_archive_serves_when_the_legacy_address_does_not(home, name, archiv
 
 
 def test_a_home_that_cannot_be_written_only_loses_the_cache(home, monkeypatch):
-    monkeypatch.setattr(named, "cache_folder", lambda: Path(os.devnull, "cache"))
+    monkeypatch.setattr(finding, "cache_folder", lambda: Path(os.devnull, "cache"))
     assert np.array_equal(load("colon").X, X)
 
 

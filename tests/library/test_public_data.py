@@ -10,7 +10,7 @@ import pytest
 from scipy.io import savemat
 from thesis.benchmarks.comparison import real
 
-from thesis.data import DataUnavailableError, downloads, public
+from thesis.data import DataUnavailableError, finding, hosts, public
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def pin(tmp_path, monkeypatch):
     """Pins a file to made-up content, and puts it in the data folder unless told not to."""
     monkeypatch.setenv("THESIS_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("THESIS_OFFLINE", "1")
-    monkeypatch.setattr(public, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(finding, "cache_folder", lambda: tmp_path / "cache")
 
     def pinned(file, content, save=True):
         source = {**public.SOURCES[file], "sha256": hashlib.sha256(content).hexdigest()}
@@ -94,7 +94,7 @@ def test_formats(pin, name, content, X, y):
 
 def test_a_changed_file_is_refused(pin):
     pin("titanic.csv", b"one").write_bytes(b"another")
-    with pytest.raises(ValueError, match="SHA-256"):
+    with pytest.raises(ValueError, match="its checksum is"):
         public.read("titanic.csv")
 
 
@@ -107,8 +107,8 @@ def test_only_a_sound_download_is_cached(pin, monkeypatch):
     pin("titanic.csv", b"right", save=False)
     monkeypatch.delenv("THESIS_OFFLINE")
     answers = [b"right", b"wrong"]
-    monkeypatch.setattr(downloads, "fetch", lambda url: answers.pop())
-    with pytest.raises(DataUnavailableError, match="SHA-256"):
+    monkeypatch.setattr(hosts, "fetch", lambda url: answers.pop())
+    with pytest.raises(DataUnavailableError, match="its checksum is"):
         public.read("titanic.csv")
     assert public.read("titanic.csv") == b"right"
     assert public.read("titanic.csv") == b"right"  # no answer is left, so this came from the cache
@@ -117,8 +117,8 @@ def test_only_a_sound_download_is_cached(pin, monkeypatch):
 def test_a_download_serves_though_it_cannot_be_cached(pin, monkeypatch):
     pin("titanic.csv", b"right", save=False)
     monkeypatch.delenv("THESIS_OFFLINE")
-    monkeypatch.setattr(public, "cache_folder", lambda: Path(os.devnull, "cache"))
-    monkeypatch.setattr(downloads, "fetch", lambda url: b"right")
+    monkeypatch.setattr(finding, "cache_folder", lambda: Path(os.devnull, "cache"))
+    monkeypatch.setattr(hosts, "fetch", lambda url: b"right")
     assert public.read("titanic.csv") == b"right"
 
 
@@ -130,7 +130,7 @@ def test_a_table_of_pmlb_has_a_second_address(pin, monkeypatch):
 
     pin("churn.tsv.gz", b"right", save=False)
     monkeypatch.delenv("THESIS_OFFLINE")
-    monkeypatch.setattr(downloads, "fetch", fetch)
+    monkeypatch.setattr(hosts, "fetch", fetch)
     assert public.read("churn.tsv.gz") == b"right"
 
 

@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from urllib.parse import urljoin
 
 import numpy as np
@@ -13,10 +13,9 @@ import pandas as pd
 from scipy.io import arff
 from unlzw3 import unlzw
 
-from thesis.data.hosts import fetch as fetch
-
 Arrays = dict[str, np.ndarray]
 Fetch = Callable[[str], bytes]
+Way = Callable[[Fetch, str], bytes]  # gets the file that is published at an address
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 _ARCHIVES = {  # where UCI now offers each set's files, in one ZIP
@@ -34,19 +33,25 @@ _MADELON_RELEVANT = (
 )  # fmt: skip
 
 
-def ways(name: str, fetch: Fetch) -> list[Fetch]:
+def ways(name: str) -> list[Way]:
     """The ways to get a set's files: each from its own address, and then from the set's archive if it has one."""
-    fetch = cache(fetch)
+    if name in _ARCHIVES:
+        return [_from_its_address, partial(_from_archive, _ARCHIVES[name])]
+    return [_from_its_address]
 
-    def from_archive(url: str) -> bytes:
-        address, file = urljoin(UCI, f"/static/public/{_ARCHIVES[name]}"), url.rpartition("/")[2]
-        with zipfile.ZipFile(io.BytesIO(fetch(address))) as archive:
-            for member in archive.namelist():
-                if member.rpartition("/")[2] == file:
-                    return archive.read(member)
-        raise OSError(f"{address} does not hold {file}")
 
-    return [fetch, from_archive] if name in _ARCHIVES else [fetch]
+def _from_its_address(fetch: Fetch, url: str) -> bytes:
+    return fetch(url)
+
+
+def _from_archive(archive_name: str, fetch: Fetch, url: str) -> bytes:
+    address = urljoin(UCI, f"/static/public/{archive_name}")
+    file = url.rpartition("/")[2]
+    with zipfile.ZipFile(io.BytesIO(fetch(address))) as archive:
+        for member in archive.namelist():
+            if member.rpartition("/")[2] == file:
+                return archive.read(member)
+    raise OSError(f"{address} does not hold {file}")
 
 
 def _challenge(name: str, fetch: Fetch) -> Arrays:

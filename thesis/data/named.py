@@ -1,26 +1,17 @@
 """Find a named data set, and check that it is the one that the results were computed on."""
 
-import contextlib
 import hashlib
 import io
-import os
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
-from platformdirs import user_cache_path
 from sklearn.utils import Bunch
 
-from thesis.common.files import write_atomically
-from thesis.common.optional import UnavailableError
-from thesis.data import downloads, generated
-
-
-class DataUnavailableError(UnavailableError):
-    """A data set is in no local folder and could not be downloaded."""
+from thesis.data import downloads, finding, generated
+from thesis.data.finding import DataUnavailableError
 
 
 class Entry(NamedTuple):
@@ -55,15 +46,6 @@ def checksum(arrays: Mapping[str, np.ndarray]) -> str:
     return digest.hexdigest()[:16]
 
 
-def cache_folder() -> Path:
-    return user_cache_path("fuse-thesis")
-
-
-def save_in_cache(path: Path, content: bytes) -> None:
-    with contextlib.suppress(OSError):  # a read-only home only means fetching it again
-        write_atomically(path, content)
-
-
 def load(name: str) -> Bunch:
     """Return a data set as a Bunch with `X`, `y` (-1 and +1), `name`, `source` and `credit`.
 
@@ -76,7 +58,8 @@ def load(name: str) -> Bunch:
         raise ValueError(f"Unknown data set {name!r}. The names are: {', '.join(CATALOGUE)}.")
     if real != name:
         return Bunch(**generated.stand_in(real), name=name, source="generated", credit="synthetic")
-    arrays, source = _find(name)
+    ways = [partial(_from_home, name, way) for way in downloads.ways(name)]
+    arrays, source = finding.find(f"{name}.npz", partial(_verified, name), ways, HOW_TO_GET)
     arrays["X"] = arrays["X"].astype(np.float64)
     return Bunch(**arrays, name=name, source=source, credit=CATALOGUE[name].credit)
 
@@ -91,54 +74,34 @@ def why_unavailable(name: str) -> str | None:
     return None
 
 
-def _find(name: str) -> tuple[dict[str, np.ndarray], str]:
-    own = os.environ.get("THESIS_DATA")
-    for folder in ([Path(own).expanduser()] if own else []) + [cache_folder()]:
-        path = folder / f"{name}.npz"
-        if os.path.isfile(path):  # unlike Path.is_file, it takes a folder that is closed to us for empty
-            try:
-                with np.load(path) as archive:
-                    arrays = dict(archive)
-            except (BadZipFile, ValueError, EOFError) as error:
-                raise ValueError(f"{path} is not a readable NumPy archive: {error}") from error
-            return _verified(name, arrays, str(path)), str(path)
-    return _from_raw_files(name, Path(own).expanduser() if own else None)
-
-
-def _from_raw_files(name: str, folder: Path | None) -> tuple[dict[str, np.ndarray], str]:
-    """Read the files of a set's home, from the user's folder or else from there. Only checked arrays are cached."""
+def _from_home(name: str, way: downloads.Way) -> tuple[bytes, str]:
+    """A set's NumPy archive, made from the files of its home. Those may lie in the user's folder."""
+    folder = finding.users_folder()
     sources: list[str] = []
 
+    @cache
     def read(url: str) -> bytes:
         copy = folder / url.rpartition("/")[2] if folder else None
         if copy and copy.is_file():
             sources.append(str(copy))
             return copy.read_bytes()
-        if os.environ.get("THESIS_OFFLINE"):
-            raise OSError(f"THESIS_OFFLINE is set, so {url} was not fetched")
         sources.append(url)
-        return downloads.fetch(url)
+        return finding.fetch(url)
 
-    failures = []
-    for way in downloads.ways(name, read):
-        sources.clear()
-        try:
-            arrays = _verified(name, downloads.READERS[name](way), sources[0])
-        except (OSError, ValueError, BadZipFile) as error:
-            failures.append(str(error) if isinstance(error, OSError) else f"{sources[-1]} was refused: {error}")
-            continue
-        archive = io.BytesIO()
-        np.savez_compressed(archive, **arrays)  # type: ignore[arg-type]
-        save_in_cache(cache_folder() / f"{name}.npz", archive.getvalue())
-        return arrays, sources[0]
-    raise DataUnavailableError(f"The data set {name!r} is not available: {failures[0]}. {HOW_TO_GET}")
+    try:
+        arrays = downloads.READERS[name](partial(way, read))
+    except (ValueError, BadZipFile) as error:
+        raise ValueError(f"{sources[-1]} was refused: {error}") from error
+    archive = io.BytesIO()
+    np.savez_compressed(archive, **arrays)  # type: ignore[arg-type]
+    return archive.getvalue(), sources[0]
 
 
-def _verified(name: str, arrays: dict[str, np.ndarray], source: str) -> dict[str, np.ndarray]:
-    found, expected = checksum(arrays), CATALOGUE[name].checksum
-    if found != expected:
-        raise ValueError(
-            f"{source} is not the {name} data that this project uses: its checksum is {found}, "
-            f"and {expected} was expected"
-        )
+def _verified(name: str, content: bytes, origin: str) -> dict[str, np.ndarray]:
+    try:
+        with np.load(io.BytesIO(content)) as archive:
+            arrays = dict(archive)
+    except (BadZipFile, ValueError, EOFError) as error:
+        raise ValueError(f"{origin} is not a readable NumPy archive: {error}") from error
+    finding.check_digest(checksum(arrays), CATALOGUE[name].checksum, origin, name)
     return arrays

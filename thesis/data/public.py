@@ -8,8 +8,7 @@ import csv
 import gzip
 import hashlib
 import io
-import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,8 @@ import pandas as pd
 from scipy.io import arff, loadmat
 from sklearn.utils import Bunch
 
-from thesis.data import downloads
-from thesis.data.named import DataUnavailableError, cache_folder, save_in_cache
+from thesis.data import finding
+from thesis.data.finding import DataUnavailableError
 
 HOST = "https://raw.githubusercontent.com"
 PMLB = "https://github.com/EpistasisLab/pmlb/raw/master"  # its pinned commit is on no branch, and may vanish
@@ -58,25 +57,15 @@ def addresses(file: str) -> list[str]:
 
 
 def read(file: str) -> bytes:
-    """The bytes of one of `SOURCES`, checked. A download reaches the cache only once it has passed the check."""
-    own = os.environ.get("THESIS_DATA")
-    for folder in ([Path(own).expanduser()] if own else []) + [cache_folder()]:
-        path = folder / "public" / file
-        if os.path.isfile(path):
-            return _verified(file, path.read_bytes(), str(path))
+    """The bytes of one of `SOURCES`, checked."""
+    downloads = [partial(_download, address) for address in addresses(file)]
     advice = f"Save {addresses(file)[0]} as public/{file} in the folder that THESIS_DATA names."
-    if os.environ.get("THESIS_OFFLINE"):
-        raise DataUnavailableError(f"{file} was not found, and THESIS_OFFLINE is set. {advice}")
-    failures = []
-    for address in addresses(file):
-        try:
-            content = _verified(file, downloads.fetch(address), address)
-        except (OSError, ValueError) as error:
-            failures.append(str(error))
-            continue
-        save_in_cache(cache_folder() / "public" / file, content)
-        return content
-    raise DataUnavailableError(f"{file} was not found, nor downloaded ({'; '.join(failures)}). {advice}")
+    content, _ = finding.find(f"public/{file}", partial(_verified, file), downloads, advice)
+    return content
+
+
+def _download(address: str) -> tuple[bytes, str]:
+    return finding.fetch(address), address
 
 
 @cache
@@ -90,9 +79,7 @@ def available(file: str) -> bool:
 
 
 def _verified(file: str, content: bytes, origin: str) -> bytes:
-    found, expected = hashlib.sha256(content).hexdigest(), SOURCES[file]["sha256"]
-    if found != expected:
-        raise ValueError(f"{origin} is not the {file} that this project uses: its SHA-256 is {found}, not {expected}")
+    finding.check_digest(hashlib.sha256(content).hexdigest(), SOURCES[file]["sha256"], origin, file)
     return content
 
 

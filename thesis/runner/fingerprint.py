@@ -13,7 +13,13 @@ from thesis.runner.definitions import Definitions, Name, Token
 from thesis.runner.live import Speller
 
 # These cannot change a result: data is held to a checksum however it was fetched, and an origin is no result.
-_WITHOUT_EFFECT = {"thesis.data.downloads", "thesis.data.hosts", "thesis.common.files", "thesis.runner.origin"}
+_WITHOUT_EFFECT = {
+    "thesis.data.downloads",
+    "thesis.data.finding",
+    "thesis.data.hosts",
+    "thesis.common.files",
+    "thesis.runner.origin",
+}
 
 LOADED = Definitions(source_files())  # what this process runs, whatever happens to the files later
 # Unless it had loaded a module, and the file was saved, before the line above read it.

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from thesis.common.home import HOME, IN_CHECKOUT
 from thesis.common.optional import UnavailableError
-from thesis.data import named, public
+from thesis.data import DataUnavailableError, named, public
 from thesis.runner import edits, workers
 from thesis.runner.checks import RowsDifferError, confirms, spread
 from thesis.runner.fingerprint import is_ours
@@ -149,7 +149,7 @@ class Run:
             units = self._narrowed[study]
         lacking = {u["data"] for u in units if study.key(u) not in stored and not self._has_data(u)}
         if lacking and self.canonical:
-            raise named.DataUnavailableError(
+            raise DataUnavailableError(
                 f"Rows of {study.name!r} must be computed from {', '.join(sorted(lacking))}, which was not "
                 f"found. {named.HOW_TO_GET}"
             )
