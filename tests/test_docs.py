@@ -30,11 +30,6 @@ def test_a_recipe_runs(recipe, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_example_of_the_search_runs():
-    exec(re.search(r"```python\n(.*?)```", (HOME / "docs/search.md").read_text("utf-8"), re.S)[1], {})
-
-
-@pytest.mark.slow
 def test_the_readmes_example_prints_what_it_shows(capsys):
     code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", README, re.S).groups()
     exec(code, {})
@@ -51,13 +46,14 @@ def test_a_page_holds_the_generated_tables(page):
 def test_the_index_is_current_and_leads_to_every_figure():
     index = readme.index(HOME)
     assert index == (HOME / "figures/README.md").read_text("utf-8")
-    files = [path.name for path in (HOME / "figures").glob("*.*") if path.suffix != ".md"]
+    paths = [*(HOME / "figures").glob("*.*"), *(HOME / "figures/additions").iterdir()]
+    files = [path.relative_to(HOME / "figures").as_posix() for path in paths if path.name != "README.md"]
     assert [name for name in files if f"({name})" not in index] == []
     (line,) = (line for line in index.splitlines() if "phase-error.png" in line)
     assert line.startswith("| 19 |") and "02_phase_diagrams.ipynb" in line and "results/phase-diagram.jsonl" in line
 
 
-@pytest.mark.parametrize("path", sorted(HOME.glob("figures/*.png")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(HOME.glob("figures/**/*.png")), ids=lambda path: path.stem)
 def test_a_figure_is_fit_to_print(path):
     with Image.open(path) as picture:
         assert round(picture.info["dpi"][0]) >= 200

@@ -45,17 +45,49 @@ def test_a_second_process_compiles_nothing_and_a_generic_cpu_without_a_cache_agr
     assert int(generic[-1]) > 0
 
 
-@pytest.mark.slow
-def test_a_wheel_draws_figures_outside_the_checkout(tmp_path):
-    python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, HOME)
-    python("-m", "venv", "--without-pip", tmp_path / "env")
-    (site,) = tmp_path.glob("env/lib/*/site-packages")
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The Python of an environment that has the wheel, and not the checkout."""
+    folder = tmp_path_factory.mktemp("wheel")
+    python("-m", "build", "--wheel", "--no-isolation", "--outdir", folder, HOME)
+    python("-m", "venv", "--without-pip", folder / "env")
+    (site,) = folder.glob("env/lib/*/site-packages")
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(site)
+    assert sorted(path.name.partition("-")[0] for path in site.iterdir()) == ["fuse_thesis", "thesis"]
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    command = "-c", "import sys, thesis.cli; sys.exit(thesis.cli.main(['figures', '--notebook', '04']))"
-    python(*command, cwd=tmp_path, interpreter=tmp_path / "env/bin/python", THESIS_OUTPUT="")
-    assert (tmp_path / "figures/real-bags.md").read_text() == (HOME / "figures/real-bags.md").read_text()
-    assert (tmp_path / "figures/notebooks/04_real_bags.ipynb").is_file()
+    return folder / "env/bin/python"
+
+
+def command(installed, folder, *arguments):
+    script = "import sys, thesis.cli; assert 'site-packages' in thesis.__file__; sys.exit(thesis.cli.main())"
+    return python("-c", script, *arguments, cwd=folder, interpreter=installed, THESIS_OUTPUT="")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("notebook", "table"), [("04", "real-bags"), ("15", "search-ranks")])
+def test_a_wheel_draws_the_thesis_and_the_benchmarks_outside_the_checkout(installed, tmp_path, notebook, table):
+    (tmp_path / "benchmarks.py").write_text("raise ImportError('a file of the user, which only shares the name')")
+    command(installed, tmp_path, "figures", "--notebook", notebook)
+    file = f"figures/additions/{table}.csv"
+    assert (tmp_path / file).read_text() == (HOME / file).read_text()
+    assert len(list(tmp_path.glob(f"figures/notebooks/{notebook}_*.ipynb"))) == 1
+
+
+@pytest.mark.slow
+def test_a_wheel_selects_outside_the_checkout(installed, tmp_path):
+    (tmp_path / "table.csv").write_text("a,b,y\n" + "".join(f"{i % 7},{i % 5},{i % 5 > 1}\n" for i in range(200)))
+    command(installed, tmp_path, "select", "table.csv", "--target", "y", "--no-explain", "--report", "report.html")
+    assert "<td>b</td>" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_benchmarks_compiled_code_is_cached():
+    script = """
+from numba.core.dispatcher import Dispatcher
+from thesis.benchmarks.peers import pair_test
+print({one.stats.cache_path is not None for one in vars(pair_test).values() if isinstance(one, Dispatcher)})
+"""
+    assert python("-c", script) == ["{True}"]
 
 
 def test_help_and_import_load_no_heavy_library():

@@ -8,7 +8,6 @@ import pandas as pd
 
 from thesis.data import named, public
 from thesis.evaluation.statistics import margin, percent
-from thesis.runner.profiles import Knob
 
 from .methods import OURS
 from .real import KINDS, NAMES, SIX, SIZES, features_at
@@ -16,7 +15,7 @@ from .real import KINDS, NAMES, SIX, SIZES, features_at
 JUDGES = ["SVM", "extra trees"]
 QUOTED = (10, 50)  # the sizes that the short tables give
 GROUPS = {"test": public.TEST_GROUP, "development": [t for t in NAMES if t not in public.TEST_GROUP], "all": NAMES}
-BUDGET = Knob("peer_seconds", 60.0, 60.0)  # CPU seconds for one fit. No method is stopped, but its overruns are counted
+BUDGET = 60  # CPU seconds for one fit. No method is stopped, but its overruns are counted
 
 
 def answered(rows: pd.DataFrame) -> pd.DataFrame:
@@ -168,8 +167,8 @@ def stabilities(rows: pd.DataFrame, size: int) -> pd.DataFrame:
     return rows.dropna(subset=JUDGES).groupby(["table", "method"])[["order", "columns"]].apply(of).unstack()
 
 
-def stability_table(rows: pd.DataFrame, budget: float = BUDGET.thesis) -> pd.DataFrame:
-    """Stability, with its paired lead over ours, and CPU time; and the fits that took more than `budget` seconds."""
+def stability_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Stability, with its paired lead over ours, and CPU time; and the fits that took more than `BUDGET` seconds."""
     seconds, by_size, found = mean_seconds(rows), {size: stabilities(rows, size) for size in QUOTED}, []
     for method, own in rows.dropna(subset=JUDGES).groupby("method", sort=False):
         row = {"method": method}
@@ -178,7 +177,7 @@ def stability_table(rows: pd.DataFrame, budget: float = BUDGET.thesis) -> pd.Dat
             row[f"stability at {size}"] = f"{table[method].mean():.2f}" if len(lead) else ""
             row[f"minus ours at {size}"] = with_interval(lead) if len(lead) and method != OURS else ""
         row |= {"median CPU s": f"{seconds[method].median():.2f}", "most": f"{own['seconds'].max():.2f}"}
-        found.append({**row, f"fits over {budget:g} s": f"{(own['seconds'] > budget).sum()} of {len(own)}"})
+        found.append({**row, f"fits over {BUDGET} s": f"{(own['seconds'] > BUDGET).sum()} of {len(own)}"})
     return pd.DataFrame(found)
 
 

@@ -11,13 +11,13 @@ import pytest
 from scipy import stats
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Bunch
+
+from thesis.bags.container import packed
+from thesis.benchmarks import losses, measure
 from thesis.benchmarks.comparison import EPISTASIS, methods, real
 from thesis.benchmarks.peers import pair_test, plink, selectors
 from thesis.benchmarks.resources.speed import numpy_gram
 from thesis.benchmarks.selector.subsets import SUBSETS
-
-from thesis.bags.container import packed
-from thesis.benchmarks import losses, measure
 from thesis.data import generated, public
 from thesis.runner.run import COMMITTED, Run
 from thesis.runner.update import update

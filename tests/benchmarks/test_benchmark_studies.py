@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from thesis.benchmarks.comparison import generated_tables, methods, real, real_tables
 
 from thesis.benchmarks import comparison as benchmark
+from thesis.benchmarks.comparison import generated_tables, methods, real, real_tables
 from thesis.runner.profiles import Scale
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+
 from thesis.benchmarks.construction import PEERS, bank, plots
 from thesis.benchmarks.construction.comparison import OURS
 from thesis.benchmarks.peers import relational
-
 from thesis.cli import main
 from thesis.data import public, related
 from thesis.runner.run import COMMITTED, Run

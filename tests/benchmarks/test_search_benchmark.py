@@ -6,10 +6,10 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+
 from thesis.benchmarks.peers.optimisers import OPTIMISERS, history
 from thesis.benchmarks.peers.wrappers import Wrapper
 from thesis.benchmarks.search import tables, units, variants
-
 from thesis.common.seeds import draw_seed
 from thesis.runner import Run
 from thesis.search.api import search_subsets

@@ -53,7 +53,7 @@ def visit(browser):
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_a_reader_steps_through_a_search(visit, width):
     figure = visit("notebooks/05_the_game.html", width).locator(".search-steps")
-    source = (HOME / "figures/search-steps.html").read_text("utf-8")
+    source = (HOME / "figures/additions/search-steps.html").read_text("utf-8")
     steps = json.JSONDecoder().raw_decode(source.split("const steps = ")[1])[0]
     story, tree = figure.locator(".story"), figure.locator(".tree")
     expect(figure.get_by_role("button", name="Back")).to_be_disabled()

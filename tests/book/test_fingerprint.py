@@ -13,8 +13,10 @@ import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
-from thesis.benchmarks.comparison import REAL
 
+from thesis import FuseSelector
+from thesis.bags import BagRegressor
+from thesis.benchmarks.comparison import REAL
 from thesis.cli.catalogue import STUDIES
 from thesis.common.home import HOME, modules_in, source_files
 from thesis.evaluation import baselines
@@ -158,7 +160,7 @@ def changed_methods(study, methods, copy, file, name):
         ("compute/simd_llvm.py", "load", METHODS),
         ("evaluation/splits.py", "FOLDS", METHODS),
         ("data/hosts.py", "PATIENCE", []),
-        ("data/named.py", "HOW_TO_GET", []),
+        ("data/finding.py", "HOW_TO_GET", []),
     ],
 )
 def test_an_edit_outdates_the_methods_that_use_it(copy, file, name, methods):
@@ -270,6 +272,15 @@ def test_a_users_code_is_seen_however_it_is_reached(cell, tmp_path, monkeypatch)
 def test_our_code_is_seen_through_an_import_or_a_look_up_in_a_users_function(body):
     exec(f"def compute(unit, seed): {body}", names := {"imported_before": baselines})
     assert ("thesis.evaluation.baselines", "lasso") in reached(names["compute"])
+
+
+def test_a_class_that_goes_by_its_public_name_counts_with_its_code():
+    def compute(unit, seed):
+        return FuseSelector(), BagRegressor()
+
+    assert {("thesis.tools.selection.pipeline", "select"), ("thesis.bags.regressor", "BagRegressor")} <= set(
+        reached(compute)
+    )
 
 
 def test_a_users_docstring_does_not_count():

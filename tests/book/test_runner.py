@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 from studies import TOY
 
+from thesis.benchmarks.search.units import LATTICES
 from thesis.common.home import HOME
 from thesis.data import named
 from thesis.runner import origin
+from thesis.runner.checks import same_rows
 from thesis.runner.run import RowsDifferError, Run
 from thesis.runner.store import DamagedRowWarning, Store
 from thesis.runner.update import absence, update
+from thesis.runner.workers import compute
 from thesis.studies.curves.units import CURVES
 from thesis.studies.phases.units import DIAGRAM
 
@@ -108,6 +111,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_rows(tmp_path, expected):
             assert values(remote) == expected
             assert {worker.poll() for worker in workers} == {-9, None}
             assert remote.rows(DIAGRAM).equals(local.rows(DIAGRAM))
+            unit = Run().sample(LATTICES)[0]  # of a benchmark, whose code lies outside the package
+            (result,) = compute(LATTICES, [unit], jobs=1, scheduler=cluster.scheduler_address)
+            assert same_rows(result.rows, LATTICES.run(unit)[1], LATTICES)
         finally:
             for worker in workers:
                 worker.kill()

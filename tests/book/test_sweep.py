@@ -61,7 +61,7 @@ def test_a_stopped_sweep_resumes_and_its_runs_share_rows_but_not_figures(toy):
     assert set(rows.name) == {"b"}
     for q, (folder,) in rows.groupby("q").output.unique().items():
         assert folder == str(Path(f"out/q={q}").resolve())
-        assert sorted(path.name for path in Path(folder).iterdir()) == ["toy.ipynb", "values.csv", "values.md"]
+        assert sorted(path.name for path in Path(folder).iterdir()) == ["toy.ipynb", "values.csv"]
         assert pd.read_csv(Path(folder, "values.csv")).q[0] == q
 
 

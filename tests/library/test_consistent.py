@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from thesis.benchmarks.search.variants import ROUND_ROBIN, Variant
 
 from thesis import search_subsets
+from thesis.benchmarks.search.variants import ROUND_ROBIN, Variant
 from thesis.fuse import RewardError
 from thesis.search.consistent import ConsistentSearch
 from thesis.search.gains import Gains

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
-from thesis.benchmarks.comparison import real
 
+from thesis.benchmarks.comparison import real
 from thesis.data import DataUnavailableError, finding, hosts, public
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
-from thesis.benchmarks.designs import ADDITIVE, PUBLISHED
-from thesis.benchmarks.peers.selectors import fuse_selector
 
 from thesis import FuseSelector
+from thesis.benchmarks.designs import ADDITIVE, PUBLISHED
+from thesis.benchmarks.peers.selectors import fuse_selector
 from thesis.tools.core.dataset import make_dataset, plain_dataset
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.inputs import checked

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from thesis.bags.generator import Concept, Controls
 from thesis.bags.kernels import BagKernel, KernelFunction, check_norm
 from thesis.bags.learners import TUNED, check_learner, predict
 from thesis.bags.question import C, witness
+from thesis.common.checks import check_count
 from thesis.common.seeds import draw_seed
 
 TEST_BAGS = 200  # our choice: an error is then measured to half a point
@@ -130,10 +130,10 @@ def phase_diagram(
     A row for each cell: `m_pos`, `m_neg`, `r_pos`, `r_neg`, the SVM's mean test `error` and its `error_sd`, and with
     `question`, the share of couples where Q is `satisfied`.
     """
-    counts = {"step": (step, 1), "couples": (couples, 1), "train_bags": (train_bags, 2), "test_bags": (test_bags, 2)}
-    for name, (value, least) in counts.items():
-        if not isinstance(value, Integral) or int(value) < least:
-            raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    check_count(step, "step")
+    check_count(couples, "couples")
+    check_count(train_bags, "train_bags", least=2)
+    check_count(test_bags, "test_bags", least=2)
     if controls.keys() & {"m_pos", "m_neg"}:
         raise ValueError("m_pos and m_neg are the axes of the diagram, so they cannot be fixed.")
     base = Controls(m_pos=controls.get("P", Controls.P), m_neg=0, **controls)

@@ -1,11 +1,11 @@
 """Generalized multiple-instance problems (slides 14 and 15)."""
 
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
 
 import numpy as np
 
 from thesis.bags.container import Bags
+from thesis.common.checks import check_count, check_number
 
 _MOST_REDRAWS = 1000  # of an instance that fell in a predicate by accident; if so many fail, there is no room outside
 
@@ -26,14 +26,10 @@ class Controls:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value, least = getattr(self, field.name), int(field.name != "m_neg")
-            if field.type is int and not (isinstance(value, Integral) and int(value) >= least):
-                raise ValueError(f"{field.name} must be a whole number of at least {least}, not {value!r}.")
+            if field.type is int:
+                check_count(getattr(self, field.name), field.name, least=0 if field.name == "m_neg" else 1)
+        check_number(self.epsilon, "epsilon", high=0.5)  # for a predicate to fit in the cube
         for holds, message in (
-            (
-                isinstance(self.epsilon, Real) and 0 < float(self.epsilon) < 0.5,
-                "epsilon must lie between 0 and 0.5, for a predicate to fit in the cube",
-            ),
             (self.m_pos >= self.P, "m_pos must be at least P, for a positive bag to cover every predicate"),
             (self.m_pos <= self.M_pos, "m_pos cannot exceed the bag's size M_pos"),
             (self.m_neg <= self.M_neg, "m_neg cannot exceed the bag's size M_neg"),

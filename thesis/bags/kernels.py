@@ -1,7 +1,6 @@
 """Kernels between bags: the averaging kernel of slide 11, and three others for slide 20's open question."""
 
 from collections.abc import Callable, Iterable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from thesis.bags.container import Bags, first_names, listed, packed
 from thesis.bags.pooling import pooled, self_sums
+from thesis.common.checks import check_number
 
 KERNELS = ("averaging", "mean-embedding", "min-max", "max-similarity")
 KernelFunction = Callable[[Any, Any], ArrayLike]  # from two lists of bags to their Gram matrix
@@ -42,18 +42,13 @@ def averaging_kernel(
     return averaging(left, right, gamma, norm)
 
 
-def _check(gamma: float) -> None:
-    if not (isinstance(gamma, Real) and 0 < gamma < np.inf):
-        raise ValueError(f"gamma must be a positive number, not {gamma!r}.")
-
-
 def check_norm(norm: str | None) -> None:
     if norm not in ("size", "feature", None):
         raise ValueError(f"norm must be 'size', 'feature' or None, not {norm!r}.")
 
 
 def averaging(bags: Bags, other: Bags | None, gamma: float, norm: str | None = "size") -> np.ndarray:
-    _check(gamma)
+    check_number(gamma, "gamma")
     check_norm(norm)
     gram = pooled(bags, other, gamma)
     if norm == "size":
@@ -84,7 +79,7 @@ class BagKernel:
     def __init__(self, name: str | KernelFunction, train: Bags, gamma: float, norm: str | None = "size") -> None:
         if not callable(name) and name not in KERNELS:
             raise ValueError(f"kernel must be a function or one of {', '.join(KERNELS)}, not {name!r}.")
-        _check(gamma)
+        check_number(gamma, "gamma")
         self.name, self.train, self.gamma, self.norm = name, train, gamma, norm
         if callable(name):
             self.gram = _checked_gram(name, train, train)

@@ -1,13 +1,12 @@
 """The two learners that the phase diagram can put on a kernel between bags."""
 
-from numbers import Real
-
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from thesis.bags.machine import spread
+from thesis.common.checks import check_number
 
 LEARNERS = ("linear", "gaussian")
 TUNED = "tuned"
@@ -18,9 +17,10 @@ _FOLDS = 5
 def check_learner(learner: str, C: float | str) -> None:
     if learner not in LEARNERS:
         raise ValueError(f"learner must be 'linear' or 'gaussian', not {learner!r}.")
-    is_number = isinstance(C, Real) and not isinstance(C, bool)
-    if C != TUNED and not (is_number and 0 < float(C) < np.inf):
-        raise ValueError(f"C must be a positive number or {TUNED!r}, not {C!r}.")
+    if not isinstance(C, str):
+        check_number(C, "C")
+    elif C != TUNED:
+        raise ValueError(f"C must be a number above 0, or {TUNED!r}, not {C!r}.")
 
 
 def predict(gram: np.ndarray, y: np.ndarray, rows: np.ndarray, learner: str, C: float | str) -> np.ndarray:

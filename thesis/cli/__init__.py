@@ -9,7 +9,7 @@ from thesis.cli import benchmark, figures
 from thesis.tools.commands import apply, construct, select
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("thesis", description="The FUSE thesis reproduced, and tools for your data.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module, purpose in (
@@ -22,7 +22,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=purpose, description=purpose)
         module.declare(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = make_parser().parse_args(argv)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a column name
     try:

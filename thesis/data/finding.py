@@ -15,6 +15,8 @@ from thesis.data import hosts
 Data = TypeVar("Data")
 Download = Callable[[], tuple[bytes, str]]  # gives a file's content, and where that came from
 
+HOW_TO_GET = "Go online, or put the files that docs/data.md lists in a folder, and point THESIS_DATA at it."
+
 
 class DataUnavailableError(UnavailableError):
     """A data set is in no local folder and could not be downloaded."""
@@ -36,7 +38,7 @@ def fetch(url: str) -> bytes:
 
 
 def find(
-    file: str, verified: Callable[[bytes, str], Data], downloads: Iterable[Download], advice: str
+    file: str, verified: Callable[[bytes, str], Data], downloads: Iterable[Download], advice: str = HOW_TO_GET
 ) -> tuple[Data, str]:
     """The data in a file, and where it was found.
 

@@ -33,7 +33,6 @@ CATALOGUE = {
 }
 STAND_IN = "generated-"  # begins the name of a set's synthetic stand-in
 OWN = "own-"  # begins the name of a user's table: own-CHECKSUM-FILE
-HOW_TO_GET = "Go online, or put the files that docs/data.md lists in a folder, and point THESIS_DATA at it."
 
 
 def checksum(arrays: Mapping[str, np.ndarray]) -> str:
@@ -59,7 +58,7 @@ def load(name: str) -> Bunch:
     if real != name:
         return Bunch(**generated.stand_in(real), name=name, source="generated", credit="synthetic")
     ways = [partial(_from_home, name, way) for way in downloads.ways(name)]
-    arrays, source = finding.find(f"{name}.npz", partial(_verified, name), ways, HOW_TO_GET)
+    arrays, source = finding.find(f"{name}.npz", partial(_verified, name), ways)
     arrays["X"] = arrays["X"].astype(np.float64)
     return Bunch(**arrays, name=name, source=source, credit=CATALOGUE[name].credit)
 
@@ -70,7 +69,7 @@ def why_unavailable(name: str) -> str | None:
     try:
         load(name)
     except DataUnavailableError as error:
-        return str(error).removesuffix(HOW_TO_GET).strip()
+        return str(error).removesuffix(finding.HOW_TO_GET).strip()
     return None
 
 

@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from thesis.common.checks import check_count
 from thesis.common.seeds import draw_seed
 from thesis.evaluation.judge import Judge
 from thesis.evaluation.rankers import ITERATIONS, Ranker, thesis_rankers
@@ -100,12 +101,13 @@ def error_curves(
     n_features, seed = values.shape[1], draw_seed(random_state)
     fold_seed = int(random_state) if isinstance(random_state, Integral) else seed  # as in the studies
     sizes = list(default_sizes(n_features) if sizes is None else sizes)
-    if not sizes or not all(isinstance(size, Integral) and 1 <= int(size) <= n_features for size in sizes):
-        raise ValueError(f"sizes must be whole numbers from 1 to the {n_features} columns, not {sizes}.")
+    if not sizes:
+        raise ValueError("sizes must hold at least one number of columns.")
+    for size in sizes:
+        check_count(size, "Each of sizes", most=n_features)
     if rankers is not None and not (isinstance(rankers, Mapping) and rankers and all(map(callable, rankers.values()))):
         raise ValueError("rankers must be a dict from a name to a function (X, y) -> indices.")
-    if not isinstance(iterations, Integral) or iterations < 1:
-        raise ValueError(f"iterations must be a positive whole number, not {iterations!r}.")
+    check_count(iterations, "iterations")
     if isinstance(splits, Integral):
         folds = [split_rows(labels, split, fold_seed) for split in range(int(splits))]
     else:

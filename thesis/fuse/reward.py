@@ -39,6 +39,7 @@ class Reward(NamedTuple):
 
 
 def check_k_and_m(k: int | None, m: int) -> None:
+    """`fuse/` checks its own numbers, since loading scikit-learn for that would delay every search by a second."""
     for name, value, least in (("k", 1 if k is None else k, 1), ("m", m, 2)):
         if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
             raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")

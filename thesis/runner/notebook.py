@@ -19,7 +19,8 @@ from thesis.common.style import styled
 from thesis.common.symbols import in_unicode, plain_markdown
 from thesis.runner import drawn
 from thesis.runner.parameters import refuse_unknown_parameters
-from thesis.runner.run import Run
+from thesis.runner.readme import ADDITIONS
+from thesis.runner.run import Run, base_folder
 from thesis.runner.store import digest
 from thesis.runner.study import Study
 
@@ -29,7 +30,8 @@ _PRINT_DPI, _SCREEN_DPI = 200, 100
 class Chapter(Run):
     """A run that also shows figures and tables, and saves those that are given a name.
 
-    Their `slide`, and the studies whose `rows` they draw, go into the index of figures/.
+    Their `slide`, and the studies whose `rows` they draw, go into the index of figures/. The top of that folder
+    is for what is `original`, a figure or a table of the thesis itself, and the rest goes to figures/additions/.
     """
 
     def __init__(self, profile: str, seed: int, output: str | Path | None, **knobs: Any) -> None:
@@ -42,7 +44,14 @@ class Chapter(Run):
             print(where, file=sys.__stderr__, flush=True)  # papermill shows no cell's output, but this reaches its user
 
     @styled
-    def figure(self, figure: Figure, name: str | None = None, slide: int = 0, rows: Sequence[Study] = ()) -> None:
+    def figure(
+        self,
+        figure: Figure,
+        name: str | None = None,
+        slide: int = 0,
+        rows: Sequence[Study] = (),
+        original: bool = False,
+    ) -> None:
         """Show a figure, and save it as `<name>.png` and `<name>.pdf`, with its caption in `<name>.txt`.
 
         The output's plain text sums up what the figure draws, so that nbval sees a change to it.
@@ -55,12 +64,12 @@ class Chapter(Run):
         png = _rendered(figure, format="png", dpi=_PRINT_DPI, metadata={"Software": None})
         files = {"png": png}
         if name:
-            old_png, old_pdf = (self.output / f"{name}.{suffix}" for suffix in ("png", "pdf"))
+            old_png, old_pdf = (self._folder(original) / f"{name}.{suffix}" for suffix in ("png", "pdf"))
             current = old_pdf.is_file() and old_png.is_file() and old_png.read_bytes() == png  # a PDF is slow to write
             undated = dict.fromkeys(["CreationDate", "Creator", "Producer"])  # so that reruns agree
             pdf = old_pdf.read_bytes() if current else _rendered(figure, format="pdf", metadata=undated)
             files = {"pdf": pdf, "png": png, "txt": f"{figure.get_label()}\n".encode()}
-        metadata = self._saved(name, files, slide, rows)
+        metadata = self._saved(name, files, slide, rows, original)
         metadata["image/png"] = {"width": round(_SCREEN_DPI * figure.get_figwidth())}
         display({"image/png": png, "text/plain": text}, raw=True, metadata=metadata)
         if figure.get_label():
@@ -81,8 +90,9 @@ class Chapter(Run):
         slide: int = 0,
         rows: Sequence[Study] = (),
         verbatim: Sequence[str] = (),
+        original: bool = False,
     ) -> None:
-        """Show a table without its index, and save it as `<name>.csv` and `<name>.md`.
+        """Show a table without its index, and save it as `<name>.csv`.
 
         The `verbatim` columns hold a user's text, which neither Markdown nor a spreadsheet may interpret.
         """
@@ -90,7 +100,7 @@ class Chapter(Run):
         cells = cells.assign(**{column: cells[column].map(plain_markdown) for column in verbatim})
         text = in_unicode(cells.to_markdown(index=False, disable_numparse=True))
         csv = csv_bytes(table) if verbatim else table.to_csv(index=False, lineterminator="\n").encode()
-        metadata = self._saved(name, {"csv": csv, "md": f"{text}\n".encode()}, slide, rows)
+        metadata = self._saved(name, {"csv": csv}, slide, rows, original)
         if show and len(table):
             _show(text, metadata)
         else:  # nbval compares a digest in its place
@@ -114,13 +124,21 @@ class Chapter(Run):
         """Say that a cell lacks its data. `make figures` then keeps the output that the cell has stored."""
         _show(f"{what} was not found, so this cell is skipped. docs/data.md says how to get it.", {"skipped": True})
 
-    def _saved(self, name: str | None, files: dict[str, bytes], slide: int, rows: Sequence[Study]) -> dict[str, Any]:
+    def _folder(self, original: bool) -> Path:
+        if original or self.output != base_folder() / "figures":
+            return self.output
+        return self.output / ADDITIONS
+
+    def _saved(
+        self, name: str | None, files: dict[str, bytes], slide: int, rows: Sequence[Study], original: bool = False
+    ) -> dict[str, Any]:
         """Write the files, by suffix, and return the metadata from which the index is made."""
         if not name:
             return {}
         for suffix, content in files.items():
-            write_atomically(self.output / f"{name}.{suffix}", content)
-        return {"saved": {"name": name, "suffixes": list(files), "slide": slide, "rows": [s.name for s in rows]}}
+            write_atomically(self._folder(original) / f"{name}.{suffix}", content)
+        studies = [study.name for study in rows]
+        return {"saved": {"name": name, "suffixes": list(files), "slide": slide, "rows": studies, "original": original}}
 
 
 def _show(text: str, metadata: dict[str, Any] | None = None) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, cast
 
+from thesis.common.checks import check_count, check_number
 from thesis.runner.parameters import read
 
 PROFILES = ("thesis", "quick")
@@ -32,8 +33,8 @@ class Knob(Generic[T]):
             return cast(T, tuple(items or ()))
         kind: Any = type(self.thesis)
         value = read(self.name, value, kind.__name__)
-        if kind is int and (value is None or value < self.least):
-            raise ValueError(f"{self.name} must be a whole number of at least {self.least}, not {value!r}.")
-        if kind is float and (value is None or not 0 < value < float("inf")):
-            raise ValueError(f"{self.name} must be a positive number, not {value!r}.")
+        if kind is int:
+            check_count(value, self.name, self.least)
+        if kind is float:
+            check_number(value, self.name)
         return kind(value)

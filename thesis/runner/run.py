@@ -15,9 +15,11 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from thesis.common.checks import check_count
 from thesis.common.home import HOME, IN_CHECKOUT
 from thesis.common.optional import UnavailableError
 from thesis.data import DataUnavailableError, named, public
+from thesis.data.finding import HOW_TO_GET
 from thesis.runner import edits, workers
 from thesis.runner.checks import RowsDifferError, confirms, spread
 from thesis.runner.fingerprint import is_ours
@@ -45,9 +47,7 @@ class Run:
     def __init__(self, profile: str = "thesis", seed: int = 0, output: str | Path | None = None, **knobs: Any) -> None:
         if profile not in PROFILES:
             raise ValueError(f"Unknown profile {profile!r}. The profiles are: {', '.join(PROFILES)}.")
-        seed = read("seed", seed, "int")
-        if seed is None or not 0 <= seed < 2**31:
-            raise ValueError(f"seed must be a whole number from 0 to 2**31 - 1, not {seed!r}.")
+        seed = check_count(read("seed", seed, "int"), "seed", least=0, most=2**31 - 1)
         knobs = {name: value for name, value in knobs.items() if value is not None}
         self.profile, self.seed, self.scale = profile, seed, Scale(profile, knobs)
         self.canonical = profile == "thesis" and seed == 0 and not knobs
@@ -151,7 +151,7 @@ class Run:
         if lacking and self.canonical:
             raise DataUnavailableError(
                 f"Rows of {study.name!r} must be computed from {', '.join(sorted(lacking))}, which was not "
-                f"found. {named.HOW_TO_GET}"
+                f"found. {HOW_TO_GET}"
             )
         for name in sorted(lacking):
             print(f"{study.name}: {name} was not found, so GENERATED data stands in.", file=sys.stderr)

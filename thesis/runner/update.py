@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 from thesis.data import named
+from thesis.data.finding import HOW_TO_GET
 from thesis.runner import edits
 from thesis.runner.checks import same_rows
 from thesis.runner.run import COMMITTED, Run
@@ -54,4 +55,4 @@ def absence(run: Run) -> str:
     names = ", ".join([*sets, *([f"{len(files)} public tables"] if files else [])])
     instead = "drawn from stored rows, NOT recomputed" if run.canonical else "of GENERATED data, or of stored rows"
     why = named.why_unavailable(sets[0]) if sets else ""  # one reason is enough: they are alike
-    return f"No data for {names}: their figures are {instead}.\n{why}\n{named.HOW_TO_GET}\n".replace("\n\n", "\n")
+    return f"No data for {names}: their figures are {instead}.\n{why}\n{HOW_TO_GET}\n".replace("\n\n", "\n")

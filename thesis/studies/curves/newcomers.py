@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
+from thesis.common.checks import check_count
 from thesis.common.style import caption
 from thesis.evaluation.curves import error_curves
 from thesis.evaluation.rankers import Ranker
@@ -48,8 +49,7 @@ def compare_rankers(
     """
     if not isinstance(data, str) or (data := data.lower()) not in DATA:
         raise ValueError(f"data must be one of {', '.join(DATA)}. error_curves takes any other table.")
-    if splits not in range(1, SPLITS.thesis + 1):
-        raise ValueError(f"splits must be a whole number from 1 to {SPLITS.thesis}, not {splits!r}.")
+    check_count(splits, "splits", most=SPLITS.thesis)
     if not isinstance(rankers, Mapping) or set(rankers) & set(METHODS):
         raise ValueError(f"rankers must be a dict from a name to a function. {', '.join(METHODS)} are taken.")
     table, stored = dataset(data), Run().rows(CURVES[data])

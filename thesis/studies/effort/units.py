@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from thesis.common.checks import check_count
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
@@ -41,8 +42,10 @@ def _plan(data: str, splits: Knob[int], scale: Scale) -> list[Row]:
 
 def _other_sizes(data: str, scale: Scale) -> list[int]:
     """The sizes that are asked for, but for the main study's, and for those that would take all of a user's columns."""
-    if not SIZES(scale) or not all(size > 0 for size in SIZES(scale)):
-        raise ValueError(f"sizes must be a list of positive whole numbers, not {list(SIZES(scale))}.")
+    if not SIZES(scale):
+        raise ValueError("sizes must hold at least one number of columns.")
+    for size in SIZES(scale):
+        check_count(size, "Each of sizes")
     n_features = _MADELON_FEATURES if data in ("madelon", RECIPE) else dataset(data).X.shape[1]
     return sorted({size for size in SIZES(scale) if size < n_features} - {top_size(n_features)})
 
