@@ -1,6 +1,5 @@
 """The only place that says what a column is, and how it becomes numbers or levels."""
 
-import re
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -8,6 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 from scipy import sparse
+
+from thesis.common import identifiers
 
 NUMBER = "number"  # a duration is one, in seconds
 NUMERAL = "numeral"  # text that spells numbers
@@ -28,10 +29,15 @@ AFFIXED = "affixed"  # something else before the number, or another minus sign: 
 # The notations of dates. In a layout, such as "dd/mm/yyyy" or "yymmdd", each field has a fixed place, though the
 # separator may vary. Some cells may be ISO dates instead. A time may follow in either case, as ISO writes it:
 # "T" or a space, then 09:05, 09:05:30 or 09:05:30.25, and then perhaps "Z" or an offset such as +02:00.
-DATE_LAYOUTS = tuple(
-    separator.join(year if field == "y" else 2 * field for field in order)
-    for order, year, separator in product(("ymd", "dmy", "mdy"), ("yyyy", "yy"), ("", "/", ".", "-"))
+_FIELD_ORDERS = (
+    ("yyyy", "mm", "dd"),
+    ("yy", "mm", "dd"),
+    ("dd", "mm", "yyyy"),
+    ("dd", "mm", "yy"),
+    ("mm", "dd", "yyyy"),
+    ("mm", "dd", "yy"),
 )
+DATE_LAYOUTS = tuple(separator.join(fields) for fields, separator in product(_FIELD_ORDERS, ("", "/", ".", "-")))
 MONTH_NAMES = "month-names"  # 3 March 2020
 PERIODS = "periods"  # months or quarters: 2011-10, Oct-11, 2012Q3
 CLOCK = "clock"  # the dates fit a layout, but their times are not as ISO writes them: 3:04 PM, 10:00 UTC
@@ -47,11 +53,6 @@ _KINDS = {  # by what pandas infers
 }
 _STRAY_SHARE = 0.1  # of a text column's cells, and of its distinct values, that may fail to be numbers
 _FEW_LEVELS = 8  # among so few numbers, a frequent word is a level of its own, as in 0, 1, 2, "3+"
-_LEAST_IDENTIFIED = 20  # rows; in fewer, any column may look like an identifier
-_DISTINCT_SHARE = 0.9  # of the rows: a category with more levels names them
-_CODE_NAME = re.compile(r"(?i:(^|[\W_])(id|key|code|zip|postcode|phone)$|^id[\W_])|[a-z](Id|ID)$")
-_CODE_DIGITS = 8  # of an account or telephone number, at least
-_CODE_SHARE = 0.7  # of a code's values have one length, and do not end in 0. Random digits give 0.81
 
 
 class ColumnType(NamedTuple):
@@ -83,7 +84,8 @@ class ColumnType(NamedTuple):
         Otherwise it is empty.
     missing
         The spellings in this column that were read as missing, sorted. The reader leaves out the empty cell, which is
-        missing in any file. Of more than MOST_SPELLINGS it keeps that many, and prefers those with a digit.
+        missing in any file, and the codes that PLINK itself defines. Of more than MOST_SPELLINGS it keeps that many,
+        and prefers those with a digit.
     spellings
         Pairs of a spelling and the value that it was read as, sorted: the words of a TRUTH column, as ("Yes", 1.0),
         and the levels that lost repeated spaces or invisible characters, as ("New  York", "New York"). If there are
@@ -111,40 +113,53 @@ def as_pandas(frame: Any) -> pd.DataFrame:
 def column_of(table: Any, place: int) -> pd.Series:
     """One column of a DataFrame, an array or a sparse matrix. Without a name, it is named by its place."""
     if isinstance(table, pd.DataFrame):
-        return table.iloc[:, place].rename(table.columns[place : place + 1].tolist()[0])
+        name = table.columns[place : place + 1].tolist()[0]  # as a Python value, which prints plainly
+        return table.iloc[:, place].rename(name)
     values = table[:, [place]]
-    return pd.Series((values.toarray() if sparse.issparse(values) else values).ravel(), name=int(place))
+    if sparse.issparse(values):
+        values = values.toarray()
+    return pd.Series(values.ravel(), name=int(place))
 
 
 def block_of(table: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
     """Some rows and columns, by their places, in a table of the same kind."""
-    return table.iloc[rows, columns] if isinstance(table, pd.DataFrame) else table[:, columns][rows]
+    if isinstance(table, pd.DataFrame):
+        return table.iloc[rows, columns]
+    return table[:, columns][rows]
 
 
 def type_of(column: pd.Series) -> ColumnType:
+    """What a column is, as far as its dtype and its values tell."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return (
-            ColumnType(ORDERED, tuple(column.cat.categories.tolist())) if column.cat.ordered else ColumnType(CATEGORY)
-        )
-    found = types.infer_dtype(column, skipna=True)
-    if found == "complex":
+        if column.cat.ordered:
+            return ColumnType(ORDERED, levels=tuple(column.cat.categories.tolist()))
+        return ColumnType(CATEGORY)
+    inferred = types.infer_dtype(column, skipna=True)
+    if inferred == "complex":
         raise ValueError(f"Complex data not supported (column {column.name!r}).")
-    return ColumnType(_KINDS[found]) if found in _KINDS else _type_of_text(column)
+    if inferred in _KINDS:
+        return ColumnType(_KINDS[inferred])
+    return _type_of_text(column)
 
 
 def _type_of_text(column: pd.Series) -> ColumnType:
+    """A NUMERAL if the text spells numbers but for a few stray words, which count as missing. Otherwise a CATEGORY."""
     counts = as_text(column).value_counts(sort=False)
-    stray = counts[np.isnan(_spelled(counts.index))]
-    numbers = len(counts) - len(stray)
-    if numbers < 1 + bool(len(stray)) or len(stray) > max(1, _STRAY_SHARE * len(counts)):
+    strays = counts[np.isnan(_spelled_numbers(counts.index))]
+    n_numbers = len(counts) - len(strays)
+
+    least_numbers = 2 if len(strays) else 1
+    too_many_strays = len(strays) > max(1, _STRAY_SHARE * len(counts))
+    stray_is_a_level = strays.sum() > _STRAY_SHARE * len(column) and n_numbers <= _FEW_LEVELS
+    if n_numbers < least_numbers or too_many_strays or stray_is_a_level:
         return ColumnType(CATEGORY)
-    if stray.sum() > _STRAY_SHARE * len(column) and numbers <= _FEW_LEVELS:
-        return ColumnType(CATEGORY)
-    return ColumnType(NUMERAL, missing=tuple(stray.index))
+    return ColumnType(NUMERAL, missing=tuple(strays.index))
 
 
-def _spelled(texts: pd.Index) -> np.ndarray:
-    numbers = pd.to_numeric(pd.Series(texts, dtype=object).str.strip(), errors="coerce").to_numpy(float)
+def _spelled_numbers(texts: pd.Index) -> np.ndarray:
+    """The finite number that each text spells, or NaN."""
+    stripped = pd.Series(texts, dtype=object).str.strip()
+    numbers = pd.to_numeric(stripped, errors="coerce").to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
@@ -153,26 +168,32 @@ def as_text(column: pd.Series) -> pd.Series:
     return column.astype(object).map(str).where(column.notna())
 
 
-def as_numbers(column: pd.Series, own: ColumnType | None = None, label: str | None = None) -> Any:
+def as_numbers(column: pd.Series, column_type: ColumnType | None = None, label: str | None = None) -> Any:
     """The column as floats, with NaN where it is missing; or None if it is a category.
 
-    `own` is the type that the column had in `fit`, and `label` names it in errors.
+    `column_type` is the type that the column had in `fit`, and `label` names it in errors.
     """
-    kind, levels, *_ = own or type_of(column)
+    column_type = column_type or type_of(column)
     label = label or f"Column {column.name!r}"
-    if kind == CATEGORY:
+    if column_type.kind == CATEGORY:
         return None
-    if kind == DATE:
+    if column_type.kind == DATE:
         return seconds_since_1970(as_dates(column, label))
-    if kind == ORDERED:
-        place = pd.Index(levels).get_indexer(column)
-        return np.where(place < 0, np.nan, place)
-    if kind == NUMERAL:
-        level, texts = pd.factorize(as_text(column))
-        return np.append(_spelled(texts), np.nan)[level]
-    column = column.infer_objects()
+    if column_type.kind == ORDERED:
+        places = pd.Index(column_type.levels).get_indexer(column)
+        return np.where(places < 0, np.nan, places)
+    if column_type.kind == NUMERAL:
+        places, texts = pd.factorize(as_text(column))
+        numbers = np.append(_spelled_numbers(texts), np.nan)  # a missing cell has the place -1
+        return numbers[places]
+    return _as_floats(column.infer_objects(), label)
+
+
+def _as_floats(column: pd.Series, label: str) -> np.ndarray:
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     try:
-        return (column.dt.total_seconds() if column.dtype.kind == "m" else column).to_numpy(float, na_value=np.nan)
+        return column.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{label} must hold numbers, as it did in fit: {error}.") from error
 
@@ -184,8 +205,10 @@ def as_dates(column: pd.Series, label: str) -> np.ndarray:
     if types.infer_dtype(column, skipna=True) == "period":
         column = column.astype(object).map(lambda period: period.start_time, na_action="ignore")
     dates = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
-    if (unread := dates.isna() & column.notna()).any():
-        raise ValueError(f"{label} must hold dates, such as 2024-03-31, but holds {column[unread].iloc[0]!r}.")
+    unread = dates.isna() & column.notna()
+    if unread.any():
+        example = column[unread].iloc[0]
+        raise ValueError(f"{label} must hold dates, such as 2024-03-31, but holds {example!r}.")
     return dates.dt.tz_localize(None).to_numpy("datetime64[us]")
 
 
@@ -194,16 +217,15 @@ def seconds_since_1970(dates: np.ndarray) -> np.ndarray:
 
 
 def is_identifier(column: pd.Series) -> bool:
-    """Whether a column names the rows: distinct levels, or whole numbers that never turn back or leave no gap."""
-    own = type_of(column)
-    if len(column) < _LEAST_IDENTIFIED or own.kind not in (NUMBER, NUMERAL, CATEGORY):
+    """Whether a column may name the rows: distinct levels, or whole numbers that never turn back or leave no gap."""
+    column_type = type_of(column)
+    if len(column) < identifiers.LEAST_TELLING:
         return False
-    if own.kind == CATEGORY:
-        return bool(as_text(column).nunique() > _DISTINCT_SHARE * len(column))
-    values = as_numbers(column, own)
-    steps = np.diff(values)
-    counts_rows = (steps > 0).all() or (steps < 0).all() or (np.diff(np.sort(values)) == 1).all()
-    return bool(counts_rows and (values % 1 == 0).all())
+    if column_type.kind == CATEGORY:
+        return identifiers.nearly_all_differ(as_text(column).nunique(), len(column))
+    if column_type.kind in (NUMBER, NUMERAL):
+        return identifiers.may_number_rows(as_numbers(column, column_type))
+    return False
 
 
 def is_code(column: pd.Series) -> bool:
@@ -213,12 +235,4 @@ def is_code(column: pd.Series) -> bool:
     """
     if isinstance(column.dtype, pd.Float64Dtype) or column.dtype.kind == "m":
         return False
-    values = np.abs(as_numbers(column))
-    values = values[np.isfinite(values)]
-    named = bool(_CODE_NAME.search(str(column.name)))
-    if not len(values) or not (named or values.max() >= 10 ** (_CODE_DIGITS - 1)) or (values % 1).any():
-        return False
-    values = np.unique(values[values > 0])
-    digits = np.log10(values[values % 10 > 0]).astype(int) + 1
-    alike = np.bincount(digits)[_CODE_DIGITS:].max(initial=0)
-    return named or (len(values) >= _LEAST_IDENTIFIED and alike >= _CODE_SHARE * len(values))
+    return identifiers.are_codes(str(column.name), as_numbers(column))

@@ -1,0 +1,101 @@
+"""The only place that tells whether a column's values name things, rather than measure them.
+
+There are three questions, and each asks for as much evidence as its consequence deserves.
+
+- Does the column identify the rows, or their subjects? The reader then sets it aside.
+- Might it number the rows? The selector then warns, if it has selected the column.
+- Are its whole numbers codes, as those of accounts are? The constructor then takes them for a category.
+"""
+
+import re
+
+import numpy as np
+
+
+def _name_pattern(*words: str) -> re.Pattern[str]:
+    """For a name that ends in one of the words, or has "id" as in `id_patient` or `patientId`."""
+    return re.compile(rf"(?i:(^|[\W_])({'|'.join(words)})$|^id[\W_])|[a-z](Id|ID)$")
+
+
+_IDENTIFIER_NAME = _name_pattern("id", "uuid", "guid", "identifier")
+_CODE_NAME = _name_pattern("id", "key", "code", "zip", "postcode", "phone")
+_COUNTER_NAME = re.compile(r"(?i)^(unnamed|index$|row$|#$)|(^|[\W_])(no|nr|number|key|code|barcode)\.?$")
+_ROW_NAMES = ("unnamed 1", "Unnamed: 0")  # the column of row names that R and pandas write
+
+_NEARLY_ALL = 0.9  # of the rows: text with more distinct values than this names them
+_FEW_ROWS = 10  # in fewer, values may well differ by chance
+_COUNTER_SPAN = 1.2  # a counter spans at most this many values for each row, since some rows may have been deleted
+_FLAG_VALUES = 2  # a column with no more values is a flag, whatever its name
+LEAST_TELLING = 20  # values; with fewer, any column may look like an identifier or a code
+_CODE_DIGITS = 8  # of an account or telephone number, at least
+_CODE_SHARE = 0.7  # of a code's values have one length, and do not end in 0. Random digits give 0.81
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all() and not (values % 1).any())
+
+
+def nearly_all_differ(n_distinct: int, n_rows: int) -> bool:
+    return n_distinct > _NEARLY_ALL * n_rows
+
+
+def _is_named_as_identifier(name: str, n_distinct: int) -> bool:
+    return n_distinct > _FLAG_VALUES and _IDENTIFIER_NAME.search(name) is not None
+
+
+def _differ_beyond_chance(name: str, n_distinct: int) -> bool:
+    return n_distinct >= _FEW_ROWS or name in _ROW_NAMES
+
+
+def text_identifies(name: str, n_distinct: int, n_present: int) -> bool:
+    """Whether a column of text names the rows or their subjects: by its name, or since it hardly ever repeats."""
+    if nearly_all_differ(n_distinct, n_present) and _differ_beyond_chance(name, n_distinct):
+        return True
+    return _is_named_as_identifier(name, n_distinct)
+
+
+def numbers_may_identify(name: str, low: float, high: float, n_present: int) -> bool:
+    """Whether the name or the range of a column suggests an identifier. It spares most columns a closer look."""
+    if not n_present or low % 1 != 0:
+        return False
+    span = high - low
+    has_room_for_each_row = span >= n_present - 1
+    if has_room_for_each_row and (span < _COUNTER_SPAN * n_present or _COUNTER_NAME.search(name)):
+        return True
+    return _IDENTIFIER_NAME.search(name) is not None
+
+
+def numbers_identify(name: str, values: np.ndarray) -> bool:
+    """Whether a column that `numbers_may_identify` counts the rows, or names their subjects. NaN is missing."""
+    values = values[~np.isnan(values)]
+    if not _are_whole(values):
+        return False
+    n_distinct = len(np.unique(values))
+    if _is_named_as_identifier(name, n_distinct):
+        return True
+    return n_distinct == len(values) and _differ_beyond_chance(name, n_distinct)
+
+
+def may_number_rows(values: np.ndarray) -> bool:
+    """Whether these are whole numbers that never turn back, or that leave no gap."""
+    if not _are_whole(values):
+        return False
+    steps = np.diff(values)
+    never_turn_back = (steps > 0).all() or (steps < 0).all()
+    return bool(never_turn_back or (np.diff(np.sort(values)) == 1).all())
+
+
+def are_codes(name: str, values: np.ndarray) -> bool:
+    """Whether whole numbers name things: by the column's name, or since most are long and of one length."""
+    values = np.abs(values[np.isfinite(values)])
+    if not len(values):
+        return False
+    if _CODE_NAME.search(name):
+        return _are_whole(values)
+    if values.max() < 10 ** (_CODE_DIGITS - 1) or not _are_whole(values):
+        return False
+    distinct = np.unique(values[values > 0])
+    unrounded = distinct[distinct % 10 > 0]
+    lengths = np.log10(unrounded).astype(int) + 1
+    n_alike = np.bincount(lengths)[_CODE_DIGITS:].max(initial=0)
+    return bool(len(distinct) >= LEAST_TELLING and n_alike >= _CODE_SHARE * len(distinct))
