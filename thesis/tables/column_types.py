@@ -12,7 +12,8 @@ from thesis.tables.request import ReadRequest, Remark
 from thesis.tables.summary import Summary
 
 PLAIN_NUMBER = ColumnType(schema.NUMBER)  # one record serves all such columns, of which there may be a million
-_BY_DTYPE = {
+_PLAIN_CATEGORY = ColumnType(schema.CATEGORY)
+_BY_DTYPE = {  # by `dtype.kind`
     "b": ColumnType(schema.FLAG),
     "i": PLAIN_NUMBER,
     "u": PLAIN_NUMBER,
@@ -20,17 +21,18 @@ _BY_DTYPE = {
     "m": ColumnType(schema.NUMBER, notation=schema.DURATION),
     "M": ColumnType(schema.DATE),
 }
-_PLAIN_CATEGORY = ColumnType(schema.CATEGORY)
 
 
 def _evident_type(dtype: np.dtype, written: ColumnType | None, summary: Summary) -> ColumnType | None:
     """What `schema.type_of` would say of a column, if that is known without a look at its values."""
-    if isinstance(dtype, pd.CategoricalDtype):
-        return None if dtype.ordered else _PLAIN_CATEGORY
     if dtype.kind in _BY_DTYPE:
         return _BY_DTYPE[dtype.kind]
-    holds_words = written is not None and not written.spellings and summary.present
-    return _PLAIN_CATEGORY if holds_words else None
+    if isinstance(dtype, pd.CategoricalDtype):
+        return None if dtype.ordered else _PLAIN_CATEGORY
+    # Text in which the reader found no number stays a category, unless tidying has changed it or none is left.
+    if written is not None and written.kind == schema.CATEGORY and not written.spellings and summary.present:
+        return _PLAIN_CATEGORY
+    return None
 
 
 def _with_kind(written: ColumnType | None, found: ColumnType) -> ColumnType:
@@ -42,6 +44,17 @@ def _with_kind(written: ColumnType | None, found: ColumnType) -> ColumnType:
     return written._replace(kind=found.kind, levels=found.levels)
 
 
+def _types_of_frame(
+    frame: pd.DataFrame, written: Mapping[str, ColumnType], summaries: dict[str, Summary]
+) -> dict[str, ColumnType]:
+    types = {}
+    for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True):
+        record = written.get(name)
+        found = _evident_type(dtype, record, summaries[name]) or schema.type_of(frame[name])
+        types[name] = _with_kind(record, found)
+    return types
+
+
 def column_types(
     X: pd.DataFrame,
     y: pd.Series | None,
@@ -50,16 +63,9 @@ def column_types(
     request: ReadRequest,
 ) -> dict[str, ColumnType]:
     """A record for each column of `X`, and for `y`. `written` has what the text of their cells told."""
-    types = {}
-    for name, dtype in zip(X.columns.tolist(), X.dtypes.tolist(), strict=True):
-        record = written.get(name)
-        found = _evident_type(dtype, record, summaries[name]) or schema.type_of(X[name])
-        types[name] = _with_kind(record, found)
+    types = _types_of_frame(X, written, summaries)
     if y is not None:
-        name = str(y.name)
-        record = written.get(name)
-        found = _evident_type(y.dtype, record, summaries[name]) or schema.type_of(y)
-        types[name] = _with_kind(record, found)
+        types |= _types_of_frame(y.to_frame(), written, summaries)
     for name, remarks in request.remarks.items():
         if Remark.ZONES in remarks and name in types:
             types[name] = types[name]._replace(zone="UTC")

@@ -1,4 +1,4 @@
-"""The reader's one error, its limits on size, and the wording that its messages share."""
+"""The reader's errors, its limits on size, and the wording that its messages share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,12 +17,26 @@ class TableError(ValueError):
     """A file cannot be read, or could be read in two ways."""
 
 
+class LayoutError(TableError):
+    """A file lacks a header, or has its samples in columns.
+
+    The options that remedy this do not apply to a file of labels, so the fault is kept apart from the remedy.
+    """
+
+    def __init__(self, fault: str, remedy: str) -> None:
+        super().__init__(fault, remedy)
+        self.fault = fault
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.fault} {self.remedy}"
+
+
 def check_size(rows: int, columns: int, *, genotypes: bool = False) -> None:
-    for count, limit, what in (
-        (rows * columns, MAX_GENOTYPES if genotypes else MAX_CELLS, "cells"),
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-    ):
+    """Refuse a table that is beyond the limits, before the memory for it is taken."""
+    most_cells = MAX_GENOTYPES if genotypes else MAX_CELLS
+    limits = [(rows * columns, most_cells, "cells"), (rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")]
+    for count, limit, what in limits:
         if count > limit:
             raise TableError(f"The table has about {rows:,} x {columns:,} cells; the limit is {limit:,} {what}.")
 
@@ -34,7 +48,7 @@ def check_unpacked_size(size: int) -> None:
 
 @contextmanager
 def parsing(kind: str) -> Iterator[None]:
-    """Around a library's parser, which may raise nearly anything on a damaged file."""
+    """Turn what a library's parser raises into a TableError. On a damaged file, that may be nearly anything."""
     try:
         yield
     except (TableError, MemoryError):
@@ -47,7 +61,13 @@ def shortened(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
+def _shown(item: Any) -> str:
+    return repr(shortened(str(item))) if isinstance(item, str) else str(item)
+
+
 def listed(items: Sequence[Any], most: int = 6) -> str:
-    """The first few items, with text in quotes."""
-    shown = (repr(shortened(str(item))) if isinstance(item, str) else str(item) for item in items[:most])
-    return ", ".join(shown) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+    """The first few items, with text in quotes, and a count of the rest."""
+    first = ", ".join(map(_shown, items[:most]))
+    if len(items) <= most:
+        return first
+    return f"{first} and {len(items) - most:,} more"

@@ -1,25 +1,44 @@
 """Read a second file, which holds the target, and join it on the identifiers of the samples."""
 
-import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from thesis.tables.account import Reason
 from thesis.tables.contents import read_contents
-from thesis.tables.errors import TableError, listed
+from thesis.tables.errors import LayoutError, TableError, listed
 from thesis.tables.formats import plink
-from thesis.tables.names import column_named, exact_matches
-from thesis.tables.request import Contents, ReadRequest
+from thesis.tables.keys import KeyColumns, as_keys, key_columns, written_keys
+from thesis.tables.names import exact_matches
+from thesis.tables.request import Contents, ReadRequest, Roles
 
-_SEARCHED_COLUMNS = 20  # an identifier that has another name in each file is sought among the first columns
+__all__ = ["Samples", "as_keys", "join_labels", "read_labels"]
+
+_PLINK_CASE = 2  # where 1 is a control, and 0 is missing
+
+
+class Samples(NamedTuple):
+    """The data, with the columns of the labels if there are any."""
+
+    contents: Contents
+    ruled_out: dict[str, Reason]  # the columns that only served the join
+    rows: np.ndarray  # a mask of those that can be used
+
+
+class _Keys(NamedTuple):
+    """What identifies each row of the two files."""
+
+    of_data: pd.Series
+    of_labels: pd.Series
+    description: str  # of the columns that they come from, for a notice
 
 
 def read_labels(request: ReadRequest) -> Contents:
     """The file of labels, whose dialect is detected afresh. From here on, `request` is for the other file."""
     path = Path(request.labels or "").expanduser()
-    own = ReadRequest(
+    labels_request = ReadRequest(
         target=request.target,
         decimal=request.decimal,
         date_order=request.date_order,
@@ -31,128 +50,140 @@ def read_labels(request: ReadRequest) -> Contents:
         for_labels=True,
     )
     try:
-        labels = read_contents(path, own)
+        labels = read_contents(path, labels_request)
+    except LayoutError as error:
+        remedy = "The labels need a header, and a row for each sample."
+        raise TableError(f"In the labels, {path.name}: {error.fault} {remedy}") from error
     except TableError as error:
-        cause = re.sub(
-            r"Give --(no-header|transpose).*", "The labels need a header, and a row for each sample.", str(error)
-        )
-        raise TableError(f"In the labels, {path.name}: {cause}") from error
+        raise TableError(f"In the labels, {path.name}: {error}") from error
     finally:
-        request.notices += [f"{path.name}: {notice}" for notice in own.notices]
-    request.remarks |= {name: own.remarks[name] for name in own.remarks if name not in labels.roles.ignore}
-    request.target, request.other_names = None, labels.roles.names.copy()
+        request.notices += [f"{path.name}: {notice}" for notice in labels_request.notices]
+
+    for name, remarks in labels_request.remarks.items():
+        if name not in labels.roles.ignore:
+            request.remarks[name] = remarks
+    request.target = None
+    request.other_names = labels.roles.names.copy()
     return labels
 
 
-def as_keys(column: pd.Series) -> pd.Series:
-    """Keys as text. Programs write 7 as 7.0 in a column that has a blank, and that is still the key 7."""
-    codes, keys = pd.factorize(column)
-    spelled = pd.Series(map(str, keys), dtype=object).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-    return pd.Series(spelled.reindex(codes).to_numpy(object), column.index, object)
+def _is_used(name: str, roles: Roles) -> bool:
+    """Whether a column of the labels will be in the table. Without a target, all will."""
+    return roles.target in (None, name) or name in roles.keep
 
 
-def _keys(contents: Contents, name: str) -> pd.Series:
-    """A column as it is written; NaN where it is empty."""
-    keys = as_keys(pd.Series(list(contents.written(name)), dtype=object))
-    return keys.mask(keys == "")
+def _family_column(contents: Contents) -> str | None:
+    """PLINK's column of families, if a file has one."""
+    for name in contents.frame:
+        if name.lstrip("#").upper() == "FID":
+            return name
+    return None
 
 
-def _key_columns(data: Contents, labels: Contents, request: ReadRequest) -> tuple[str, str]:
-    """The pair of columns that shares most values. Equal names come first, and row counters last."""
-
-    def candidates(contents: Contents, given: str | None, other: Contents) -> list[str]:
-        names = [name for name in contents.frame.columns if name != labels.roles.target]
-        if given is not None:
-            return [column_named(given, names)]
-        if contents.identifier or (exact_matches("IID", names) and exact_matches("IID", list(other.frame))):
-            return [contents.identifier or column_named("IID", names)]
-        theirs = {name.casefold() for name in other.frame.columns}
-        shared = [name for name in names if name.casefold() in theirs][:_SEARCHED_COLUMNS]
-        return list(dict.fromkeys(shared + names[:_SEARCHED_COLUMNS]))
-
-    ours = {name: set(_keys(data, name).dropna()) for name in candidates(data, request.id, labels)}
-    theirs = {name: set(_keys(labels, name).dropna()) for name in candidates(labels, request.labels_id, data)}
-    if not ours or not theirs:
-        raise TableError("--labels needs a column of identifiers in each file.")
-    first = next(iter(ours))
-    first = data.frame.columns[0] if data.frame.columns[0] in ours else first
-
-    def merit(pair: tuple[str, str]) -> tuple[bool, bool, bool, int]:
-        own, other = pair
-        common = len(ours[own] & theirs[other])
-        same_name = own.casefold() == other.casefold() and not own.startswith("unnamed ")
-        identifies = common > 0 and len(theirs[other]) > len(labels.frame) / 2
-        textual = data.frame[own].dtype.kind == "O"
-        plausible = identifies and (same_name or textual or own == first)
-        return plausible, plausible and textual and common > len(ours[own]) / 2, plausible and same_name, common
-
-    own, other = max(((own, other) for own in ours for other in theirs), key=merit)
-    settled = len(ours) == len(theirs) == 1 and ours[own] & theirs[other]
-    if not (merit((own, other))[0] or settled):
-        own, other = first, next(iter(theirs))
-        raise TableError(
-            f"The files share no identifiers: {own!r} holds {listed(sorted(ours[own]), 3)}, and the labels' {other!r} "
-            f"holds {listed(sorted(theirs[other]), 3)}. Name the columns with --id and --labels-id, "
-            "or give --transpose if the samples are in columns."
-        )
-    return own, other
+def _row_keys(data: Contents, labels: Contents, columns: KeyColumns) -> _Keys:
+    """The keys in `columns`. PLINK may number people within each family, and then the family is part of the key."""
+    of_data = written_keys(data, columns.in_data)
+    of_labels = written_keys(labels, columns.in_labels)
+    data_family = _family_column(data)
+    labels_family = _family_column(labels)
+    people_repeat = columns.in_data.upper() == "IID" and (of_data.duplicated().any() or of_labels.duplicated().any())
+    if people_repeat and data_family and labels_family:
+        of_data = written_keys(data, data_family) + " " + of_data
+        of_labels = written_keys(labels, labels_family) + " " + of_labels
+        return _Keys(of_data, of_labels, "FID and IID together")
+    return _Keys(of_data, of_labels, f"{columns.in_data!r} and {columns.in_labels!r}")
 
 
-def _matched_rows(data: Contents, labels: Contents, request: ReadRequest) -> tuple[str, pd.DataFrame, np.ndarray]:
-    """The identifier's column in `data`; the labels' other columns, a row for each of `data`; and which matched."""
-    own, other = _key_columns(data, labels, request)
-    ours, theirs = _keys(data, own), _keys(labels, other)
-    families = [[name for name in side.frame if name.lstrip("#").upper() == "FID"] for side in (data, labels)]
-    by_family = all(families) and own.upper() == "IID" and (ours.duplicated().any() or theirs.duplicated().any())
-    if by_family:  # PLINK may number people within each family
-        ours, theirs = _keys(data, families[0][0]) + " " + ours, _keys(labels, families[1][0]) + " " + theirs
-    extra, target = labels.frame.drop(columns=other), labels.roles.target
-    repeated = theirs.duplicated(keep=False) & theirs.notna()
-    if repeated.any():
-        used = [name for name in extra.columns if target is None or name == target or name in labels.roles.keep]
-        keys = theirs[extra[used][repeated].assign(**{other: theirs}).drop_duplicates().index]
-        if len(disputed := keys[keys.duplicated() & keys.isin(ours)].unique()):
-            raise TableError(
-                f"The labels disagree about the repeated identifier(s) {listed(disputed)}. Keep one row each."
-            )
-        request.notices.append(f"Identifiers repeated in the labels: {listed(theirs[repeated].unique())}.")
-    theirs = theirs.dropna().drop_duplicates()
-    matched = ours.isin(theirs).to_numpy()
-    columns = "FID and IID together" if by_family else f"{own!r} and {other!r}"
-    request.notices.append(f"Joined {matched.sum():,} row(s) to the labels, on {columns}.")
-    for keys, what in (
-        (ours[~matched].fillna(""), "row(s) have no match in the labels, and were left out"),
-        (theirs[~theirs.isin(ours)], "label(s) have no match in the data"),
-        (ours[matched & ours.duplicated()].drop_duplicates(), "identifier(s) are repeated in the data (see --groups)"),
-    ):
-        if len(keys):
-            request.notices.append(f"{len(keys):,} {what}: {listed(keys.tolist())}.")
-    rows = pd.Series(theirs.index, pd.Index(theirs, dtype=object)).reindex(ours).fillna(-1).astype(int)
-    return own, extra.reindex(rows).reset_index(drop=True), matched
+def _check_repeats(labels: Contents, key_column: str, keys: _Keys, request: ReadRequest) -> None:
+    """Announce the identifiers that repeat in the labels, and refuse them if their rows disagree where it matters."""
+    repeated = keys.of_labels.duplicated(keep=False) & keys.of_labels.notna()
+    if not repeated.any():
+        return
+    used = [name for name in labels.frame.columns if name != key_column and _is_used(name, labels.roles)]
+    rows = labels.frame[used][repeated].assign(**{key_column: keys.of_labels})
+    versions = keys.of_labels[rows.drop_duplicates().index]  # a key stands here once for each version of its row
+    disputed = versions[versions.duplicated() & versions.isin(keys.of_data)].unique()
+    if len(disputed):
+        raise TableError(f"The labels disagree about the repeated identifier(s) {listed(disputed)}. Keep one row each.")
+    request.notices.append(f"Identifiers repeated in the labels: {listed(keys.of_labels[repeated].unique())}.")
 
 
-def join_labels(
-    data: Contents, labels: Contents, request: ReadRequest
-) -> tuple[Contents, dict[str, Reason], np.ndarray]:
-    """The data with the labels' columns; those of all columns that are no features; and which rows have a match."""
-    key, extra, matched = _matched_rows(data, labels, request)
-    frame, target = data.frame, labels.roles.target
-    for name in extra.select_dtypes(float) if data.genotypes is not None else ():
-        if target in (None, name) or name in labels.roles.keep:
-            coded = name == target and exact_matches("IID", labels.roles.names) and (extra[name] == 2).any()
-            extra[name] = plink.phenotype(extra[name], request, bool(coded) and name not in labels.roles.numeric)
-    if target is not None and (twins := exact_matches(target, list(frame.columns))):
-        frame = frame.drop(columns=twins)
-        request.notices.append(f"Both files have {target!r}; that of the labels is used.")
-    taken = set(data.roles.names) - {target}
-    added = [name for name in extra.columns if name not in taken]
+def _announce_join(keys: _Keys, matched: np.ndarray, request: ReadRequest) -> None:
+    """Say how many rows were joined, and name the keys of the others. The keys of the labels must be distinct."""
+    request.notices.append(f"Joined {matched.sum():,} row(s) to the labels, on {keys.description}.")
+    unmatched_rows = keys.of_data[~matched].fillna("")
+    unmatched_labels = keys.of_labels[~keys.of_labels.isin(keys.of_data)]
+    repeated = keys.of_data[matched & keys.of_data.duplicated()].drop_duplicates()
+    findings = {
+        "row(s) have no match in the labels, and were left out": unmatched_rows,
+        "label(s) have no match in the data": unmatched_labels,
+        "identifier(s) are repeated in the data (see --groups)": repeated,
+    }
+    for finding, found in findings.items():
+        if len(found):
+            request.notices.append(f"{len(found):,} {finding}: {listed(found.tolist())}.")
+
+
+def _in_order_of_data(label_columns: pd.DataFrame, keys: _Keys) -> pd.DataFrame:
+    """A row of the labels for each row of the data, which is empty where there is no match."""
+    row_by_key = pd.Series(keys.of_labels.index, pd.Index(keys.of_labels, dtype=object))
+    rows = row_by_key.reindex(keys.of_data).fillna(-1).astype(int)  # no row has the index -1
+    return label_columns.reindex(rows).reset_index(drop=True)
+
+
+def _apply_plink_codes(label_columns: pd.DataFrame, roles: Roles, request: ReadRequest) -> None:
+    """Blank, in place, the numbers that PLINK takes for missing. `roles` are those of the labels."""
+    is_plink_file = bool(exact_matches("IID", roles.names))
+    for name in label_columns.select_dtypes(float):
+        if _is_used(name, roles):
+            values = label_columns[name]
+            is_phenotype = is_plink_file and name == roles.target and name not in roles.numeric
+            may_be_coded = is_phenotype and bool((values == _PLINK_CASE).any())
+            label_columns[name] = plink.phenotype(values, request, may_be_coded)
+
+
+def _without_target(frame: pd.DataFrame, target: str | None, request: ReadRequest) -> pd.DataFrame:
+    """The data, without a column that has the name of the labels' target."""
+    twins = [] if target is None else exact_matches(target, list(frame.columns))
+    if not twins:
+        return frame
+    request.notices.append(f"Both files have {target!r}; that of the labels is used.")
+    return frame.drop(columns=twins)
+
+
+def _merged(data: Contents, labels: Contents, added: pd.DataFrame, request: ReadRequest) -> Contents:
+    """The data with some columns of the labels beside it, and with the roles and the records of both."""
+    frame = pd.concat([_without_target(data.frame, labels.roles.target, request), added], axis=1)
     roles = data.roles._replace(
-        target=target,
+        target=labels.roles.target,
         keep=data.roles.keep | labels.roles.keep,
-        categorical=data.roles.categorical | labels.roles.categorical.intersection(added),
-        ignore=data.roles.ignore | labels.roles.ignore.intersection(added),
+        categorical=data.roles.categorical | labels.roles.categorical.intersection(added.columns),
+        ignore=data.roles.ignore | labels.roles.ignore.intersection(added.columns),
     )
-    aside = dict.fromkeys(added if target is not None else (), Reason.LABELS) | {key: Reason.IDENTIFIER}
-    types = {name: record for name, record in data.types.items() if name not in added}
-    types |= {name: labels.types[name] for name in added if name in labels.types}
-    return data._replace(frame=pd.concat([frame, extra[added]], axis=1), roles=roles, types=types), aside, matched
+    types = dict(data.types)
+    for name in added.columns:
+        types.pop(name, None)
+        if name in labels.types:
+            types[name] = labels.types[name]
+    return data._replace(frame=frame, roles=roles, types=types)
+
+
+def join_labels(data: Contents, labels: Contents, request: ReadRequest) -> Samples:
+    """The data with the labels' columns. The rows that can be used are those that have a match."""
+    columns = key_columns(data, labels, request)
+    keys = _row_keys(data, labels, columns)
+    _check_repeats(labels, columns.in_labels, keys, request)
+    keys = keys._replace(of_labels=keys.of_labels.dropna().drop_duplicates())
+    matched = keys.of_data.isin(keys.of_labels).to_numpy()
+    _announce_join(keys, matched, request)
+
+    label_columns = _in_order_of_data(labels.frame.drop(columns=columns.in_labels), keys)
+    if data.genotypes is not None:
+        _apply_plink_codes(label_columns, labels.roles, request)
+    target = labels.roles.target
+    taken = set(data.roles.names) - {target}
+    added = [name for name in label_columns.columns if name not in taken]
+
+    ruled_out = {} if target is None else dict.fromkeys(added, Reason.LABELS)
+    ruled_out[columns.in_data] = Reason.IDENTIFIER
+    return Samples(_merged(data, labels, label_columns[added], request), ruled_out, matched)

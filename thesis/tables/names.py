@@ -11,7 +11,7 @@ from thesis.common.spelling import nearest
 from thesis.tables.errors import TableError
 
 NATIVE = "\x01"  # marks a cell that its file holds as a number, so that no locale is read into it
-_INVISIBLE = dict.fromkeys(map(ord, NATIVE + "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, NATIVE + "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))  # as `translate` drops them
 
 
 def tidy(text: Any) -> str:
@@ -25,15 +25,19 @@ def tidy(text: Any) -> str:
 def exact_matches(name: str, names: Sequence[str]) -> list[str]:
     """The columns with this name or, failing that, those that differ from it by case only."""
     name = tidy(name)
+    same = [known for known in names if known == name]
+    if same:
+        return same
     folded = name.casefold()
-    return [known for known in names if known == name] or [known for known in names if known.casefold() == folded]
+    return [known for known in names if known.casefold() == folded]
 
 
 def pattern_matches(pattern: str, names: Sequence[str]) -> list[str]:
     """The columns that a shell pattern, such as `call*`, stands for."""
     if not re.search(r"[*?\[]", pattern):
         return []
-    return list(filter(re.compile(fnmatch.translate(tidy(pattern)), re.IGNORECASE).match, names))
+    expression = re.compile(fnmatch.translate(tidy(pattern)), re.IGNORECASE)
+    return list(filter(expression.match, names))
 
 
 def column_named(name: str, names: Iterable[str]) -> str:
@@ -47,17 +51,27 @@ def column_named(name: str, names: Iterable[str]) -> str:
     return found[0]
 
 
+def _first_free_number(stem: str, number: int, taken: set[str]) -> int:
+    while f"{stem} ({number})" in taken:
+        number += 1
+    return number
+
+
 def distinct(names: Sequence[str]) -> list[str]:
     """The names with repeats numbered, as in `dose (2)`, and empty ones called by their position."""
-    taken, copies, result = set(names), Counter[str](), []
+    taken = set(names)
+    copies = Counter[str]()  # how often each name has been seen, or the last number that it was given
+    result = []
     for position, name in enumerate(names, 1):
-        new = stem = name or f"unnamed {position}"
         copies[name] += 1
-        if not name or copies[name] > 1:
-            while new in taken:
-                copies[stem] = max(copies[stem], 2)
-                new = f"{stem} ({copies[stem]})"
-                copies[stem] += new in taken
-            taken.add(new)
-        result.append(new)
+        if name and copies[name] == 1:
+            result.append(name)
+            continue
+        stem = name or f"unnamed {position}"
+        new_name = stem
+        if stem in taken:
+            copies[stem] = _first_free_number(stem, max(copies[stem], 2), taken)
+            new_name = f"{stem} ({copies[stem]})"
+        taken.add(new_name)
+        result.append(new_name)
     return result

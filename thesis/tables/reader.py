@@ -9,22 +9,26 @@ import pandas as pd
 
 from thesis.common.schema import ColumnType
 from thesis.common.spelling import escape_controls
-from thesis.tables.account import Reason, column_table, is_code, set_aside
+from thesis.tables.account import Reason, column_table, set_aside, shared_identifiers
 from thesis.tables.column_types import PLAIN_NUMBER, code_types, column_types
 from thesis.tables.contents import read_contents
 from thesis.tables.errors import TableError
 from thesis.tables.formats import plink
-from thesis.tables.labels import join_labels, read_labels
+from thesis.tables.labels import Samples, join_labels, read_labels
 from thesis.tables.names import column_named
-from thesis.tables.request import ReadRequest, Remark
+from thesis.tables.request import Contents, ReadRequest, Remark
 from thesis.tables.summary import Summary, summarise
 
 __all__ = ["Table", "TableError", "column_named", "read_table", "with_codes"]
 
 Names = str | int | Iterable[str | int] | None
 
+_IGNORED_SNP = Summary(type="number", values="", present=0, missing=0)  # its values are never looked at
+
 
 class _Fields(NamedTuple):
+    """What a `Table` unpacks to. A named tuple can have no further attribute, but a class that extends it can."""
+
     X: pd.DataFrame
     y: pd.Series
     notices: list[str]
@@ -65,64 +69,103 @@ def with_codes(table: Table, numeric: Names = ()) -> Table:
     `X` keeps them as numbers. `numeric` has the names or patterns of columns that are quantities, however they look.
     `read_table` does this itself for `records`.
     """
-    return table._replace(types=table.types | code_types(table.X, table.types, _as_tuple(numeric)))
+    codes = code_types(table.X, table.types, _as_tuple(numeric))
+    return table._replace(types=table.types | codes)
 
 
 def _as_quantity(y: pd.Series, request: ReadRequest) -> pd.Series:
-    """A target of dates or durations, as numbers."""
+    """A target of dates or durations, as numbers. Any other stays as it is."""
     if y.dtype.kind == "M":
         request.remark(str(y.name), Remark.QUANTITY, "days since 1970")
-        return pd.Series((y.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D"), name=y.name)
+        days = (y.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return pd.Series(days, name=y.name)
     if y.dtype.kind == "m":
         request.remark(str(y.name), Remark.QUANTITY, "seconds")
         return y.dt.total_seconds()
     return y
 
 
-def _with_target(y: pd.Series, rows: np.ndarray, request: ReadRequest) -> np.ndarray:
-    """Those of `rows` that have a value of the target."""
+def _rows_with_target(y: pd.Series, rows: np.ndarray, request: ReadRequest) -> np.ndarray:
+    """Those of the rows in a mask that have a value of the target."""
     absent = rows & y.isna().to_numpy()
     if (absent == rows).all():
         raise TableError(f"No row has a value of {y.name!r}.")
-    if count := request.unlabelled + absent.sum():
-        request.notices.append(f"Left out {count:,} row(s) with no value of {y.name!r}.")
+    n_left_out = request.unlabelled + absent.sum()
+    if n_left_out:
+        request.notices.append(f"Left out {n_left_out:,} row(s) with no value of {y.name!r}.")
     return rows & ~absent
 
 
-def _read(path: Path, request: ReadRequest) -> Table:
-    labels = read_labels(request) if request.labels is not None else None
-    data = read_contents(path, request)
-    known, rows = dict[str, Reason](), np.ones(len(data.frame), bool)
-    if labels is not None:
-        data, known, rows = join_labels(data, labels, request)
-    frame, roles, target = data.frame, data.roles, data.roles.target
-    if target is not None:
-        rows = _with_target(frame[target], rows, request)
-    if not rows.all():
-        frame = frame[rows].reset_index(drop=True)
+def _read_samples(path: Path, request: ReadRequest) -> Samples:
+    """The file's columns, joined to the labels if there are any, and the rows that can be used."""
+    if request.labels is None:
+        contents = read_contents(path, request)
+        samples = Samples(contents, ruled_out={}, rows=np.ones(len(contents.frame), bool))
+    else:
+        labels = read_labels(request)
+        samples = join_labels(read_contents(path, request), labels, request)
+    target = samples.contents.roles.target
+    if target is None:
+        return samples
+    return samples._replace(rows=_rows_with_target(samples.contents.frame[target], samples.rows, request))
 
-    if identifier := data.identifier if request.id is None else column_named(request.id, frame):
-        known[identifier] = Reason.IDENTIFIER
-    if data.genotypes is not None:
-        known |= dict.fromkeys(plink.PEDIGREE, Reason.PEDIGREE)
+
+def _ruled_out(samples: Samples, request: ReadRequest) -> dict[str, Reason]:
+    """The columns that are no features by the layout of the files, whatever they hold."""
+    contents = samples.contents
+    reasons = dict.fromkeys(contents.notes, Reason.NOTE) | samples.ruled_out
+    identifier = contents.identifier if request.id is None else column_named(request.id, contents.frame)
+    if identifier:
+        reasons[identifier] = Reason.IDENTIFIER
+    if contents.genotypes is not None:
+        reasons |= dict.fromkeys(plink.PEDIGREE, Reason.PEDIGREE)
+    return reasons
+
+
+def _snp_names(contents: Contents) -> list[str]:
+    return contents.roles.names[len(plink.PEDIGREE) :]
+
+
+def _snp_frame(genotypes: np.ndarray, samples: Samples) -> pd.DataFrame:
+    """The SNPs that the user does not ignore, of the rows that can be used."""
+    names = _snp_names(samples.contents)
+    wanted = np.flatnonzero([name not in samples.contents.roles.ignore for name in names])
+    return plink.genotype_frame(genotypes, names, wanted, np.flatnonzero(samples.rows))
+
+
+def _with_covariates(snps: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
+    """The frame of SNPs, with other columns put before them in place. Concatenating would copy the genotypes."""
+    for position, (name, column) in enumerate(covariates.items()):
+        snps.insert(position, name, column)
+    return snps
+
+
+def _read(path: Path, request: ReadRequest) -> Table:
+    samples = _read_samples(path, request)
+    contents = samples.contents
+    target = contents.roles.target
+    frame = contents.frame
+    if not samples.rows.all():
+        frame = frame[samples.rows].reset_index(drop=True)
+
+    ruled_out = _ruled_out(samples, request)
     summaries = summarise(frame)
-    aside = set_aside(summaries, roles, dict.fromkeys(data.notes, Reason.NOTE) | known, request)
-    for name, summary in summaries.items():
-        if is_code(summary, request) and summary.type == "number" and name not in {target, *aside, *roles.numeric}:
-            request.remark(name, Remark.CODES, summary.values)
-            frame[name], summaries[name] = frame[name].astype("category"), summary._replace(type="category")
+    aside = set_aside(summaries, contents.roles, ruled_out, request)
+    for name in shared_identifiers(summaries, contents.roles, aside, request):
+        request.remark(name, Remark.CODES, summaries[name].values)
+        frame[name] = frame[name].astype("category")
+        summaries[name] = summaries[name]._replace(type="category")
+
     y = None if target is None else _as_quantity(frame[target], request)
-    X = frame.drop(columns=[*aside, *filter(None, [target])])
-    types = column_types(X, y, data.types, summaries, request)
-    if data.genotypes is not None:
-        snps = roles.names[len(plink.PEDIGREE) :]
-        wanted = np.flatnonzero([name not in roles.ignore for name in snps])
-        covariates, X = X, plink.genotype_frame(data.genotypes, snps, wanted, np.flatnonzero(rows))
-        types |= dict.fromkeys(X.columns.tolist(), PLAIN_NUMBER)
-        summaries |= dict.fromkeys(snps, Summary("number", "", 0, 0)) | summarise(X)
-        aside |= dict.fromkeys(roles.ignore.intersection(snps), Reason.IGNORED)
-        for position, (name, column) in enumerate(covariates.items()):  # concatenating would copy the genotypes
-            X.insert(position, name, column)
+    X = frame.drop(columns=[*aside, target] if target else list(aside))
+    types = column_types(X, y, contents.types, summaries, request)
+    if contents.genotypes is not None:
+        snps = _snp_frame(contents.genotypes, samples)
+        types |= dict.fromkeys(snps.columns.tolist(), PLAIN_NUMBER)
+        summaries |= dict.fromkeys(_snp_names(contents), _IGNORED_SNP) | summarise(snps)
+        aside |= dict.fromkeys(contents.roles.ignore.intersection(_snp_names(contents)), Reason.IGNORED)
+        X = _with_covariates(snps, X)
+
     columns = column_table(summaries, aside, target, request)
     if X.shape[1] == 0 and target is not None:
         raise TableError("No column is left to select from. --include keeps one that was set aside.")
@@ -132,9 +175,11 @@ def _read(path: Path, request: ReadRequest) -> Table:
 
 
 def _as_tuple(names: Names) -> tuple[str, ...]:
+    if names is None:
+        return ()
     if isinstance(names, Iterable) and not isinstance(names, str):
         return tuple(map(str, names))
-    return () if names is None else (str(names),)
+    return (str(names),)
 
 
 def _as_name(name: Any) -> str | None:
@@ -225,4 +270,5 @@ def read_table(
         return _read(Path(path).expanduser(), request)
     except (TableError, MemoryError) as error:
         cause = str(error) if isinstance(error, TableError) else "There is not enough memory to read the file."
-        raise TableError("\n".join(map(escape_controls, [cause, *request.notices]))) from error.__cause__
+        lines = [escape_controls(line) for line in (cause, *request.notices)]  # what was assumed may be the cause
+        raise TableError("\n".join(lines)) from error.__cause__

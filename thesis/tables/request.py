@@ -10,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from thesis.common.checks import check_count
 from thesis.common.schema import ColumnType
 from thesis.tables.errors import TableError, listed
 from thesis.tables.names import column_named, distinct, exact_matches, pattern_matches
+
+_SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}
 
 
 class Remark(Enum):
@@ -37,6 +40,10 @@ class Remark(Enum):
     COMPACT = "Read as dates without separators", "--numeric keeps the numbers."
     ZONES = "Times with a zone were converted to UTC", ""
     QUANTITY = "The target was turned into numbers", ""
+
+    def __init__(self, assumption: str, remedy: str) -> None:
+        self.assumption = assumption
+        self.remedy = remedy
 
 
 @dataclass
@@ -69,22 +76,34 @@ class ReadRequest:
     unlabelled: int = 0  # rows left out so far for want of a target
 
     def __post_init__(self) -> None:
-        if self.separator in ("\\t", "tab", "space"):
-            self.separator = " " if self.separator == "space" else "\t"
+        if self.separator in _SEPARATOR_NAMES:
+            self.separator = _SEPARATOR_NAMES[self.separator]
+        self._check_dialect()
+        self._check_layout()
+
+    def _check_dialect(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise TableError(f"The separator must be one character, and no quotation mark, not {self.separator!r}.")
         if self.decimal not in (None, ".", ","):
             raise TableError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise TableError(f"The date order must be 'dmy', 'mdy' or 'ymd', not {self.date_order!r}.")
-        if self.header_line is not None and (not isinstance(self.header_line, int) or self.header_line < 1):
-            raise TableError(f"The header's line is counted from 1, so it cannot be {self.header_line!r}.")
+
+    def _check_layout(self) -> None:
+        if self.header_line is not None:
+            try:
+                self.header_line = check_count(self.header_line, "header_line")
+            except ValueError:
+                raise TableError(
+                    f"The header's line is counted from 1, so it cannot be {self.header_line!r}."
+                ) from None
         if self.no_header and self.header_line:
             raise TableError("--no-header and --header-line contradict each other.")
         if self.labels_id is not None and self.labels is None:
             raise TableError("--labels-id names a column of the labels, but --labels was not given.")
 
     def remark(self, column: str, remark: Remark, example: str) -> None:
+        """Note what was assumed about a column. The notices are worded once all columns are read."""
         self.remarks.setdefault(column, {})[remark] = example
 
 
@@ -99,41 +118,54 @@ class Roles(NamedTuple):
     keep: set[str]
 
 
+def _find_target(names: list[str], request: ReadRequest) -> str | None:
+    if request.target is None:
+        return None
+    try:
+        return column_named(request.target, names)
+    except TableError as error:
+        if request.target.isdigit() and not request.no_header:
+            raise TableError(f"{error} If the file has no header, --no-header numbers its columns.") from None
+        raise
+
+
+def _columns_meant(given: Sequence[str], names: list[str], spared: set[str | None], request: ReadRequest) -> set[str]:
+    """The columns that an option's names and patterns stand for. A pattern does not stand for those in `spared`."""
+    found = set()
+    for name in given:
+        if exact_matches(name, names):
+            found.add(column_named(name, names))
+        elif matches := pattern_matches(name, names):
+            found.update(match for match in matches if match not in spared)
+        elif not request.for_labels and not pattern_matches(name, request.other_names):
+            other_names = list(dict.fromkeys(request.other_names))
+            column_named(name, names + other_names)  # it raises, with a hint, unless the name is one of the others
+    return found
+
+
 def assign_roles(names: list[str], request: ReadRequest) -> Roles:
-    target = None
-    if request.target is not None:
-        try:
-            target = column_named(request.target, names)
-        except TableError as error:
-            if request.target.isdigit() and not request.no_header:
-                raise TableError(f"{error} If the file has no header, --no-header numbers its columns.") from None
-            raise
+    """Make a file's names distinct, and find the columns that each option names."""
+    target = _find_target(names, request)
     unique = distinct(names)
-    if renamed := [new for old, new in zip(names, unique, strict=True) if old and new != old]:
+    renamed = [new for old, new in zip(names, unique, strict=True) if old and new != old]
+    if renamed:
         request.notices.append(f"Repeated column names were numbered: {listed(renamed)}.")
 
-    def named(wanted: Sequence[str], spared: set[str | None]) -> set[str]:
-        found = set()
-        for name in wanted:
-            if exact_matches(name, unique):
-                found.add(column_named(name, unique))
-            elif matches := pattern_matches(name, unique):
-                found.update(match for match in matches if match not in spared)
-            elif not request.for_labels and not pattern_matches(name, request.other_names):
-                column_named(name, unique + list(dict.fromkeys(request.other_names)))  # raises, with a hint
-        return found
-
-    keep = named(request.keep, {target})
-    ignore = named(request.ignore, {target}) - keep
+    keep = _columns_meant(request.keep, unique, {target}, request)
+    ignore = _columns_meant(request.ignore, unique, {target}, request) - keep
     if target in keep | ignore:
         raise TableError(f"{target!r} is the target, so it cannot also be included, ignored or used for groups.")
-    categorical = named(request.categorical, {target})
-    numeric = named(request.numeric, {target, *categorical})
-    if both := sorted(categorical & numeric):
+
+    categorical = _columns_meant(request.categorical, unique, {target}, request)
+    numeric = _columns_meant(request.numeric, unique, {target, *categorical}, request)
+    both = sorted(categorical & numeric)
+    if both:
         raise TableError(f"{listed(both)} cannot be both --categorical and --numeric.")
     if request.id is not None:
-        categorical |= {column_named(request.id, unique)} - keep - {target}
-    return Roles(unique, target, categorical, numeric, ignore, keep)
+        identifier = column_named(request.id, unique)
+        if identifier != target and identifier not in keep:
+            categorical.add(identifier)
+    return Roles(names=unique, target=target, categorical=categorical, numeric=numeric, ignore=ignore, keep=keep)
 
 
 class Contents(NamedTuple):

@@ -12,6 +12,7 @@ import subprocess
 import tarfile
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -224,6 +225,14 @@ def test_faults_in_unused_columns_of_the_labels_do_not_matter(tmp_path):
     assert_same(read(tmp_path, GENES.T.to_csv(), **options)[0], GENES.T.assign(y=BY_COLUMN.y))
     with pytest.raises(TableError, match=r"In the labels.*'old' on line 41"):
         read(tmp_path, GENES.T.to_csv(), keep="age", **options)
+
+
+def test_a_remedy_that_does_not_apply_to_the_labels_is_replaced(tmp_path, monkeypatch):
+    error = errors.LayoutError("Line 1 looks like data.", "Give --no-header.")
+    assert str(error) == "Line 1 looks like data. Give --no-header."
+    monkeypatch.setattr("thesis.tables.labels.read_contents", Mock(side_effect=error))
+    with pytest.raises(TableError, match=r"looks like data\. The labels need a header, and a row for each sample\.$"):
+        read(tmp_path, CSV, labels=saved(tmp_path, LABELS, "labels"))
 
 
 def write_plink(folder, counts, phenotypes):

@@ -126,6 +126,11 @@ def test_stored_types_are_kept(tmp_path):
     }
 
 
+def test_a_stored_flag_with_a_declared_gap_is_still_a_flag(tmp_path):
+    content = written(SAMPLES.assign(v=[True, False] * 20).to_parquet)
+    assert read_table(saved(tmp_path, content), "y", missing=1).types["v"] == ColumnType(FLAG, missing=("True",))
+
+
 def test_the_target_s_record_comes_from_the_labels(tmp_path):
     data = saved(tmp_path, "id,a,y\nS1,1,1%\nS2,5,2%\nS3,2,3%\n")
     labels = saved(tmp_path, "id,y\nS1,yes\nS2,no\nS3,no\n", "labels.csv")

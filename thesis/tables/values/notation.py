@@ -1,7 +1,7 @@
 """How a file writes each column: the fields of its `ColumnType` that only the cells' text can tell.
 
-A table may have a million columns, so each function takes many at once. `cells` is then an array of (columns, rows),
-of positions in the grid's spellings, and the result leaves out the columns of which there is nothing to say.
+A table may have a million columns, so a function that takes `cells` takes many columns at once, as an array of
+(columns, rows) of positions in `spellings`. A dict that it returns leaves out those of which there is nothing to say.
 """
 
 import re
@@ -16,9 +16,10 @@ import pyarrow.compute as pc
 from thesis.common import schema
 from thesis.tables.layout.grid import as_mask, matches
 from thesis.tables.names import NATIVE, tidy
-from thesis.tables.values.numerals import SPACES
+from thesis.tables.values.numerals import ORNATE, SPACES
 
 _BLOCK = 1 << 20  # cells examined at once
+_MAY_BE_UNTIDY = rf"[^{NATIVE} -~]|  "  # a character that is not printable ASCII, or two spaces
 
 # What a number's spelling may have, as a bit for each.
 _COMMA, _POINT, _SPACED, _BOUND, _PLUS, _AFFIX = (np.uint8(1 << bit) for bit in range(6))
@@ -76,7 +77,7 @@ def missing_spellings(spellings: pa.Array, cells: np.ndarray, absent: np.ndarray
 def untidy_levels(spellings: pa.Array, cells: np.ndarray, present: np.ndarray) -> dict[int, list[str]]:
     """For each column of text, the spellings of its `present` cells that tidying changes."""
     used = _used(spellings, cells)
-    suspects = used[matches(spellings.take(used), r"[^\x01 -~]|  ")]
+    suspects = used[matches(spellings.take(used), _MAY_BE_UNTIDY)]
     words = spellings.take(suspects).to_pylist()
     is_untidy = np.zeros(len(spellings), bool)
     is_untidy[suspects] = [tidy(word) != word for word in words]
@@ -90,12 +91,12 @@ def _traits(spellings: pa.Array) -> np.ndarray:
     traits = np.zeros(len(spellings), np.uint8)
     traits[as_mask(pc.match_substring(spellings, ","))] |= _COMMA
     dotted = np.flatnonzero(as_mask(pc.match_substring(spellings, ".")))
-    traits[dotted[matches(spellings.take(dotted), r"^[^\x01]*\d\.\d")]] |= _POINT
-    ornate = np.flatnonzero(matches(spellings, r"^[^\x01]*[^-\d.,\x01]|-$"))
+    traits[dotted[matches(spellings.take(dotted), r"\d\.\d")]] |= _POINT
+    ornate = np.flatnonzero(matches(spellings, ORNATE))
     ornate_spellings = spellings.take(ornate)
     for trait, pattern in _ORNAMENTS.items():
         traits[ornate[matches(ornate_spellings, pattern)]] |= trait
-    traits[as_mask(pc.starts_with(spellings, NATIVE))] = 0
+    traits[as_mask(pc.starts_with(spellings, NATIVE))] = 0  # the file holds a number, and no text
     return traits
 
 

@@ -1,4 +1,4 @@
-"""Dates, times of day and durations, from text."""
+"""Dates from text, and the choice between dates and durations. The functions take a column's distinct spellings."""
 
 import re
 import warnings
@@ -9,45 +9,49 @@ import pandas as pd
 import pyarrow as pa
 
 from thesis.common import schema
-from thesis.tables.layout.grid import matches
+from thesis.common.compact_dates import FIRST_YEAR, read_compact_dates
 from thesis.tables.request import Remark
+from thesis.tables.values.date_notation import MONTH_NAME, date_notation, layout_notation
+from thesis.tables.values.durations import CLOCK, SEVERAL_UNITS, fields_of, read_durations
 
-FIRST_YEAR = 1930  # of the hundred that two digits can name, as in a spreadsheet
-_LEAST_COMPACT = 10  # distinct numbers, each of which is a valid date by a chance of 1 in 27
 _MOST_SWAPPABLE = 0.75  # of the distinct dates: twice the share among the days of a year
-_ZONED = r"(?i)\d:\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)$"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_CLOCK = (
-    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? \+?)?(?P<h>\d{1,5}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?"
-    r"(?P<fraction>[.,]\d+)? ?(?:(?P<half>[ap])\.?m\.?)?"
-)
-_SPELLED = (  # 1h 30m, 2 min 5 s, PT45M
-    r"(?:PT)?(?=\d)(?:(?P<h>\d{1,5}) ?h(?:ours?|rs?)? ?)?(?:(?P<m>\d{1,5}) ?m(?:inutes?|ins?)? ?)?"
-    r"(?:(?P<s>\d{1,5}(?:\.\d+)?) ?s(?:econds?|ecs?)?)?"
-)
-_SEVERAL_UNITS = r"PT\d[\dHMS.]*|\d+ ?[hm][a-z]* ?\d+ ?[ms][a-z]*(?: ?\d+ ?s[a-z]*)?"  # alone, 45m may be metres
+_LAST_MONTH = 12
+_LAST_DAY = 31
+
 _TIME = r"(?P<time>(?:T|,? )\d{1,2}:\d\d.*)?"
+_ZONED = r"(?i)\d:\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)$"
+_COMPACT = rf"(?P<digits>\d{{6}}|\d{{8}})(?:\.0)?{_TIME}"
+
+# Dates of three numbers, which are a, b and c until their order is known.
 _YEAR_FIRST = rf"(?P<a>\d{{4}})[-/.](?P<b>\d\d?)[-/.](?P<c>\d\d?){_TIME}"
-_YEAR_LAST = rf"(?!\d\.\d\d?\.\d\d$)(?P<a>\d\d?)(?:[-/]|\. ?)(?P<b>\d\d?)(?:[-/]|\. ?)(?P<c>\d{{4}}|\d\d){_TIME}"
-_IN_WORDS = (
-    rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH},?[-/ ]?|{_MONTH}[-/ ]\d\d?(?:st|nd|rd|th)?,?[-/ ])"
-    rf"(?:\d{{4}}|\d\d){_TIME}"
-)
-_PERIODS = [  # a pattern, and how to write its first day
-    (r"((?:1[6-9]|2[01])\d\d)[-/M](0[1-9]|1[0-2])", r"\1-\2-01"),
-    (r"(0?[1-9]|1[0-2])[-/]((?:1[6-9]|2[01])\d\d)", r"\2-\1-01"),
-    (rf"({_MONTH})[-/ ]?(\d{{4}}|\d\d)", r"1 \1 \2"),
-    (rf"(\d{{4}})[-/ ]({_MONTH})", r"1 \2 \1"),
-    (r"(\d{4})[- ]?Q([1-4])", lambda found: f"{found[1]}-{3 * int(found[2]) - 2}-01"),
-    (r"Q([1-4])[-/ ](\d{4})", lambda found: f"{found[2]}-{3 * int(found[1]) - 2}-01"),
-]
-_DATES = [_YEAR_FIRST, _YEAR_LAST, _IN_WORDS]
-_ANY = re.compile(
-    "|".join(
-        re.sub(r"\?P<\w+>", "", form) for form in [_CLOCK, _SEVERAL_UNITS, *_DATES, *(form for form, _ in _PERIODS)]
-    ),
-    re.I,
-)
+_NO_VERSION = r"(?!\d\.\d\d?\.\d\d$)"  # 1.2.10 is no date
+_SEPARATOR = r"(?:[-/]|\. ?)"
+_YEAR_LAST = rf"{_NO_VERSION}(?P<a>\d\d?){_SEPARATOR}(?P<b>\d\d?){_SEPARATOR}(?P<c>\d{{4}}|\d\d){_TIME}"
+
+# Dates that name their month.
+_WEEKDAY = r"(?:[a-z]{3,9},? )?"
+_DAY_AND_MONTH = rf"\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{MONTH_NAME},?[-/ ]?"
+_MONTH_AND_DAY = rf"{MONTH_NAME}[-/ ]\d\d?(?:st|nd|rd|th)?,?[-/ ]"
+_IN_WORDS = rf"{_WEEKDAY}(?:{_DAY_AND_MONTH}|{_MONTH_AND_DAY})(?:\d{{4}}|\d\d){_TIME}"
+
+
+def _start_of_quarter(match: re.Match[str]) -> str:
+    month = 3 * int(match["quarter"]) - 2
+    return f"{match['year']}-{month}-01"
+
+
+_YEAR = r"(?:1[6-9]|2[01])\d\d"
+_PERIODS = {  # the pattern of a month or a quarter, and how to write its first day
+    rf"({_YEAR})[-/M](0[1-9]|1[0-2])": r"\1-\2-01",
+    rf"(0?[1-9]|1[0-2])[-/]({_YEAR})": r"\2-\1-01",
+    rf"({MONTH_NAME})[-/ ]?(\d{{4}}|\d\d)": r"1 \1 \2",
+    rf"(\d{{4}})[-/ ]({MONTH_NAME})": r"1 \2 \1",
+    r"(?P<year>\d{4})[- ]?Q(?P<quarter>[1-4])": _start_of_quarter,
+    r"Q(?P<quarter>[1-4])[-/ ](?P<year>\d{4})": _start_of_quarter,
+}
+
+_ANY_FORM = "|".join([CLOCK, SEVERAL_UNITS, _YEAR_FIRST, _YEAR_LAST, _IN_WORDS, *_PERIODS])
+_ANY_TIME = re.compile(re.sub(r"\?P<\w+>", "", _ANY_FORM), re.IGNORECASE)  # a group's name may stand only once
 
 
 class Times(NamedTuple):
@@ -57,139 +61,144 @@ class Times(NamedTuple):
 
 
 def looks_like_time(text: str) -> bool:
-    return _ANY.fullmatch(text) is not None
+    return _ANY_TIME.fullmatch(text) is not None
 
 
-def _parts(text: pd.Series, form: str) -> pd.DataFrame:
-    return text.str.extract(f"^{form}$", flags=re.IGNORECASE)
+def _first_days(text: pd.Series) -> pd.Series:
+    """The first day of each month or quarter, as text; missing for the other spellings."""
+    days = pd.Series(None, text.index, dtype=object)
+    for pattern, first_day in _PERIODS.items():
+        found = text.str.fullmatch(pattern, case=False)
+        if found.any():
+            days[found] = text[found].str.replace(f"(?i)^{pattern}$", first_day, regex=True)
+    return days
 
 
-def _seconds(parts: pd.DataFrame) -> pd.Series:
-    days, hours, minutes, seconds = (parts[name].astype(float) for name in ("days", "h", "m", "s"))
-    fraction = parts.fraction.astype(object).map(lambda text: float("." + text[1:]), na_action="ignore").astype(float)
-    half = parts.half.astype(object).map(str.lower, na_action="ignore")
-    hours = hours.where(half.isna(), hours % 12 + 12 * (half == "p"))
-    # Two fields are minutes and seconds if they have a fraction, or stand beside longer times, as 59:30 by 1:02:03.
-    short = seconds.isna() & hours.notna()
-    in_minutes = short & (fraction.notna().any() or (seconds.notna().any() and 24 < hours[short].max() < 60))
-    total = (3600 * hours + 60 * minutes + seconds.fillna(0)) / np.where(in_minutes, 60, 1) + fraction.fillna(0)
-    sign = np.where(parts.sign.notna(), -1, 1)
-    return (sign * 86400 * days + total).where(days.notna(), sign * total)
+def _three_numbers(text: pd.Series, pattern: str) -> pd.DataFrame:
+    """The fields a, b, c and time, of only those spellings that match."""
+    return fields_of(text, pattern).dropna(subset="a").astype(object)
 
 
-def _parse(text: pd.Series) -> pd.Series:
-    """Dates that start with the year or name their month, as naive UTC."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about time zones that are given by name
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        rest = dates.isna() & text.notna() & ~text.str.match(r"\d{4}-(1[3-9]|[2-9]\d)", na=False)
-        if rest.any():
-            dates = dates.combine_first(pd.to_datetime(text[rest], format="mixed", errors="coerce", utc=True))
-    return pd.to_datetime(dates, utc=True).dt.tz_localize(None)
-
-
-def _order(parts: pd.DataFrame) -> str | None:
-    """Which of the day and the month comes first, if the dates tell or it makes no difference."""
-    first, second = parts.a.astype(float), parts.b.astype(float)
-    if ((first > 31) & (parts.c.str.len() == 2)).sum() > first.count() / 2:
+def _evident_order(fields: pd.DataFrame) -> str | None:
+    """The order of year, month and day, if the dates tell it or it makes no difference."""
+    first = fields.a.astype(float)
+    second = fields.b.astype(float)
+    starts_with_year = (first > _LAST_DAY) & (fields.c.str.len() == 2)
+    if starts_with_year.sum() > first.count() / 2:
         return "ymd"
-    if (first > 12).any() or (second > 12).any():
-        return "dmy" if (first > 12).sum() >= (second > 12).sum() else "mdy"
+    n_day_first = (first > _LAST_MONTH).sum()
+    n_day_second = (second > _LAST_MONTH).sum()
+    if n_day_first or n_day_second:
+        return "dmy" if n_day_first >= n_day_second else "mdy"
     return "dmy" if first.equals(second) else None
 
 
-def _is_doubtful(text: pd.Series, parts: pd.DataFrame) -> bool:
+def _order_may_vary(text: pd.Series, fields: pd.DataFrame) -> bool:
     """Whether the order may differ from date to date: they are written in several ways, or too few tell it."""
-    first, second = parts.a.astype(int), parts.b.astype(int)
-    swappable = (first <= 12) & (second <= 12) & (first != second)
-    separators = text[parts.index].str.extract(r"(\D)")[0].nunique()
-    return bool(len(parts) < len(text) or separators > 1 or swappable.mean() > _MOST_SWAPPABLE)
+    first = fields.a.astype(int)
+    second = fields.b.astype(int)
+    swappable = (first <= _LAST_MONTH) & (second <= _LAST_MONTH) & (first != second)
+    n_separators = text[fields.index].str.extract(r"(\D)")[0].nunique()
+    return bool(len(fields) < len(text) or n_separators > 1 or swappable.mean() > _MOST_SWAPPABLE)
 
 
-_ISO_DAY = r"\d{4}-\d\d-\d\d"
-_ISO_TIME = r"([T ]\d\d:\d\d(:\d\d(\.\d+)?)?( ?(Z|[-+]\d\d:\d\d))?)?"
+class _Rewritten:
+    """Dates, rewritten so that pandas cannot misread them: they start with the year, or they name their month.
+
+    A year of two digits is put in the 2000s until `dates` settles it, and `short_year` tells which those are.
+    """
+
+    def __init__(self, in_words: pd.Series) -> None:
+        """`in_words` has the periods and the dates that name their month, and is missing elsewhere."""
+        run_together = rf"(?i)^(\d\d?)\.?({MONTH_NAME})(\d+)"  # 06MAR2020
+        self.text = in_words.str.replace(run_together, r"\1 \2 \3", regex=True)
+        self.short_year = self.text.notna() & ~self.text.str.contains(r"\d{4}", na=False)
+        short = self.text[self.short_year]
+        self.text[self.short_year] = short.str.replace(rf"(\d\d{_TIME})$", r"20\1", regex=True)
+
+    def add_numeric(self, fields: pd.DataFrame, order: str) -> None:
+        """Add dates of three numbers."""
+        by_letter = dict(zip(order, (fields.a, fields.b, fields.c), strict=True))
+        is_short = by_letter["y"].str.len() <= 2
+        year = by_letter["y"].mask(is_short, "20" + by_letter["y"].str.zfill(2))
+        month = by_letter["m"].str.zfill(2)
+        day = by_letter["d"].str.zfill(2)
+        time = fields.time.fillna("").str.lstrip(",")
+        self.text[fields.index] = year + "-" + month + "-" + day + time
+        self.short_year[fields.index] = is_short
+
+    def has_zone(self) -> bool:
+        return bool(self.text.str.contains(_ZONED, na=False).any())
+
+    def dates(self) -> np.ndarray:
+        """As datetime64 in UTC."""
+        dates = _parse(self.text)
+        if self.short_year.any():
+            too_late = self.short_year & (dates.dt.year >= FIRST_YEAR + 100)
+            dates = dates.mask(too_late, dates - pd.DateOffset(years=100))
+        return dates.to_numpy()
 
 
-def _fitting(spellings: pa.Array, layout: str) -> str:
-    """`layout` if each date is written in it or in ISO format, and otherwise the notation that says why not."""
-    day = re.sub(r"[-/.]", "[-/.]", layout)
-    day = re.sub(r"[ymd]", r"\\d", day)
-    day = f"({_ISO_DAY}|{day})" if layout else _ISO_DAY
-    if matches(spellings, f"^{day}{_ISO_TIME}$").all():
-        return layout
-    if matches(spellings, f"^{day}([T, ].*)?$").all():
-        return schema.CLOCK
-    return schema.MONTH_NAMES if matches(spellings, f"(?i){_MONTH}").any() else schema.MIXED
+def _parse(text: pd.Series) -> pd.Series:
+    """Dates that start with the year or name their month, in UTC but without a zone."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about time zones that are given by name
+        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+        no_such_month = text.str.match(r"\d{4}-(1[3-9]|[2-9]\d)", na=False)  # pandas would take it for the day
+        others = dates.isna() & text.notna() & ~no_such_month
+        if others.any():
+            guessed = pd.to_datetime(text[others], format="mixed", errors="coerce", utc=True)
+            dates = dates.combine_first(guessed)
+    return pd.to_datetime(dates, utc=True).dt.tz_localize(None)
 
 
-def _notation(spellings: pa.Array, order: str | None) -> str:
-    """How some dates are written. `order` is that of the dates which do not start with a year of four digits."""
-    others = np.flatnonzero(~matches(spellings, f"^{_ISO_DAY}"))
-    example = spellings[others[0]].as_py() if len(others) else ""
-    fields = re.match(r"(\d+)([-/.])(\d+)[-/.](\d+)", example)
-    if fields is None or order is None:
-        return _fitting(spellings, "")
-    first, separator, second, third = fields.groups()
-    letters = "ymd" if len(first) == 4 else order
-    layout = separator.join(letter * len(field) for letter, field in zip(letters, (first, second, third), strict=True))
-    return _fitting(spellings, layout if layout in schema.DATE_LAYOUTS else "")
+def _read_dates(text: pd.Series, date_order: str | None) -> Times:
+    remarks = []
+    first_days = _first_days(text)
+    has_periods = first_days.notna().any()
+    if has_periods:
+        remarks.append(Remark.MONTHS)
+    rewritten = _Rewritten(first_days.mask(text.str.fullmatch(_IN_WORDS, case=False), text))
+
+    year_first = _three_numbers(text, _YEAR_FIRST)
+    if not year_first.empty:
+        rewritten.add_numeric(year_first, "ymd")
+
+    order = "ymd"
+    year_last = _three_numbers(text, _YEAR_LAST)
+    if not year_last.empty:
+        settled = date_order or _evident_order(year_last)
+        if settled is None:
+            return Times(np.full(len(text), np.datetime64("NaT", "s")), [Remark.SWAPPABLE])
+        order = settled
+        if not date_order and order != "ymd" and _order_may_vary(text, year_last):
+            remarks.append(Remark.ORDER)
+        rewritten.add_numeric(year_last, order)
+
+    if rewritten.has_zone():
+        remarks.append(Remark.ZONES)
+    if rewritten.short_year.any():
+        remarks.append(Remark.CENTURY)
+    notation = schema.PERIODS if has_periods else date_notation(pa.array(text, pa.large_string()), order)
+    return Times(rewritten.dates(), remarks, notation)
+
+
+def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
+    """Durations if most spellings are those, and otherwise dates. `date_order` is the user's, if any."""
+    text = pd.Series(spellings, dtype=object)
+    durations = read_durations(text)
+    if durations is not None:
+        return Times(durations, [Remark.TIMES], schema.DURATION)
+    return _read_dates(text, date_order)
 
 
 def read_compact(spellings: np.ndarray, date_order: str | None, expected: bool) -> Times | None:
     """Dates such as 970103 or 20240131 09:00, if all are valid, and `expected` or too many to be so by chance."""
-    parts = _parts(pd.Series(spellings, dtype=object), rf"(?P<digits>\d{{6}}|\d{{8}})(?:\.0)?{_TIME}")
-    if parts.digits.isna().any() or parts.digits.str.len().nunique() > 1:
+    fields = fields_of(pd.Series(spellings, dtype=object), _COMPACT)
+    if fields.digits.isna().any():
         return None
-    widths = [len(parts.digits[0]) - 4 if letter == "y" else 2 for letter in date_order or "ymd"]
-    fields = [parts.digits.str[end - width : end] for width, end in zip(widths, np.cumsum(widths), strict=True)]
-    year, month, day = (fields[(date_order or "ymd").index(letter)] for letter in "ymd")
-    if len(year[0]) == 2:
-        year = (FIRST_YEAR + (year.astype(int) - FIRST_YEAR) % 100).astype(str)
-    iso = year + "-" + month + "-" + day + parts.time.fillna("")
-    dates = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
-    telling = len(dates) >= _LEAST_COMPACT and month.nunique() > 1 and day.max() > "12"
-    if not (dates.dt.year.between(1900, 2100).all() and (telling or expected or date_order)):
+    found = read_compact_dates(fields.digits, date_order or "ymd", fields.time.fillna(""))
+    if found is None or not (found.beyond_chance or expected or date_order):
         return None
-    layout = "".join(letter * width for letter, width in zip(date_order or "ymd", widths, strict=True))
-    return Times(dates.to_numpy(), [Remark.COMPACT], _fitting(pa.array(spellings), layout))
-
-
-def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
-    text = pd.Series(spellings, dtype=object)
-    clock = _parts(text, _CLOCK)
-    if clock.h.count() > len(text) / 2 or text.str.fullmatch(_SEVERAL_UNITS, case=False).any():
-        spelled = (_parts(text, _SPELLED).astype(float) * [3600, 60, 1]).sum(axis=1, min_count=1)
-        return Times(
-            pd.to_timedelta(_seconds(clock).fillna(spelled), unit="s").to_numpy(), [Remark.TIMES], schema.DURATION
-        )
-    order = None
-    remarks, standard = [], pd.Series(None, text.index, dtype=object)
-    for form, first_day in _PERIODS:
-        if (found := text.str.fullmatch(form, case=False)).any():
-            standard[found] = text[found].str.replace(f"(?i)^{form}$", first_day, regex=True)
-            remarks = [Remark.MONTHS]
-    standard = standard.mask(text.str.fullmatch(_IN_WORDS, case=False), text)
-    standard = standard.str.replace(r"(?i)^(\d\d?)\.?(" + _MONTH + r")(\d+)", r"\1 \2 \3", regex=True)
-    short_year = standard.notna() & ~standard.str.contains(r"\d{4}", na=False)
-    standard[short_year] = standard[short_year].str.replace(rf"(\d\d{_TIME})$", r"20\1", regex=True)
-    for form in (_YEAR_FIRST, _YEAR_LAST):
-        parts = _parts(text, form).dropna(subset="a").astype(object)
-        if parts.empty:
-            continue
-        order = "ymd" if form == _YEAR_FIRST else date_order or _order(parts)
-        if order is None:
-            return Times(np.full(len(text), np.datetime64("NaT", "s")), [Remark.SWAPPABLE])
-        if form == _YEAR_LAST and not date_order and order != "ymd" and _is_doubtful(text, parts):
-            remarks.append(Remark.ORDER)
-        year, month, day = (parts["abc"[order.index(letter)]] for letter in "ymd")
-        short_year[parts.index] = year.str.len() <= 2
-        year = year.where(year.str.len() > 2, "20" + year.str.zfill(2))
-        time = parts.time.fillna("").str.lstrip(",")
-        standard[parts.index] = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + time
-    dates = _parse(standard)
-    remarks += [Remark.ZONES] * bool(standard.str.contains(_ZONED, na=False).any())
-    if short_year.any():
-        dates = dates.mask(short_year & (dates.dt.year >= FIRST_YEAR + 100), dates - pd.DateOffset(years=100))
-        remarks.append(Remark.CENTURY)
-    notation = schema.PERIODS if Remark.MONTHS in remarks else _notation(pa.array(spellings), order)
-    return Times(dates.to_numpy(), remarks, notation)
+    notation = layout_notation(pa.array(spellings, pa.large_string()), found.layout)
+    return Times(found.dates, [Remark.COMPACT], notation)
