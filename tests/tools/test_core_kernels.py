@@ -46,6 +46,23 @@ def test_quick_ranks_of_short_rows_are_the_ranks(seed, levels, missing):
     assert (binning.quick_ranks_of(values) == binning.ranks_of(values, binning.MOST_BINS)).all()
 
 
+@given(seed=seeds, levels=st.sampled_from([1, 3, 1000]))
+def test_a_value_outside_the_sample_gets_the_bin_of_the_next_sampled_value(seed, levels):
+    values = np.random.default_rng(seed).integers(0, levels, (1, 300)).astype(float)
+    sample = values[:, :90].copy()
+    sample_ranks = binning.ranks_of(sample, binning.MOST_BINS)
+    ranks = np.empty(values.shape, np.uint8)
+    binning._rank_by_sample(values, sample, sample_ranks, np.empty(binning.MOST_BINS + 1), ranks)
+    expected = [sample_ranks[sample >= value].min(initial=binning.MOST_BINS) for value in values[0]]
+    assert ranks[0].tolist() == expected
+
+
+@given(counts=st.lists(st.integers(0, 30), min_size=1, max_size=32).filter(any), most=st.integers(2, 8))
+def test_merged_bins(counts, most):
+    bins = np.repeat(np.arange(len(counts)), counts)
+    assert binning.merged(np.array(counts), most)[bins].tolist() == naive_merged(bins, most).tolist()
+
+
 def test_quick_ranks_of_long_rows_keep_the_order_and_a_rare_count():
     values = np.float32([np.arange(10_000), np.arange(10_000) == 9_999])
     (ranks, rare), exact = binning.quick_ranks_of(values).astype(int), binning.ranks_of(values, binning.MOST_BINS)[0]
@@ -76,15 +93,42 @@ def test_standardising(seed, power, levels):
     assert not encoded.codes[1].any()
 
 
-@pytest.mark.parametrize("to_rows", [False, True])
-def test_hashes(to_rows):
-    ranks, rows, columns = np.arange(6, dtype=np.uint8).reshape(2, 3), np.uint64([5, 9, 2]), np.uint64([7, 1])
-    z = ranks + (columns[:, None] if to_rows else rows)
+def naive_scramble(z):
+    """The last steps of SplitMix64."""
     z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9
     z = (z ^ z >> 27) * 0x94D049BB133111EB
-    expected = (rows if to_rows else columns) + (z ^ z >> 31).sum(axis=0 if to_rows else 1)
-    ordering.add_hashes(ranks, rows, columns, to_rows)
-    assert (rows if to_rows else columns).tolist() == expected.tolist()
+    return z ^ z >> 31
+
+
+def test_hashes():
+    ranks = np.arange(6, dtype=np.uint8).reshape(2, 3)
+    rows = np.uint64([5, 9, 2])
+    columns = np.uint64([7, 1])
+
+    expected = rows + naive_scramble(ranks + columns[:, None]).sum(axis=0)
+    ordering.hash_rows(ranks, columns, rows)
+    assert rows.tolist() == expected.tolist()
+
+    expected = columns + naive_scramble(ranks + rows).sum(axis=1)
+    ordering.hash_columns(ranks, rows, columns)
+    assert columns.tolist() == expected.tolist()
+
+
+@given(seed=seeds, n_parts=st.sampled_from([2, 3]))
+def test_a_words_bits_are_its_rows_in_each_part(seed, n_parts):
+    random = np.random.default_rng(seed)
+    bins = random.integers(0, 5, (3, 100), np.uint8)
+    parts = random.integers(0, n_parts, (3, 5), np.uint8)
+    columns = np.array([2, 0])
+    rows = random.permutation(100)
+    starts = np.array([0, 64, 65, 90])
+    bits = np.empty((n_parts, 3, 2), np.uint64)
+    bitcount.pack_bits(bins, parts, columns, rows, starts, bits)
+    for part, word, place in np.ndindex(bits.shape):
+        column = columns[place]
+        word_rows = rows[starts[word] : starts[word + 1]]
+        in_part = parts[column, bins[column, word_rows]] == part
+        assert int(bits[part, word, place]) == int("".join(map(str, in_part.astype(int))), 2)
 
 
 @given(seed=seeds, size=st.sampled_from([1, 2]), levels=st.sampled_from([2, 3, 1000]), count=st.sampled_from([2, 3]))
@@ -109,7 +153,7 @@ def test_the_screen_finds_each_groups_best_partner(seed, size, levels, count):
 
 
 def test_the_screen_crosses_blocks_of_columns_and_takes_a_quantity():
-    X = np.random.default_rng(0).standard_normal((300, 2 * bitcount.BLOCK + 9))
+    X = np.random.default_rng(0).standard_normal((300, 2 * bitcount.BLOCK_COLUMNS + 9))
     residuals, d = residuals_of(X, X[:, 3] * X[:, -1]), X.shape[1]
     pairs = screen.best_groups(residuals.dataset, residuals.weighted[:, 0], list(range(d)), (d,), Budget())
     assert pairs[0] == (3, d - 1)
@@ -125,6 +169,58 @@ def test_a_terms_statistic_is_chi_square_on_noise_whatever_the_columns_own_effec
     assert set(degrees) == {4}
     assert 3 < statistics.mean() < 4.3
     assert np.mean(statistics > stats.chi2.isf(0.05, 4)) < 0.07
+
+
+@given(seed=seeds)
+def test_a_packed_row_holds_its_weight_and_its_weighted_residual(seed):
+    random = np.random.default_rng(seed)
+    targets, predictions = random.standard_normal((2, 40, 3))
+    weight = random.integers(1, 99, 40)
+    mixture = random.choice([-1.0, 1.0], 3)
+    packed = np.empty(40, np.int64)
+    noise = trees.pack_residuals(targets, predictions, weight, mixture, trees.Settings(3, 1.0, 0.0, 1.0), packed)
+
+    mixed = ((targets - predictions.clip(0, 1)) * mixture).sum(axis=1)
+    expected = np.trunc(mixed * weight * trees.RESOLUTION)
+    residuals, weights = np.divmod(packed, 2**trees.WEIGHT_BITS)
+    assert residuals.tolist() == expected.tolist()
+    assert weights.tolist() == weight.tolist()
+    assert noise == pytest.approx((expected**2).sum() / weight.sum())
+
+
+def naive_gain(column, residuals, weight, ridge):
+    """What the best threshold gains, among those that leave a weight of at least `ridge` on each side."""
+
+    def explained(rows):
+        return residuals[rows].sum() ** 2 / (weight[rows].sum() + ridge)
+
+    gains = [0]
+    for threshold in np.unique(column):
+        left = column <= threshold
+        if min(weight[left].sum(), weight[~left].sum()) >= ridge:
+            gains.append(explained(left) + explained(~left) - explained(left | ~left))
+    return max(gains)
+
+
+@given(seed=seeds, ridge=st.sampled_from([1.0, 400.0]))
+def test_the_best_gain_of_each_node_and_of_each_column(seed, ridge):
+    random = np.random.default_rng(seed)
+    bins = random.integers(0, 6, (5, 60), np.uint8)
+    residuals = random.integers(-999, 999, 60)
+    weight = random.integers(1, 99, 60)
+    node = random.integers(0, 2, 60)
+    scratch = trees.new_scratch(columns=5, rows=60, training_rows=60, depth=1)
+    scratch.packed[:] = residuals * 2**trees.WEIGHT_BITS + weight
+    scratch.node_start[:] = node * binning.MOST_BINS
+    trees.best_splits(bins, np.full(5, 6), 2, ridge, 0, 1, scratch)
+
+    gains = np.empty((2, 5))
+    for at, f in np.ndindex(gains.shape):
+        rows = node == at
+        gains[at, f] = naive_gain(bins[f, rows], residuals[rows], weight[rows], ridge)
+    assert scratch.splits[:, trees.GAIN] == pytest.approx(gains.max(axis=1))
+    assert scratch.column_gains == pytest.approx(gains.max(axis=0))
+    assert not scratch.histogram.any()
 
 
 def naive_trees(bins, targets, weight, mixtures, settings):

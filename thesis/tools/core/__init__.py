@@ -1,11 +1,37 @@
-"""What the selector and the constructor share. The search proposes, and held-out rows decide.
+"""What the selector, the constructor and local selection share. The search proposes, and held-out rows decide.
 
-schema, inputs, task           what a column is, and what the user passed
-binning, encoding, dataset     the rows as small integers, with the target, the weights and the groups
-dependence, splits, fold       folds and half-samples that keep groups, copies and time in order
-trees, booster, model          boosted trees plus terms, which can score a new row
-scoring, user_scorer           the held-out score of a subset: the trees', or that of the user's model
-screen, bitcount, parity       the exact screen of pairs, triples and quadruples; the search for larger parities
-significance, terms, additive  the test against chance; and its use for a group of columns, and for one column
-budget, notices, ordering      the clock, the threads and the effort; warnings; orders of rows and columns
+A few ideas carry all three. Read the files in this order.
+
+Schema: what a column is, such as a number, a category or a time.
+    thesis.common.schema   the only place that says so
+    inputs, task           the user's arguments, checked; whether the target is a quantity or a class
+
+Data set: bins, target, weights and groups, made once.
+    encoding, binning      any table as small integers
+    dependence, ordering   copies, subjects and series; an order that depends on the contents alone
+    target                 the outputs that the models predict, and the weights that balance the classes
+    dataset                `Dataset`, which the rest works on
+
+Splits: folds and half-samples that keep groups, copies and time in order; or the user's splitter.
+    splits, fold           which rows go where; one split, and its categories in the order of their mean target
+
+Model: boosted trees plus terms. It gives held-out residuals, and scores a new row.
+    trees, booster         the compiled loops; the trees of one fold, grown in stages
+    model                  the same trees, for rows that are not in the data set
+
+Scorer: the held-out score of a subset.
+    scoring                `BoostedCV`. The scorer for a user's model is in `selection`
+
+Proposer: from residuals and a budget to candidate groups of columns.
+    screen, bitcount       the exact screen of pairs, triples and quadruples, and its compiled loops.
+                           The tree search is in `selection`, and the grammar in `construction`
+
+Test: whether a candidate explains more of the held-out residuals than chance would.
+    significance, terms    the one test; its use on a group of columns, which becomes a term if it passes
+
+Budget: the clock, and every constant that sets effort.
+    budget, effort         when to stop; how much to do when no time is set
+    threads                the threads of a fit, and those of the libraries below it
+
+`notices` holds the warnings that the estimators share, and `numerics` two floors for divisors.
 """

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from thesis.tools.core import dependence
 from thesis.tools.core.binning import Binned, make_bins
-from thesis.tools.core.encoding import BLOCK, Encoded, encode
+from thesis.tools.core.encoding import BLOCK_CELLS, Encoded, encode
 from thesis.tools.core.inputs import Inputs
+from thesis.tools.core.numerics import TINY
 from thesis.tools.core.ordering import canonical_order, interleave_classes
+from thesis.tools.core.target import is_numeric, outputs_of, weights_of
+from thesis.tools.core.target import tiny_classes as tiny_classes
 from thesis.tools.core.threads import ParallelMap
 
-MOST_ROWS = 50_000  # rare classes first. The screens count rows in 16 bits
-_MEAN_WEIGHT = 64  # weights are whole numbers, so that their sums are exact
-_TINY_ROWS, _TINY_SHARE = 20, 0.1  # a tiny class has fewer rows than this, and than this share of the largest class
-_SUREST = 0.05  # of an even share: no class is taken to be less likely than this
-_CLIP = 5.0  # standard deviations of a numeric target
-_HEAVY_TAIL = 50.0  # the kurtosis from which ranks count as much as values. That of house prices is 8 to 25
+MOST_ROWS = 50_000  # the screens count rows in 16 bits
+_LEAST_CHANCE = 0.05  # of an even share: no class is taken to be less likely than this
+_CONTRAST_STEPS = 2**16  # contrasts are rounded to whole numbers up to this, so that sums of products are exact
 
 
 @dataclass
@@ -38,13 +38,12 @@ class Dataset:
 
     def __post_init__(self) -> None:
         self.binned: Binned = make_bins(self.encoded.ranks, self.columns, self.rows)
-        self.outputs = _outputs(self.target)  # (n, outputs) what the models predict
-        weight = self.given_weight if self.regression else _balanced(self.target, self.given_weight)
-        self.weight = np.maximum(1, np.rint(weight * (_MEAN_WEIGHT / weight.mean()))).astype(np.int64)
+        self.outputs = outputs_of(self.target)  # (n, outputs) what the models predict
+        self.weight = weights_of(self.target, self.given_weight)  # (n,) whole numbers that balance the classes
 
     @property
     def regression(self) -> bool:
-        return self.target.dtype.kind == "f"
+        return is_numeric(self.target)
 
     @cached_property
     def label(self) -> np.ndarray:
@@ -54,14 +53,16 @@ class Dataset:
     @cached_property
     def categories(self) -> dict[int, np.ndarray]:
         """Each row's level, in the columns that are unordered."""
-        return {int(self.place[f]): level[self.rows] for f, level in sorted(self.encoded.levels.items())}
+        levels = self.encoded.levels
+        return {int(self.place[f]): levels[f][self.rows] for f in sorted(levels)}
 
     @cached_property
     def place(self) -> np.ndarray:
-        """The number, here, of each column of the user's table."""
+        """For each column of the user's table, its number in this data set."""
         return np.argsort(self.columns)
 
     def ranks(self, column: int) -> np.ndarray:
+        """One column in its finest bins."""
         return self.encoded.ranks[self.columns[column], self.rows]
 
     def codes(self, columns: list[int]) -> np.ndarray:
@@ -69,110 +70,160 @@ class Dataset:
         return self.encoded.codes[self.columns[columns]].take(self.rows, axis=1)
 
     def on_own_scale(self, predictions: np.ndarray) -> np.ndarray:
-        """Predictions of `outputs` as those of the user's target: with no clipping, and the classes' true shares."""
+        """Turn predictions of `outputs` into predictions of the user's target, which is not clipped or balanced."""
         if self.regression:
-            # A line suits a noisy target, and the inverse of the transform a sure one. Their mean did best on both.
-            line = np.polyfit(self.outputs[:, 0], self.target, 1, w=np.sqrt(self.given_weight))
-            inverse = np.interp(predictions, np.sort(self.outputs[:, 0]), np.sort(self.target))
-            return (np.polyval(line, predictions) + inverse) / 2
-        odds = np.bincount(self.target, self.given_weight) / np.bincount(self.target, self.weight)
-        chances = np.c_[1 - predictions, predictions][:, -len(odds) :].clip(_SUREST / len(odds)) * odds
-        return (chances / chances.sum(axis=1, keepdims=True))[:, -predictions.shape[1] :]
+            return self._as_quantity(predictions)
+        return self._as_chances(predictions)
+
+    def _as_quantity(self, predictions: np.ndarray) -> np.ndarray:
+        """A line suits a noisy target, and the inverse of the transform a sure one. Their mean did best on both."""
+        output = self.outputs[:, 0]
+        line = np.polyfit(output, self.target, 1, w=np.sqrt(self.given_weight))
+        by_line = np.polyval(line, predictions)
+        by_inverse = np.interp(predictions, np.sort(output), np.sort(self.target))
+        return (by_line + by_inverse) / 2
+
+    def _as_chances(self, predictions: np.ndarray) -> np.ndarray:
+        """Give the classes their true shares again, by Bayes's rule."""
+        true_over_balanced = np.bincount(self.target, self.given_weight) / np.bincount(self.target, self.weight)
+        n_classes, n_outputs = len(true_over_balanced), predictions.shape[1]
+        # Two classes have one output, so the first class's chance is put before it. Many classes have theirs already.
+        balanced = np.c_[1 - predictions, predictions][:, -n_classes:]
+        unscaled = balanced.clip(_LEAST_CHANCE / n_classes) * true_over_balanced
+        chances = unscaled / unscaled.sum(axis=1, keepdims=True)
+        return chances[:, -n_outputs:]
 
     def inflation(self, values: np.ndarray, rows: np.ndarray, by_group: bool = True) -> float:
-        """How many times dependence between `rows` multiplies the variance of a sum of their `values`."""
-        factor = dependence.group_inflation(values, self.groups[rows] if by_group and self.groups is not None else rows)
-        if not self.ordered:
-            return factor
-        return max(factor, dependence.serial_inflation(values[np.argsort(self.source[rows], kind="stable")]))
+        """How many times dependence between `rows` multiplies the variance of a sum of their `values`.
+
+        A row that occurs more than once in `rows` depends on itself, even if there are no groups.
+        """
+        units = self.groups[rows] if by_group and self.groups is not None else rows
+        factor = dependence.group_inflation(values, units)
+        if self.ordered:
+            users_order = np.argsort(self.source[rows], kind="stable")
+            factor = max(factor, dependence.serial_inflation(values[users_order]))
+        return factor
 
     def linear_effects(self, contrasts: np.ndarray) -> np.ndarray:
-        """For each column and each column of `contrasts` (n, any), their product over the column's spread.
+        """The product of each centred column with each of `contrasts` (n, k), over the column's spread: (d, k).
 
         The products are whole numbers in floats, so every CPU and number of threads gives the same result.
         """
         codes = self.encoded.codes
-        scale = 2**16 / max(np.abs(contrasts).max(), 1e-300)
-        whole = np.zeros((codes.shape[1], contrasts.shape[1]))
-        whole[self.rows] = np.rint(contrasts * scale)
-        step = max(1, BLOCK // len(whole))
-        effects = np.empty((len(codes), whole.shape[1]))
-        for start in range(0, len(codes), step):
-            x = codes[start : start + step].astype(float)
-            x -= np.rint(x.mean(axis=1, keepdims=True))
-            effects[start : start + step] = x @ whole / np.sqrt(np.einsum("ij,ij->i", x, x) / len(whole) + 1)[:, None]
+        n_columns, n_rows = codes.shape
+        scale = _CONTRAST_STEPS / max(np.abs(contrasts).max(), TINY)
+        whole_contrasts = np.zeros((n_rows, contrasts.shape[1]))
+        whole_contrasts[self.rows] = np.rint(contrasts * scale)
+
+        effects = np.empty((n_columns, contrasts.shape[1]))
+        step = max(1, BLOCK_CELLS // n_rows)
+        for start in range(0, n_columns, step):
+            block = slice(start, start + step)
+            centred = codes[block].astype(float)
+            centred -= np.rint(centred.mean(axis=1, keepdims=True))
+            variance = np.einsum("ij,ij->i", centred, centred) / n_rows
+            spread = np.sqrt(variance + 1)  # not 0, even for a constant column
+            effects[block] = centred @ whole_contrasts / spread[:, None]
         return effects[self.columns] / scale
 
 
-def tiny_classes(label: np.ndarray) -> np.ndarray:
-    """The classes too small to be weighted up, such as a mistyped label. None is, unless two others remain."""
-    counts = np.bincount(label)
-    tiny = (counts > 0) & (counts < _TINY_ROWS) & (counts < _TINY_SHARE * counts.max())
-    return np.flatnonzero(tiny & (np.count_nonzero(counts) - tiny.sum() >= 2))
-
-
-def _balanced(label: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Every class weighs the same in all, but the rows of a tiny class weigh no more than the largest class's."""
-    totals = np.bincount(label, weight)
-    totals[tiny_classes(label)] = totals.max()
-    return weight / totals[label]
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    values = values / max(np.abs(values).max(), 1e-300)  # so that squares cannot overflow
-    return (values - values.mean()) / max(values.std(), 1e-300)
-
-
-def _outputs(target: np.ndarray) -> np.ndarray:
-    """One column, or an indicator for each of many classes.
-
-    A quantity with a very heavy tail is blended with its ranks, so that a few rows cannot drown the rest.
-    """
-    if target.dtype.kind == "f":
-        values = _standardised(target)
-        ranks = _standardised(rankdata(target)) * min((values**4).mean() / _HEAVY_TAIL, 1.0) ** 2
-        return _standardised(values.clip(-_CLIP, _CLIP) + ranks)[:, None]
-    return (target[:, None] == (np.arange(target.max() + 1) if target.max() > 1 else [1])).astype(float)
-
-
 def plain_dataset(values: np.ndarray, target: np.ndarray, groups: np.ndarray | None = None) -> Dataset:
-    """Of an array as it stands, with its rows and columns in their own order."""
-    rows, columns = map(np.arange, values.shape)
-    return Dataset(encode(values), rows, columns, rows, target, np.ones(len(rows)), groups)
+    """The data set of an array as it stands: no row is merged or dropped, and nothing is reordered."""
+    rows = np.arange(values.shape[0])
+    return Dataset(
+        encoded=encode(values),
+        rows=rows,
+        columns=np.arange(values.shape[1]),
+        source=rows,
+        target=target,
+        given_weight=np.ones(len(rows)),
+        groups=groups,
+    )
+
+
+class _KeptRows(NamedTuple):
+    """Some rows of the user's table, in the user's order."""
+
+    source: np.ndarray  # each row's place in the table
+    weight: np.ndarray
+    groups: np.ndarray | None  # as numbers
+
+
+def _rows_with_weight(inputs: Inputs, n_rows: int) -> _KeptRows:
+    weight = np.ones(n_rows) if inputs.sample_weight is None else inputs.sample_weight
+    source = np.flatnonzero(weight)
+    groups = None
+    if inputs.groups is not None:
+        group_numbers, _ = pd.factorize(inputs.groups)
+        groups = group_numbers[source]
+    return _KeptRows(source, weight[source], groups)
+
+
+def _with_copies_merged(kept: _KeptRows, copies: dependence.Copies) -> _KeptRows:
+    """Keep the first of each set of copies, with the weight of all.
+
+    Rows with equal columns but different targets stay, and form a group, unless the user gave groups.
+    """
+    _, first = np.unique(copies.same_row, return_index=True)
+    groups = copies.same_columns if kept.groups is None else kept.groups
+    return _KeptRows(kept.source[first], np.bincount(copies.same_row, kept.weight), groups[first])
+
+
+def _column_names(table: Any) -> np.ndarray:
+    if isinstance(table, pd.DataFrame):
+        return table.columns.map(str).to_numpy(str)
+    return np.arange(table.shape[1])
+
+
+def _capped(rows: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """At most MOST_ROWS of these shuffled rows, in the same order. Those of rare classes are kept first."""
+    if len(rows) <= MOST_ROWS or is_numeric(target):
+        return rows[:MOST_ROWS]
+    chosen = interleave_classes(target[rows])[:MOST_ROWS]
+    return rows[np.sort(chosen)]
+
+
+def _renumbered(groups: np.ndarray) -> np.ndarray | None:
+    """The groups numbered from 0; or None if all rows share one, or if no two do."""
+    numbers, distinct = pd.factorize(groups)
+    return None if len(distinct) in (1, len(groups)) else numbers
 
 
 def make_dataset(
     inputs: Inputs, encoded: Encoded, target: np.ndarray, seed: int, parallel_map: ParallelMap = map
 ) -> Dataset:
-    """`encoded` is that of the whole table. Rows of no weight are dropped, and copies become one heavier row."""
-    table, groups = inputs.table, None if inputs.groups is None else pd.factorize(inputs.groups)[0]
-    weight = np.ones(len(target)) if inputs.sample_weight is None else inputs.sample_weight.copy()
-    source = np.flatnonzero(weight)
-    if len(source) < len(target):
-        encoded = encode(table, parallel_map, source)
-        groups = None if groups is None else groups[source]
-    copies = 0
-    if found := dependence.copied_rows(encoded, target[source], groups):
-        pattern, copy = found
-        first = np.unique(copy, return_index=True)[1]
-        copies = len(source) - len(first)
-        weight[source[first]] = np.bincount(copy, weight[source])
-        source = source[first]
-        groups = (pattern if groups is None else groups)[first]
-        encoded = encode(table, parallel_map, source)
-    target, weight = target[source], weight[source]
+    """The data set of a user's table. Rows of no weight are dropped, and copies become one heavier row.
+
+    `encoded` and `target` are those of the whole table. Whenever rows go, the rest are encoded again, so that those
+    that went leave no trace in the bins.
+    """
+    kept = _rows_with_weight(inputs, len(target))
+    n_with_weight = len(kept.source)
+    if n_with_weight < len(target):
+        encoded = encode(inputs.table, parallel_map, kept.source)
+
+    copies = dependence.copied_rows(encoded, target[kept.source], kept.groups)
+    if copies is not None:
+        kept = _with_copies_merged(kept, copies)
+        encoded = encode(inputs.table, parallel_map, kept.source)
+
+    target = target[kept.source]
     if np.ptp(target) == 0:
         raise ValueError("y has one class or value only in the rows whose sample_weight is above zero.")
-    regression = target.dtype.kind == "f"
-    if not regression:
-        target = np.unique(target, return_inverse=True)[1]
-    ordered = dependence.looks_ordered(encoded, target)
+    if not is_numeric(target):
+        _, target = np.unique(target, return_inverse=True)  # a class may have lost all its rows
 
-    names = table.columns.map(str).to_numpy(str) if isinstance(table, pd.DataFrame) else np.arange(table.shape[1])
-    rows, columns = canonical_order(encoded.ranks, target, names, seed)
-    if len(rows) > MOST_ROWS:
-        rows = rows[:MOST_ROWS] if regression else rows[np.sort(interleave_classes(target[rows])[:MOST_ROWS])]
-    if groups is not None:
-        groups = pd.factorize(groups[rows])[0]
-        groups = None if groups.max() in (0, len(rows) - 1) else groups
-    return Dataset(encoded, rows, columns, source[rows], target[rows], weight[rows], groups, ordered, copies)
+    rows, columns = canonical_order(encoded.ranks, target, _column_names(inputs.table), seed)
+    rows = _capped(rows, target)
+    return Dataset(
+        encoded=encoded,
+        rows=rows,
+        columns=columns,
+        source=kept.source[rows],
+        target=target[rows],
+        given_weight=kept.weight[rows],
+        groups=None if kept.groups is None else _renumbered(kept.groups[rows]),
+        ordered=dependence.looks_ordered(encoded, target),
+        copies=n_with_weight - len(kept.source),
+    )

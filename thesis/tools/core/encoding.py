@@ -1,4 +1,7 @@
-"""Any table as small integers: each value's rank, and the value itself, standardised."""
+"""Any table as small integers: each value's rank, and the value itself, standardised.
+
+The table is read in blocks of columns, which threads may share out. Each block is transposed to (columns, rows).
+"""
 
 import threading
 import zlib
@@ -10,17 +13,21 @@ from scipy import sparse
 
 from thesis.common import schema
 from thesis.compute.jit import compiled
-from thesis.tools.core.binning import RANKS, ranks_of, sorting
+from thesis.tools.core.binning import MISSING, RANKS, ranks_of, sorting
 from thesis.tools.core.threads import ParallelMap
 
 MOST_ENCODED_CELLS = 500_000_000  # 2 GB, with the bins
-BLOCK = 1 << 17  # cells that are converted at once, which stay in the processor's cache
+BLOCK_CELLS = 1 << 17  # cells that are converted at once, which stay in the processor's cache
 SCALE = 256  # codes in one standard deviation
 _CLIP = 3.0  # standard deviations
 _LINEAR = 0.9  # the least correlation of values with their ranks: 0.98 if Gaussian, 0.87 if exponential
+_LEAST_SPREAD = 1e-200  # a smaller sum of squares is close to underflow, so the ranks are used
+_MISSING_LEVEL = "\0"  # a category's missing values are a level, which sorts first
 
 
 class Encoded(NamedTuple):
+    """A table of n rows and d columns, in the user's order."""
+
     codes: np.ndarray  # int16 (d, n) standardised numbers; 0 for a category or a missing value
     ranks: np.ndarray  # uint8 (d, n) from 1 to RANKS, or 0 if missing. A category's levels get arbitrary ones
     levels: dict[int, np.ndarray]  # each row's level, in the columns that are categories
@@ -29,87 +36,162 @@ class Encoded(NamedTuple):
     notices: list[str]  # about cells that were read as missing
 
 
-@compiled
-def _standardise(values: np.ndarray, order: np.ndarray, ranks: np.ndarray, codes: np.ndarray) -> None:
-    """Each row of `values`, which `order` sorts; or its `ranks`, where skew or outliers would dominate.
+class _Block(NamedTuple):
+    """Some neighbouring columns, as they were read."""
 
-    Sums run in sorted order, so the order of the table's rows changes no bit.
+    values: np.ndarray  # (columns, n) numbers, or the numbers of a category's levels; NaN if missing
+    levels: dict[int, np.ndarray]  # those of the categories, by their place in the table
+    notices: list[str]
+
+
+@compiled(forceinline=True)
+def _scaling(
+    column: np.ndarray, order: np.ndarray, ranks: np.ndarray, median: float
+) -> tuple[bool, float, float, float]:
+    """Whether a column's values follow their ranks closely; the mean of each; and the factor that standardises it.
+
+    The factor is for the values if they do, and otherwise for the ranks. `order` sorts the rows that are not missing.
+    Sums run in that order, so the order of the table's rows changes no bit. Values are measured from their `median`,
+    so that a large offset costs no precision.
+    """
+    n = len(order)
+    value_sum = value_squares = rank_sum = rank_squares = products = 0.0
+    for i in range(n):
+        row = np.uint64(order[i])
+        value = column[row] - median
+        rank = float(ranks[row])
+        value_sum += value
+        value_squares += value * value
+        rank_sum += rank
+        rank_squares += rank * rank
+        products += value * rank
+
+    value_mean = value_sum / max(n, 1)
+    rank_mean = rank_sum / max(n, 1)
+    value_spread = value_squares - value_sum * value_mean
+    rank_spread = rank_squares - rank_sum * rank_mean
+    joint_spread = products - value_sum * rank_mean
+    is_linear = value_spread > _LEAST_SPREAD and joint_spread > _LINEAR * np.sqrt(value_spread * rank_spread)
+
+    spread = value_spread if is_linear else rank_spread
+    factor = np.sqrt(n / spread) if rank_spread > 0 else 0.0
+    return is_linear, value_mean, rank_mean, factor
+
+
+@compiled
+def _standardise(values: np.ndarray, orders: np.ndarray, ranks: np.ndarray, codes: np.ndarray) -> None:
+    """Write to `codes` each column's clipped z-scores: of its values, or of its ranks where skew or outliers dominate.
+
+    All four arrays are (d, n). `orders` sorts each column, with the missing values last.
     """
     for f in range(len(values)):
-        x, by, rank, n = values[f], order[f], ranks[f], values.shape[1]
-        while n and not rank[by[n - 1]]:
-            n -= 1
-        median = x[by[n // 2]]
-        total = square = rank_total = rank_square = product = 0.0
-        for i in range(n):
-            value, own = x[np.uint64(by[i])] - median, float(rank[np.uint64(by[i])])
-            total, square, product = total + value, square + value * value, product + value * own
-            rank_total, rank_square = rank_total + own, rank_square + own * own
-        mean, rank_mean = total / max(n, 1), rank_total / max(n, 1)
-        spread, rank_spread = square - total * mean, rank_square - rank_total * rank_mean
-        linear = spread > 1e-200 and product - total * rank_mean > _LINEAR * np.sqrt(spread * rank_spread)
-        factor = np.sqrt(n / (spread if linear else rank_spread)) if rank_spread > 0 else 0.0
-        for i in range(len(x)):
-            z = (x[i] - median - mean if linear else rank[i] - rank_mean) * factor
-            codes[f, i] = np.rint(max(-_CLIP, min(_CLIP, z)) * SCALE) if rank[i] else 0
+        column, order, column_ranks = values[f], orders[f], ranks[f]
+        present = len(column)
+        while present and column_ranks[order[present - 1]] == MISSING:
+            present -= 1
+        median = column[order[present // 2]]
+        is_linear, value_mean, rank_mean, factor = _scaling(column, order[:present], column_ranks, median)
+        for i in range(len(column)):
+            centred = column[i] - median - value_mean if is_linear else column_ranks[i] - rank_mean
+            z_score = max(-_CLIP, min(_CLIP, centred * factor))
+            codes[f, i] = 0 if column_ranks[i] == MISSING else np.rint(z_score * SCALE)
 
 
-def _read(column: pd.Series) -> tuple[np.ndarray, bool, str | None]:
-    """A column's numbers or levels, whether they are levels, and a notice if some text was read as missing."""
-    if column.dtype.kind in "mM":
-        column = column - column.min()  # a float would lose the fractions of a second
-    own = schema.type_of(column)
-    if own.kind == schema.CATEGORY:
-        return pd.factorize(schema.as_text(column).fillna("\0"), sort=True)[0], True, None
-    values, notice = schema.as_numbers(column, own), None
-    if own.kind == schema.NUMERAL and own.missing:
-        stray = column[np.isnan(values) & column.notna()]
-        notice = (
-            f"Column {column.name!r} holds numbers, but {len(stray):,} of its cells do not, such as "
-            f"{str(stray.iloc[0])!r} in row {stray.index[0]}. They were read as missing."
-        )
-    return values, False, notice
+def _about_stray_text(column: pd.Series, numbers: np.ndarray) -> str:
+    stray = column[np.isnan(numbers) & column.notna()]
+    return (
+        f"Column {column.name!r} holds numbers, but {len(stray):,} of its cells do not, such as "
+        f"{str(stray.iloc[0])!r} in row {stray.index[0]}. They were read as missing."
+    )
+
+
+def _read_mixed(frame: pd.DataFrame, start: int) -> _Block:
+    """Read columns of any types, one at a time. The first has the place `start` in the table."""
+    block = _Block(values=np.empty((frame.shape[1], len(frame))), levels={}, notices=[])
+    for f, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind in "mM":  # times and durations
+            column = column - column.min()  # a float would lose the fractions of a second
+        column_type = schema.type_of(column)
+        if column_type.kind == schema.CATEGORY:
+            texts = schema.as_text(column).fillna(_MISSING_LEVEL)
+            block.values[f], _ = pd.factorize(texts, sort=True)
+            block.levels[start + f] = block.values[f].astype(np.int64)
+        else:
+            block.values[f] = schema.as_numbers(column, column_type)
+            if column_type.kind == schema.NUMERAL and column_type.missing:
+                block.notices.append(_about_stray_text(column, block.values[f]))
+    return block
+
+
+def _read(X: Any, columns: slice, rows: np.ndarray | None) -> _Block:
+    """Read some columns of the table, in some `rows` or in all."""
+    if isinstance(X, pd.DataFrame):
+        frame = X.iloc[:, columns]
+        if rows is not None:
+            frame = frame.iloc[rows]
+        if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
+            return _read_mixed(frame, columns.start)
+        numbers = frame.to_numpy(float, na_value=np.nan)
+    else:
+        numbers = X[:, columns]
+        if rows is not None:
+            numbers = numbers[rows]
+        if sparse.issparse(numbers):
+            numbers = numbers.toarray()
+    return _Block(values=np.array(numbers.T, float, order="C"), levels={}, notices=[])
+
+
+def _refuse_infinity(X: Any, values: np.ndarray, start: int) -> None:
+    has_infinity = np.isinf(values).any(axis=1)
+    if has_infinity.any():
+        name = schema.column_of(X, start + int(has_infinity.argmax())).name
+        raise ValueError(f"Column {name!r} holds infinity. Replace it by a number or by NaN.")
+
+
+def _row_hashes(values: np.ndarray, salts: np.ndarray) -> np.ndarray:
+    """For each row, the sum of its values' bits, each times its column's salt. The hashes of blocks add up."""
+    bits = (values + 0.0).view(np.uint64)  # the sum makes -0.0 equal to 0.0
+    bits ^= bits >> np.uint64(32)  # round numbers differ only in their high bits, which a product would lose
+    return salts @ bits
 
 
 def encode(X: Any, parallel_map: ParallelMap = map, rows: np.ndarray | None = None) -> Encoded:
-    """`X` is a DataFrame, a numeric array or a CSC matrix. Only `rows` are encoded, if they are given."""
-    n, d = X.shape[0] if rows is None else len(rows), X.shape[1]
+    """Encode a DataFrame, a numeric array or a CSC matrix: all of it, or only some `rows`."""
+    n = X.shape[0] if rows is None else len(rows)
+    d = X.shape[1]
     if n * d > MOST_ENCODED_CELLS:
         raise ValueError(
             f"X has {n:,} x {d:,} cells, and the limit is {MOST_ENCODED_CELLS:,}: the selector works on a dense "
             "copy, even of sparse input. Drop rows or columns first."
         )
-    codes, ranks, levels, notices = np.empty((d, n), np.int16), np.empty((d, n), np.uint8), {}, {}
-    step = max(1, BLOCK // n)
-    hashes, salts, lock = np.zeros(n, np.uint64), np.random.default_rng(0).bit_generator.random_raw(d), threading.Lock()
+    codes = np.empty((d, n), np.int16)
+    ranks = np.empty((d, n), np.uint8)
+    levels: dict[int, np.ndarray] = {}
+    row_hashes = np.zeros(n, np.uint64)
+    salts = np.random.default_rng(0).bit_generator.random_raw(d)
+    lock = threading.Lock()
+    step = max(1, BLOCK_CELLS // n)
 
-    def convert(start: int) -> int:
-        part = slice(start, start + step)
-        block = X.iloc[:, part] if isinstance(X, pd.DataFrame) else X[:, part]
-        if rows is not None:
-            block = block.iloc[rows] if isinstance(block, pd.DataFrame) else block[rows]
-        if isinstance(block, pd.DataFrame) and not all(kind.kind in "biuf" for kind in block.dtypes):
-            values = np.empty(block.shape[::-1])
-            for f, (_, column) in enumerate(block.items()):
-                values[f], is_category, notices[start + f] = _read(column)
-                if is_category:
-                    levels[start + f] = values[f].astype(np.int64)
-        else:
-            block = block.to_numpy(float, na_value=np.nan) if isinstance(block, pd.DataFrame) else block
-            values = np.array((block.toarray() if sparse.issparse(block) else block).T, float, order="C")
-        for f in np.flatnonzero(np.isinf(values).any(axis=1)).tolist():
-            name = schema.column_of(X, start + f).name
-            raise ValueError(f"Column {name!r} holds infinity. Replace it by a number or by NaN.")
-        order = sorting(np.fmin(values, np.inf, out=values))  # infinity now marks a missing value
-        ranks[part] = ranks_of(values, RANKS, order)
-        _standardise(values, order, ranks[part], codes[part])
-        bits = (values + 0.0).view(np.uint64)  # the sum makes -0.0 equal to 0.0
-        bits ^= bits >> np.uint64(32)
+    def encode_block(start: int) -> tuple[int, list[str]]:
+        """Fill in one block's share of the arrays above, and return its checksum and its notices."""
+        columns = slice(start, start + step)
+        block = _read(X, columns, rows)
+        _refuse_infinity(X, block.values, start)
+        values = np.fmin(block.values, np.inf, out=block.values)  # from here on, infinity marks a missing value
+        order = sorting(values)
+        ranks[columns] = ranks_of(values, RANKS, order)
+        _standardise(values, order, ranks[columns], codes[columns])
+        block_hashes = _row_hashes(values, salts[columns])
         with lock:
-            hashes[:] += salts[part] @ bits
-        return zlib.crc32(values.data)
+            row_hashes[:] += block_hashes
+            levels.update(block.levels)
+        return zlib.crc32(values.data), block.notices
 
-    checksum = hash(tuple(parallel_map(convert, range(0, d, step))))
-    for f, level in levels.items():
-        codes[f], ranks[f] = 0, 1 + level % RANKS
-    return Encoded(codes, ranks, levels, checksum, hashes, [text for _, text in sorted(notices.items()) if text])
+    checksums, notices = [], []
+    for block_checksum, block_notices in parallel_map(encode_block, range(0, d, step)):
+        checksums.append(block_checksum)
+        notices += block_notices
+    for f, level in levels.items():  # a category has no order and no size
+        codes[f] = 0
+        ranks[f] = 1 + level % RANKS
+    return Encoded(codes, ranks, levels, hash(tuple(checksums)), row_hashes, notices)

@@ -1,91 +1,136 @@
-"""One split of a data set, and the columns as its training rows see them."""
+"""One split of a data set, and the columns as its training rows see them.
+
+A tree can only split what has an order. So a fold puts a category's levels, or a term's cells, in the order of their
+mean target, which it learns from its training rows alone.
+"""
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 
 from thesis.tools.core.binning import MOST_BINS
 from thesis.tools.core.dataset import Dataset
+from thesis.tools.core.numerics import NEGLIGIBLE
 
 _ROWS_PER_LEVEL = 30  # with fewer, the order of a category's levels by their mean target is mostly noise
-_INNER_FOLDS = 4
+_FEW_LEVELS = 8  # so many levels each get a bin, however few the rows
+_POOLED_BINS = MOST_BINS // 2  # the bins that more numerous levels share
+_INNER_FOLDS = 4  # of the training rows, each of which gets its levels' means from the others
 _PRIOR_ROWS = 5  # pull the mean of a rare level towards that of all rows
+_DECIMALS = 6  # that are kept of an axis, whose last bits differ from one CPU to another
+
+
+class OrderedLevels(NamedTuple):
+    """Unordered levels as bins, in the order of their mean target."""
+
+    of_rows: np.ndarray  # uint8, the bin of each of a fold's rows
+    of_levels: np.ndarray  # the bin of each level, for new rows
 
 
 def principal_axes(values: np.ndarray, count: int) -> np.ndarray:
-    """The `count` directions in which the rows of `values` vary most, as columns, rounded to hide the last bits."""
-    if values.shape[1] == 1:
+    """Up to `count` directions in which the rows of `values` (n, outputs) vary most, as columns.
+
+    The direction of least variance is never among them: the indicators of many classes sum to 1, so it has none.
+    """
+    n_outputs = values.shape[1]
+    if n_outputs == 1:
         return np.ones((1, 1))
-    axes = np.linalg.eigh(np.einsum("ia,ib->ab", values, values))[1][:, ::-1][:, : min(count, values.shape[1] - 1)]
-    return np.round(axes * np.sign(axes[np.abs(axes).round(6).argmax(axis=0), np.arange(axes.shape[1])]), 6)
+    _, rising_axes = np.linalg.eigh(np.einsum("ia,ib->ab", values, values))
+    n_axes = min(count, n_outputs - 1)
+    axes = rising_axes[:, ::-1][:, :n_axes]
+    # An axis has no sign of its own, so its largest entry is made positive.
+    largest = np.abs(axes).round(_DECIMALS).argmax(axis=0)
+    signs = np.sign(axes[largest, np.arange(axes.shape[1])])
+    return np.round(axes * signs, _DECIMALS)
 
 
 def sums_by(level: np.ndarray, values: np.ndarray, levels: int) -> np.ndarray:
-    """The sums of the rows of `values` in each level, of shape (levels, outputs)."""
+    """The sums of the rows of `values` (n, outputs) in each level, of shape (levels, outputs)."""
     return np.column_stack([np.bincount(level, column, levels) for column in values.T])
 
 
-def means_by(level: np.ndarray, values: np.ndarray, weight: np.ndarray, prior: float = 1e-9) -> np.ndarray:
+def means_by(level: np.ndarray, values: np.ndarray, weight: np.ndarray, prior: float = NEGLIGIBLE) -> np.ndarray:
     """For each row, the weighted mean of `values` (n, outputs) in its level, shrunk by a `prior` weight of zeros."""
-    sums = sums_by(level, np.c_[weight, weight[:, None] * values], level.max() + 1)
-    return (sums[:, 1:] / (sums[:, :1] + prior))[level]
+    totals = sums_by(level, np.c_[weight, weight[:, None] * values], level.max() + 1)
+    weights, sums = totals[:, :1], totals[:, 1:]
+    return (sums / (weights + prior))[level]
 
 
 class Fold:
-    """One split. Its rows are the training rows, followed by the held-out ones."""
+    """One split. Its `rows` are the training rows, followed by the held-out ones."""
 
     def __init__(self, dataset: Dataset, train: np.ndarray, test: np.ndarray) -> None:
         self.dataset = dataset
-        self.train, self.test = train, test
+        self.train = train
+        self.test = test
         self.rows = np.r_[train, test]
+        # These four are of the training rows.
         self.outputs = dataset.outputs[train]
         self.weight = dataset.weight[train]
         self.mean = np.average(self.outputs, axis=0, weights=self.weight)
         self.contrasts = (self.outputs - self.mean) * self.weight[:, None]
-        self._ordered: dict[Hashable, tuple[np.ndarray, np.ndarray]] = {}
+        self._ordered: dict[Hashable, OrderedLevels] = {}
 
     def bins(self, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """Some columns' bins in this fold's rows, and how many bins each has."""
         binned, categories = self.dataset.binned, self.dataset.categories
-        bins, levels = binned.bins[columns].take(self.rows, axis=1), binned.levels[columns]
+        bins = binned.bins[columns].take(self.rows, axis=1)
+        levels = binned.levels[columns]
         for place, f in enumerate(columns):
             if f in categories:
-                bins[place] = self.in_target_order(f, categories[f])[0]
+                bins[place] = self.in_target_order(f, categories[f]).of_rows
                 levels[place] = bins[place].max() + 1
         return bins, levels
 
     def codes(self, columns: list[int], rows: np.ndarray) -> np.ndarray:
-        """Some columns in some training rows, as whole numbers in floats. A category goes by its levels' targets."""
+        """Some columns in some training rows, as whole numbers in floats. A category has its bins for numbers."""
         dataset, categories = self.dataset, self.dataset.categories
-        codes = dataset.encoded.codes[np.ix_(dataset.columns[columns], dataset.rows[self.train[rows]])].astype(float)
+        encoded_cells = np.ix_(dataset.columns[columns], dataset.rows[self.train[rows]])
+        codes = dataset.encoded.codes[encoded_cells].astype(float)
         for place, f in enumerate(columns):
             if f in categories:
-                codes[place] = self.in_target_order(f, categories[f])[0][rows]
+                codes[place] = self.in_target_order(f, categories[f]).of_rows[rows]
         return codes
 
-    def in_target_order(self, key: Hashable, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Unordered levels as bins, in the order of their mean target in the training rows. `key` names them.
+    def in_target_order(self, key: Hashable, level: np.ndarray) -> OrderedLevels:
+        """Order some levels by their mean target in the training rows. The result is remembered under `key`.
 
-        Returns the bin of each of the fold's rows, and of each level. Where levels are many, a training row gets the
-        mean of other rows: its own would leak into its bin.
+        `level` holds the level of each of the data set's rows.
         """
         if key not in self._ordered:
             self._ordered[key] = self._order(level[self.rows], int(level.max()) + 1)
         return self._ordered[key]
 
-    def _order(self, level: np.ndarray, levels: int) -> tuple[np.ndarray, np.ndarray]:
-        n = len(self.train)
-        seen, prior = level[:n], _PRIOR_ROWS * self.weight.mean()
-        sums = sums_by(seen, self.contrasts, levels)
-        weights = np.bincount(seen, self.weight, levels) + prior
-        axis = principal_axes(sums / np.sqrt(weights)[:, None], 1)[:, 0]
-        sums, own = (sums * axis).sum(axis=1), (self.contrasts * axis).sum(axis=1)
-        if levels <= min(MOST_BINS, max(8, n // _ROWS_PER_LEVEL)):
-            bins = np.argsort(np.argsort(sums / weights, kind="stable")).astype(np.uint8)
-            return bins[level], bins
-        mean = (sums / weights)[level]
-        inner = (np.arange(n) if self.dataset.groups is None else self.dataset.groups[self.train]) % _INNER_FOLDS
-        cell = seen.astype(np.int64) * _INNER_FOLDS + inner
-        mean[:n] = (sums[seen] - np.bincount(cell, own)[cell]) / (weights[seen] - np.bincount(cell, self.weight)[cell])
-        edges = np.linspace(mean[:n].min(), mean[:n].max(), MOST_BINS // 2 + 1)[1:-1]
-        return np.searchsorted(edges, mean).astype(np.uint8), np.searchsorted(edges, sums / weights)
+    def _order(self, level: np.ndarray, n_levels: int) -> OrderedLevels:
+        """Give each of a few levels its own bin, or pool many levels into bins of equal width by their means."""
+        n_train = len(self.train)
+        train_level = level[:n_train]
+        output_sums = sums_by(train_level, self.contrasts, n_levels)
+        weights = np.bincount(train_level, self.weight, n_levels) + _PRIOR_ROWS * self.weight.mean()
+        # Many classes are reduced to the one direction in which the levels differ most.
+        axis = principal_axes(output_sums / np.sqrt(weights)[:, None], 1)[:, 0]
+        sums = (output_sums * axis).sum(axis=1)
+        level_means = sums / weights
+
+        if n_levels <= min(MOST_BINS, max(_FEW_LEVELS, n_train // _ROWS_PER_LEVEL)):
+            bins = np.argsort(np.argsort(level_means, kind="stable")).astype(np.uint8)
+            return OrderedLevels(of_rows=bins[level], of_levels=bins)
+
+        # A training row's target would leak into a small level's mean, so its inner fold is taken out of that mean.
+        cell = train_level.astype(np.int64) * _INNER_FOLDS + self._inner_folds()
+        contrasts = (self.contrasts * axis).sum(axis=1)
+        other_sums = sums[train_level] - np.bincount(cell, contrasts)[cell]
+        other_weights = weights[train_level] - np.bincount(cell, self.weight)[cell]
+        train_means = other_sums / other_weights
+        row_means = np.concatenate([train_means, level_means[level[n_train:]]])
+
+        edges = np.linspace(train_means.min(), train_means.max(), _POOLED_BINS + 1)[1:-1]
+        row_bins = np.searchsorted(edges, row_means).astype(np.uint8)
+        return OrderedLevels(of_rows=row_bins, of_levels=np.searchsorted(edges, level_means))
+
+    def _inner_folds(self) -> np.ndarray:
+        """The inner fold of each training row. A group stays together."""
+        if self.dataset.groups is None:
+            return np.arange(len(self.train)) % _INNER_FOLDS
+        return self.dataset.groups[self.train] % _INNER_FOLDS

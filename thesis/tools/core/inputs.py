@@ -9,11 +9,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
+from thesis.common.checks import check_count
 from thesis.common.schema import as_pandas, is_frame
 from thesis.common.spelling import nearest
 from thesis.tools.core.task import is_quantity
 
-_MOST_CLASSES = 20  # more labels than this, and than half of the rows, name the rows
+_MOST_CLASSES = 20  # a target with more labels than this, and than half of its rows, is an identifier
 
 
 class Inputs(NamedTuple):
@@ -25,68 +26,75 @@ class Inputs(NamedTuple):
     sample_weight: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Inputs":
-        table = self.table.iloc[rows] if isinstance(self.table, pd.DataFrame) else self.table[rows]
-        return Inputs(table, self.y.iloc[rows], *(None if values is None else values[rows] for values in self[2:]))
+        """The same inputs, for the rows at these positions."""
+        return Inputs(
+            table=self.table.iloc[rows] if isinstance(self.table, pd.DataFrame) else self.table[rows],
+            y=self.y.iloc[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
+        )
 
 
 def checked(X: Any, y: Any, given_groups: Any = None, sample_weight: Any = None) -> Inputs:
+    """Check all the arguments of `fit`."""
     X = table(X)
     rows = X.shape[0]
     return Inputs(X, labels(y, rows), groups(given_groups, rows), weights(sample_weight, rows))
 
 
+def _from_array_like(X: Any) -> np.ndarray | pd.DataFrame:
+    """A numeric array, or a DataFrame if some cells are not numbers."""
+    if isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) == 2:
+        raise ValueError(
+            "X is a list of tables, but the selector takes one table with a row for each sample. "
+            "For bags, build that table with thesis.FuseConstructor, or use thesis.BagClassifier."
+        )
+    if isinstance(X, list) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, object)  # NumPy would turn the numbers beside some text into text
+    X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
+    return X if X.dtype.kind in "biuf" else pd.DataFrame(X)
+
+
 def table(X: Any, least_rows: int = 2) -> Any:
-    """A DataFrame, a numeric array or a CSC matrix, copied only where it must be."""
+    """`X` as a DataFrame, a numeric array or a CSC matrix, copied only where it must be."""
     if sparse.issparse(X):
         X = sparse.csc_array(X)
     elif is_frame(X):
         X = as_pandas(X)
     else:
-        if isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) == 2:
-            raise ValueError(
-                "X is a list of tables, but the selector takes one table with a row for each sample. "
-                "For bags, build that table with thesis.FuseConstructor, or use thesis.BagClassifier."
-            )
-        if isinstance(X, list) and np.asarray(X).dtype.kind == "U":  # keep its numbers as numbers
-            X = np.array(X, object)
-        X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
-        X = X if X.dtype.kind in "biuf" else pd.DataFrame(X)
-    if X.shape[1] == 0:
+        X = _from_array_like(X)
+    rows, columns = X.shape
+    if columns == 0:
         raise ValueError("X has no columns.")
-    if X.shape[0] < least_rows:
-        raise ValueError(f"X has {X.shape[0] or 'no rows, so 0'} sample(s); at least {least_rows} rows are needed.")
+    if rows < least_rows:
+        count = rows or "no rows, so 0"  # scikit-learn's checks look for "0 sample(s)"
+        raise ValueError(f"X has {count} sample(s); at least {least_rows} rows are needed.")
     return X
 
 
+def _as_series(values: Any, name: str) -> pd.Series:
+    if isinstance(values, pd.Series):
+        return values
+    dtype = object if isinstance(values, list | tuple) else None  # NumPy would spell a NaN among text as "nan"
+    array = np.asarray(values, dtype)
+    if array.dtype.names or (array.ndim == 2 and array.shape[1] > 1):
+        raise ValueError(
+            f"{name} should be a 1d array, but has several columns. One column of classes or numbers is "
+            "supported: several targets, and survival times with events, are not. Select for each in turn."
+        )
+    return pd.Series(column_or_1d(array, warn=True))
+
+
 def _column(values: Any, rows: int, name: str) -> pd.Series:
-    if not isinstance(values, pd.Series):
-        as_given = isinstance(values, list | tuple)  # NumPy would spell a NaN among text as "nan"
-        values = np.array(values, object) if as_given else np.asarray(values)
-        if values.dtype.names or (values.ndim == 2 and values.shape[1] > 1):
-            raise ValueError(
-                f"{name} should be a 1d array, but has several columns. One column of classes or numbers is "
-                "supported: several targets, and survival times with events, are not. Select for each in turn."
-            )
-        values = pd.Series(column_or_1d(values, warn=True))
-    if len(values) != rows:
-        raise ValueError(f"Inconsistent lengths: X has {rows} rows, but {name} has {len(values)}.")
-    if name == "y" and values.dtype == object and isinstance(values.iloc[0], tuple | list | np.ndarray):
-        raise ValueError(f"{name} holds several values in each row. One column of classes or numbers is supported.")
-    if values.isna().any():
-        raise ValueError(f"{name} is missing (NaN) in {values.isna().sum()} row(s). Drop those rows.")
-    return values.infer_objects()
-
-
-def is_regression(y: pd.Series, task: str = "auto", ranks: np.ndarray | None = None) -> bool:
-    """`ranks` are those of the encoded columns, which tell counts from numbered classes better than `y` alone."""
-    if task not in ("auto", "classification", "regression"):
-        raise ValueError(f"task must be 'auto', 'classification' or 'regression', not {task!r}.")
-    numeric = y.dtype.kind in "iuf"
-    if task == "regression" and not numeric:
-        raise ValueError("Regression needs a numeric target.")
-    if task != "auto" or not numeric:
-        return task == "regression"
-    return is_quantity(y.to_numpy(float), ranks)
+    """The argument `name` as a Series with a value for each of so many rows."""
+    column = _as_series(values, name)
+    if len(column) != rows:
+        raise ValueError(f"Inconsistent lengths: X has {rows} rows, but {name} has {len(column)}.")
+    if name == "y" and column.dtype == object and isinstance(column.iloc[0], tuple | list | np.ndarray):
+        raise ValueError("y holds several values in each row. One column of classes or numbers is supported.")
+    if column.isna().any():
+        raise ValueError(f"{name} is missing (NaN) in {column.isna().sum()} row(s). Drop those rows.")
+    return column.infer_objects()
 
 
 def labels(y: Any, rows: int) -> pd.Series:
@@ -101,18 +109,38 @@ def labels(y: Any, rows: int) -> pd.Series:
     return values
 
 
+def is_regression(y: pd.Series, task: str = "auto", ranks: np.ndarray | None = None) -> bool:
+    """Whether `y` is a quantity: as `task` says, or as it seems if that is "auto".
+
+    `ranks` are those of the encoded columns, which tell counts from numbered classes better than `y` alone does.
+    """
+    holds_numbers = y.dtype.kind in "iuf"
+    if task == "auto":
+        return holds_numbers and is_quantity(y.to_numpy(float), ranks)
+    if task == "classification":
+        return False
+    if task != "regression":
+        raise ValueError(f"task must be 'auto', 'classification' or 'regression', not {task!r}.")
+    if not holds_numbers:
+        raise ValueError("Regression needs a numeric target.")
+    return True
+
+
 def target(y: Any, rows: int, task: str, ranks: np.ndarray | None = None) -> np.ndarray:
-    """Floats for regression, and otherwise class numbers from 0."""
+    """The target as floats for regression, and otherwise as class numbers from 0."""
     values = labels(y, rows)
     if is_regression(values, task, ranks):
         return values.to_numpy(float)
-    label = pd.factorize(values.astype(str) if values.dtype.kind == "O" else values, sort=True)[0]
-    if label.max() + 1 > max(_MOST_CLASSES, rows // 2):
-        raise ValueError(f"y has {label.max() + 1} classes in {rows} rows: it looks like an identifier.")
+    if values.dtype.kind == "O":
+        values = values.astype(str)  # labels of mixed types cannot be sorted
+    label, classes = pd.factorize(values, sort=True)
+    if len(classes) > max(_MOST_CLASSES, rows // 2):
+        raise ValueError(f"y has {len(classes)} classes in {rows} rows: it looks like an identifier.")
     return label.astype(np.int64)
 
 
 def groups(values: Any, rows: int) -> np.ndarray | None:
+    """The argument `groups` as an array of its labels, if it was given."""
     if values is None:
         return None
     column = _column(values, rows, "groups")
@@ -121,59 +149,84 @@ def groups(values: Any, rows: int) -> np.ndarray | None:
     return column.to_numpy()
 
 
+def _are_amounts(values: np.ndarray) -> bool:
+    """Whether all are finite, and none is negative."""
+    return bool((np.isfinite(values) & (values >= 0)).all())
+
+
 def weights(values: Any, rows: int) -> np.ndarray | None:
+    """The argument `sample_weight` as an array of floats, if it was given. One number stands for every row."""
     if values is None:
         return None
     values = np.full(rows, values, float) if np.isscalar(values) else np.asarray(values, float)
     if values.shape != (rows,):
         raise ValueError(f"sample_weight has shape {values.shape}, but X has {rows} rows.")
-    if not (np.isfinite(values) & (values >= 0)).all():
+    if not _are_amounts(values):
         raise ValueError("sample_weight must be finite and not negative.")
     if np.count_nonzero(values) < 2:
         raise ValueError("sample_weight must be above zero in at least 2 rows; all other weights are zero.")
     return values
 
 
+def _column_names(X: Any) -> list[Any]:
+    return list(X.columns) if isinstance(X, pd.DataFrame) else []
+
+
+def _position(column: Any, names: list[Any], n_columns: int, subject: str) -> int:
+    """The position of a column that the user gave by its name or its index. An error begins with `subject`."""
+    if isinstance(column, str):
+        if column in names:
+            return names.index(column)
+        hint = nearest(column, names) if names else "X has no column names."
+        raise ValueError(f"{subject} names {column!r}, which is not a column. {hint}")
+    is_index = isinstance(column, Integral) and not isinstance(column, bool)
+    if is_index and 0 <= column < n_columns:
+        return int(column)
+    raise ValueError(f"{subject} holds {column!r}; use names, or indices from 0 to {n_columns - 1}.")
+
+
 def included(include: Any, X: Any) -> np.ndarray:
-    """The positions of the columns in `include`."""
-    names, found = list(X.columns) if isinstance(X, pd.DataFrame) else [], set()
-    for item in [] if include is None else [include] if isinstance(include, str | Integral) else include:
-        if isinstance(item, str) and item in names:
-            found.add(names.index(item))
-        elif isinstance(item, str):
-            hint = nearest(item, names) if names else "X has no column names."
-            raise ValueError(f"include names {item!r}, which is not a column. {hint}")
-        elif isinstance(item, Integral) and not isinstance(item, bool) and 0 <= int(item) < X.shape[1]:
-            found.add(int(item))
-        else:
-            raise ValueError(f"include holds {item!r}; use names, or indices from 0 to {X.shape[1] - 1}.")
-    return np.array(sorted(found), np.int64)
+    """The sorted positions of the columns in `include`, which is None, one column or several."""
+    if include is None:
+        include = []
+    elif isinstance(include, str | Integral):
+        include = [include]
+    names = _column_names(X)
+    positions = {_position(column, names, X.shape[1], "include") for column in include}
+    return np.array(sorted(positions), np.int64)
+
+
+def _costs_by_column(given: Mapping[Any, Any] | pd.Series, X: Any) -> np.ndarray:
+    names = _column_names(X)
+    column_costs = np.ones(X.shape[1])
+    for column, cost in given.items():
+        position = _position(column, names, X.shape[1], "it")
+        column_costs[position] = cost
+    return column_costs
 
 
 def costs(given: Any, X: Any) -> np.ndarray:
-    """Of each column, from a list in their order or from a mapping, in which one that is not named costs 1."""
-    found = np.ones(X.shape[1])
+    """The cost of each column, from a list in their order or from a mapping. A column with no given cost costs 1."""
+    n_columns = X.shape[1]
+    if given is None:
+        return np.ones(n_columns)
+    is_mapping = isinstance(given, Mapping | pd.Series)
     try:
-        if isinstance(given, Mapping | pd.Series):
-            for name, cost in given.items():
-                found[included([name], X)] = cost
-        elif given is not None:
-            found = np.array(given, float)
+        column_costs = _costs_by_column(given, X) if is_mapping else np.array(given, float)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"In costs: {str(error).replace('include ', 'it ', 1)}") from error
-    if found.shape != (X.shape[1],) or not (np.isfinite(found) & (found >= 0)).all():
-        raise ValueError(f"costs must hold a finite number, not below 0, for each of the {X.shape[1]} columns.")
-    return found
+        raise ValueError(f"In costs: {error}") from error
+    if column_costs.shape != (n_columns,) or not _are_amounts(column_costs):
+        raise ValueError(f"costs must hold a finite number, not below 0, for each of the {n_columns} columns.")
+    return column_costs
 
 
 def size(wanted: Any, columns: int, included: int) -> int:
-    """The requested number of features, or 0 for "auto"."""
+    """The argument `n_features_to_select` as a number, which is 0 for "auto"."""
     if isinstance(wanted, str) and wanted == "auto":
         return 0
-    if not isinstance(wanted, Integral) or isinstance(wanted, bool) or int(wanted) < 1:
-        raise ValueError(f"n_features_to_select must be 'auto' or a positive whole number, not {wanted!r}.")
-    if int(wanted) > columns:
-        raise ValueError(f"n_features_to_select is {wanted}, but X has only {columns} feature(s).")
-    if int(wanted) < included:
-        raise ValueError(f"n_features_to_select is {wanted}, but include already holds {included} features.")
-    return int(wanted)
+    count = check_count(wanted, "n_features_to_select, unless it is 'auto',")
+    if count > columns:
+        raise ValueError(f"n_features_to_select is {count}, but X has only {columns} feature(s).")
+    if count < included:
+        raise ValueError(f"n_features_to_select is {count}, but include already holds {included} features.")
+    return count

@@ -1,11 +1,16 @@
-"""The warnings that our estimators give, and the sentences that they share."""
+"""The warnings that our estimators give, and the sentences that they share.
+
+Each `about_` function yields its sentence if there is something to say, and otherwise nothing.
+"""
 
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-_RESTATES = {False: 0.85, True: 0.95}  # held-out score of one column, for classes (3 errors in 100) and for quantities
+# The held-out score from which one column may merely restate the target
+_LEAK_SCORE_OF_CLASSES = 0.85  # about 3 errors in 100
+_LEAK_SCORE_OF_QUANTITY = 0.95
 LEAST_LEAK_ROWS = 50  # in fewer, one good column among thousands separates the classes honestly
 _FEW_COPIES = 0.01  # of the rows: too few to flatter any model, so they pass in silence
 
@@ -19,7 +24,9 @@ class SelectionWarning(UserWarning):
 
 
 def about_index(X: Any, y: Any) -> Iterator[str]:
-    if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)) or X.index.equals(y.index):
+    """Say so if `X` and `y` have the same row labels in different orders."""
+    both_have_an_index = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)
+    if not both_have_an_index or X.index.equals(y.index):
         return
     if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
         yield (
@@ -29,6 +36,7 @@ def about_index(X: Any, y: Any) -> Iterator[str]:
 
 
 def about_copies(copies: int, rows: int) -> Iterator[str]:
+    """Say so if more than a few of the `rows` are copies of another."""
     if copies > _FEW_COPIES * rows:
         yield (
             f"Duplicate rows: {copies:,} repeat an earlier row in every column. Each was kept with that row, "
@@ -37,8 +45,9 @@ def about_copies(copies: int, rows: int) -> Iterator[str]:
 
 
 def about_leak(suspect: str, score: float, rows: int, regression: bool) -> Iterator[str]:
-    """Of a `suspect` with this `score` of its own in so many held-out `rows`."""
-    if score >= _RESTATES[regression] and rows >= LEAST_LEAK_ROWS:
+    """Say so if a `suspect` column alone has a `score`, in so many held-out `rows`, that is too good to be true."""
+    leak_score = _LEAK_SCORE_OF_QUANTITY if regression else _LEAK_SCORE_OF_CLASSES
+    if score >= leak_score and rows >= LEAST_LEAK_ROWS:
         yield (
             f"{suspect} explains {score:.0%} of the target in held-out rows. "
             "If it restates the target, or is known only afterwards, it is a leak: drop it."

@@ -1,6 +1,7 @@
 """The held-out score of boosted trees on a subset of the columns, which may differ from fold to fold."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from thesis.tools.core.booster import Booster
 from thesis.tools.core.budget import Budget
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.fold import Fold, sums_by
+from thesis.tools.core.numerics import TINY
 from thesis.tools.core.splits import Split
 from thesis.tools.core.terms import Term
 
@@ -20,15 +22,19 @@ _STEEPEST = 2.0  # the most that calibration may stretch the predictions of a mo
 
 
 class SubsetScorer(Protocol):
-    """What cross-validates subsets: `BoostedCV`, or `UserCV`. Each result has a `score`."""
+    """What cross-validates subsets: `BoostedCV`, or the scorer of a user's model. Each result has a `score`."""
 
-    def score(self, subsets: Sequence[list[int]], terms: Sequence[Term] = ()) -> Any: ...
+    def score(self, subsets: Sequence[list[int]], terms: Sequence[Term] = ()) -> Any:
+        """The result of fitting each fold on its own subset of the columns."""
 
-    def standard_error(self, result: Any, other: Any = None) -> float: ...
+    def standard_error(self, result: Any, other: Any = None) -> float:
+        """The standard error of a result's score, or of its difference from another's."""
 
-    def tolerance(self, score: float) -> float: ...
+    def tolerance(self, score: float) -> float:
+        """How much of this score may be given up for a smaller subset."""
 
-    def shown(self, result: Any) -> tuple[float, float]: ...
+    def shown(self, result: Any) -> tuple[float, float]:
+        """The score and its standard error, as the user is told them."""
 
 
 class CVResult(NamedTuple):
@@ -44,23 +50,28 @@ class CVResult(NamedTuple):
 
 def best_slope(change: np.ndarray, truth: np.ndarray, weight: np.ndarray) -> float:
     """The factor by which a predicted `change` from the mean best fits the true one. Both are (n, outputs)."""
-    slope = (weight @ (change * truth)).sum() / max((weight @ change**2).sum(), 1e-300)
-    return float(np.clip(slope, 0, _STEEPEST))
+    covariance = (weight @ (change * truth)).sum()
+    variance = (weight @ change**2).sum()
+    return float(np.clip(covariance / max(variance, TINY), 0, _STEEPEST))
 
 
 class BoostedCV:
     """Cross-validates boosted trees, which may always use the `included` columns."""
 
     def __init__(self, dataset: Dataset, splits: list[Split], budget: Budget, included: Sequence[int] = ()) -> None:
-        self.dataset, self.budget, self.included = dataset, budget, list(included)
-        self.folds = [Fold(dataset, *split) for split in splits]
+        self.dataset = dataset
+        self.budget = budget
+        self.included = list(included)
+        self.folds = [Fold(dataset, train, test) for train, test in splits]
+        # These are of the held-out rows, fold after fold. A row's mean is that of its fold's training rows.
         self.rows = np.concatenate([fold.test for fold in self.folds])
         self.means = np.concatenate([np.tile(fold.mean, (len(fold.test), 1)) for fold in self.folds])
         self.outputs = dataset.outputs[self.rows]
         self.weight = dataset.weight[self.rows].astype(float)
-        self.contrasts = (self.outputs - self.means) * self.weight[:, None]
-        self.variance = max((self.contrasts * (self.outputs - self.means)).sum(), 1e-300)
-        self._known: dict[tuple[object, ...], CVResult] = {}
+        deviations = self.outputs - self.means
+        self.contrasts = deviations * self.weight[:, None]
+        self.variance = max((self.contrasts * deviations).sum(), TINY)
+        self._results: dict[tuple[object, ...], CVResult] = {}
 
     def calibrated(self, predictions: np.ndarray) -> CVResult:
         """Shrink or stretch held-out predictions by the one factor that fits best: noise then scores 0, not less."""
@@ -69,61 +80,87 @@ class BoostedCV:
         predictions = self.means + slope * change
         if not self.dataset.regression:
             predictions = predictions.clip(0, 1)
-        losses = self.weight * ((self.outputs - predictions) ** 2).sum(axis=1) / self.variance
-        return CVResult(float(1 - losses.sum()), losses, predictions, slope)
+        squared_errors = ((self.outputs - predictions) ** 2).sum(axis=1)
+        losses = self.weight * squared_errors / self.variance
+        return CVResult(score=float(1 - losses.sum()), losses=losses, predictions=predictions, slope=slope)
 
     def score(self, subsets: Sequence[list[int]], terms: Sequence[Term] = ()) -> CVResult:
         """Fit each fold on its own subset of the columns. Empty subsets predict the training rows' mean."""
         if not subsets[0]:
             return self.calibrated(self.means)
         subsets = [sorted(subset) for subset in subsets]
-        key = (*map(tuple, subsets), tuple(term.columns for term in terms))
-        if key in self._known:
-            return self._known[key]
-        boosters = [Booster(*own, terms, self.included) for own in zip(self.folds, subsets, strict=True)]
+        key = tuple(map(tuple, subsets)), tuple(term.columns for term in terms)
+        if key not in self._results:
+            self._results[key] = self._fit(subsets, terms)
+        return self._results[key]
+
+    def _fit(self, subsets: Sequence[list[int]], terms: Sequence[Term]) -> CVResult:
+        """Grow every fold's trees, stage by stage, for as long as the held-out score rises. The best stage counts."""
+        boosters = []
+        for fold, subset in zip(self.folds, subsets, strict=True):
+            boosters.append(Booster(fold, subset, terms, always=self.included))
+
         results: list[CVResult] = []
-        for count in STAGES:
-            predictions = self.budget.map(Booster.grow, boosters, [count] * len(boosters))
-            results.append(self.calibrated(np.concatenate(list(predictions)))._replace(stages=len(results) + 1))
-            if self.budget.is_overdue() or (results[:-1] and results[-1].score - results[-2].score < _LEAST_PROGRESS):
+        for stage, n_trees in enumerate(STAGES, 1):
+            predictions = list(self.budget.map(Booster.grow, boosters, repeat(n_trees)))
+            result = self.calibrated(np.concatenate(predictions))
+            has_stalled = stage > 1 and result.score - results[-1].score < _LEAST_PROGRESS
+            results.append(result._replace(stages=stage))
+            if self.budget.is_overdue() or has_stalled:
                 break
         best = max(results, key=lambda result: result.score)
-        self._known[key] = best._replace(gains=[booster.gains for booster in boosters])
-        return self._known[key]
+        return best._replace(gains=[booster.gains for booster in boosters])
 
     def score_columns(self, columns: Sequence[int], terms: Sequence[Term] = ()) -> CVResult:
-        """The same columns in every fold."""
+        """Fit every fold on the same columns."""
         return self.score([list(columns)] * len(self.folds), terms)
 
     def residuals(self, result: CVResult) -> np.ndarray:
-        """(n, outputs) what a model left unexplained when each row was held out; 0 for a row that never was."""
+        """What a model left unexplained when each row was held out, of shape (n, outputs); 0 if a row never was."""
         n = len(self.dataset.target)
-        times = np.maximum(np.bincount(self.rows, minlength=n), 1)
-        return sums_by(self.rows, self.outputs - result.predictions, n) / times[:, None]
+        totals = sums_by(self.rows, self.outputs - result.predictions, n)
+        times_held_out = np.bincount(self.rows, minlength=n)
+        return totals / np.maximum(times_held_out, 1)[:, None]
 
     def p_value(self, predictions: np.ndarray) -> float:
         """The chance that noise would give held-out predictions as good as these."""
         return significance.p_value(self.dataset, predictions - self.means, self.contrasts, self.rows)
 
     def tolerance(self, score: float) -> float:
-        """The loss that is not worth having. An AUC rises as the root of the score, and loses about 0.003 by this."""
-        return (_TOLERANCE / 2 if self.dataset.regression else _TOLERANCE) * np.sqrt(max(score, _TOLERANCE))
+        """How much of this score may be given up for a smaller subset.
+
+        An AUC rises as the root of the score, so at any score this costs it about 0.003.
+        """
+        of_perfect_score = _TOLERANCE / 2 if self.dataset.regression else _TOLERANCE
+        return of_perfect_score * np.sqrt(max(score, _TOLERANCE))
 
     def shown(self, result: CVResult) -> tuple[float, float]:
         """The score and its standard error on the user's own target, which is neither reweighted nor clipped."""
-        dataset, weight = self.dataset, self.dataset.given_weight[self.rows]
-        truth = dataset.target[self.rows, None] if dataset.regression else self.outputs
-        truth, change = (x - np.average(x, 0, weight) for x in (truth, dataset.on_own_scale(result.predictions)))
-        truth, change = np.array([truth, change]) / max(np.abs(truth).max(), 1e-300)  # so that no square overflows
-        left = truth - best_slope(change, truth, weight) * change
-        losses, baseline = weight * (np.array([left, truth]) ** 2).sum(axis=2) / ((weight @ truth**2).sum() + 1e-300)
-        return float(1 - losses.sum()), self._error(losses, baseline)
+        dataset = self.dataset
+        weight = dataset.given_weight[self.rows]
+        target = dataset.target[self.rows, None] if dataset.regression else self.outputs
+        predictions = dataset.on_own_scale(result.predictions)
+        truth = target - np.average(target, axis=0, weights=weight)
+        change = predictions - np.average(predictions, axis=0, weights=weight)
+        unit = max(np.abs(truth).max(), TINY)  # so that no square overflows
+        truth, change = np.array([truth, change]) / unit
+
+        errors = truth - best_slope(change, truth, weight) * change
+        variance = (weight @ truth**2).sum() + TINY
+        losses = weight * (errors**2).sum(axis=1) / variance
+        baseline = weight * (truth**2).sum(axis=1) / variance
+        return float(1 - losses.sum()), self._error_of_sum(losses, baseline)
 
     def standard_error(self, result: CVResult, other: CVResult | None = None) -> float:
-        """Of a score, or of the difference between two. Both were measured on the same rows."""
-        return self._error(result.losses - (other.losses if other else 0), self.score_columns([]).losses)
+        """The standard error of a score, or of the difference between two that were measured on the same rows."""
+        losses = result.losses if other is None else result.losses - other.losses
+        return self._error_of_sum(losses, baseline=self.score_columns([]).losses)
 
-    def _error(self, losses: np.ndarray, baseline: np.ndarray) -> float:
-        """Of the sum of `losses`, which are shares of the sum of the `baseline`'s."""
-        centred = (losses - losses.sum() * baseline)[:, None]
-        return float(np.sqrt((centred**2).sum() * self.dataset.inflation(centred, self.rows)))
+    def _error_of_sum(self, losses: np.ndarray, baseline: np.ndarray) -> float:
+        """The standard error of the sum of `losses`, by the delta method.
+
+        That sum is a ratio: each loss is a share of what predicting the mean loses in all, row by row in `baseline`.
+        """
+        influence = (losses - losses.sum() * baseline)[:, None]
+        variance = (influence**2).sum() * self.dataset.inflation(influence, self.rows)
+        return float(np.sqrt(variance))

@@ -9,53 +9,77 @@ import numpy as np
 from scipy import special
 
 from thesis.tools.core.dataset import Dataset
+from thesis.tools.core.numerics import NEGLIGIBLE, TINY
 
 LEVEL = 0.005  # of each test against chance. A fit makes about six, and must stay well under 5% in all
 _FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
 _WORTH_A_LOOK = np.log(0.05)  # dependent rows can only raise a p-value, so larger ones are left as they are
+_LEAST_VARIANCE = 1e-12  # added to a variance, so that a guess that is always 0 gets a z-score of 0
+_LEAST_EIGENVALUE = 1e-6  # of a correlation matrix; in a direction with less, some vectors only repeat the others
+_SUBNORMAL = 1e-320  # keeps a logarithm finite, and changes no probability above TINY
 
 
-def squares(sums: np.ndarray, own_variance: np.ndarray, if_independent: np.ndarray) -> np.ndarray:
-    """Each sum's squared z-score."""
-    return sums**2 / (np.maximum(own_variance, if_independent) + 1e-12)
+def squares(sums: np.ndarray, observed_variance: np.ndarray, if_independent: np.ndarray) -> np.ndarray:
+    """Each sum's squared z-score, by the larger of the two estimates of its variance."""
+    return sums**2 / (np.maximum(observed_variance, if_independent) + _LEAST_VARIANCE)
 
 
 def log_tail(statistic: np.ndarray | float, degrees: np.ndarray | int) -> np.ndarray:
-    """The logarithm of chi-square's upper tail. Where that underflows, Chernoff's bound."""
-    statistic, degrees = np.maximum(statistic, 1e-9), np.maximum(degrees, 1)
-    tail, bound = special.chdtrc(degrees, statistic), (degrees - statistic + degrees * np.log(statistic / degrees)) / 2
-    return np.where(tail > 1e-300, np.log(tail + 1e-320), bound)
+    """The logarithm of chi-square's upper tail. Where that underflows, it is Chernoff's bound."""
+    statistic = np.maximum(statistic, NEGLIGIBLE)
+    degrees = np.maximum(degrees, 1)
+    tail = special.chdtrc(degrees, statistic)
+    log_bound = (degrees - statistic + degrees * np.log(statistic / degrees)) / 2
+    return np.where(tail > TINY, np.log(tail + _SUBNORMAL), log_bound)
 
 
-def whitened(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The lines of x (..., lines, n) made uncorrelated with the least change, and each one's squared length.
+def whitened(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some `vectors` (..., k, n) made uncorrelated with the least change, and each one's squared length (..., k).
 
-    The lengths add up to the rank. A rare class stays in a line of its own, where its variance is well estimated.
+    They are multiplied by the inverse square root of their correlation matrix. The squared lengths add up to its rank.
+    A rare class stays in a vector of its own, where its variance is well estimated.
     """
-    gram = x @ x.swapaxes(-1, -2)
-    scale = 1 / np.sqrt(np.einsum("...aa->...a", gram) + 1e-12)
-    values, axes = np.linalg.eigh(gram * scale[..., None] * scale[..., None, :])
-    kept = values > 1e-6
-    root = axes * (kept / np.sqrt(np.maximum(values, 1e-6)))[..., None, :] @ axes.swapaxes(-1, -2)
-    return root * scale[..., None, :] @ x, (axes**2 * kept[..., None, :]).sum(axis=-1)
+    gram = vectors @ vectors.swapaxes(-1, -2)
+    scale = 1 / np.sqrt(np.einsum("...aa->...a", gram) + _LEAST_VARIANCE)
+    correlations = gram * scale[..., None] * scale[..., None, :]
+    eigenvalues, axes = np.linalg.eigh(correlations)
+    kept = eigenvalues > _LEAST_EIGENVALUE
+    stretch = kept / np.sqrt(np.maximum(eigenvalues, _LEAST_EIGENVALUE))
+    inverse_root = (axes * stretch[..., None, :]) @ axes.swapaxes(-1, -2)
+    white = (inverse_root * scale[..., None, :]) @ vectors
+    squared_lengths = (axes**2 * kept[..., None, :]).sum(axis=-1)
+    return white, squared_lengths
 
 
 def log_p_values(dataset: Dataset, guesses: np.ndarray, residuals: np.ndarray, by_group: bool = True) -> np.ndarray:
-    """For each candidate's centred `guesses` (candidates, any, n), against weighted `residuals` (n, outputs)."""
-    (guesses, lengths), (truth, shares), n = whitened(guesses), whitened(residuals.T), len(residuals)
-    own = guesses**2 @ truth.T**2 / (lengths[..., None] * shares + 1e-12)
-    statistic = squares(guesses @ truth.T, own, np.array(1 / n)).sum(axis=(1, 2))
-    degrees = np.rint(lengths.sum(axis=1) * shares.sum())
+    """Test each candidate's centred `guesses` (candidates, k, n) against the weighted `residuals` (n, outputs).
+
+    Once both are whitened, a candidate's k x outputs squared z-scores add up to a chi-square statistic.
+    """
+    n = len(residuals)
+    guesses, guess_lengths = whitened(guesses)
+    truth, truth_lengths = whitened(residuals.T)
+    sums = guesses @ truth.T
+    pair_lengths = guess_lengths[..., None] * truth_lengths
+    observed_variance = guesses**2 @ truth.T**2 / (pair_lengths + _LEAST_VARIANCE)
+    statistic = squares(sums, observed_variance, if_independent=np.array(1 / n)).sum(axis=(1, 2))
+    degrees = np.rint(guess_lengths.sum(axis=1) * truth_lengths.sum())
+
     if dataset.groups is not None or dataset.ordered:
-        for k in np.flatnonzero(log_tail(statistic, degrees) < _WORTH_A_LOOK):
-            products = (guesses[k].T[:, :, None] * truth.T[:, None]).reshape(n, -1)
-            statistic[k] /= dataset.inflation(products, np.arange(n), by_group)
+        for candidate in np.flatnonzero(log_tail(statistic, degrees) < _WORTH_A_LOOK):
+            products = guesses[candidate].T[:, :, None] * truth.T[:, None]  # (n, k, outputs)
+            statistic[candidate] /= dataset.inflation(products.reshape(n, -1), np.arange(n), by_group)
     return log_tail(statistic, degrees)
 
 
 def p_value(dataset: Dataset, guess: np.ndarray, truth: np.ndarray, rows: np.ndarray) -> float:
-    """One-sided, for cross-validated predictions. `guess` and `truth` are centred, with a line for each of `rows`."""
+    """The one-sided test of cross-validated predictions. `guess` and `truth` are centred, of shape (rows, outputs)."""
     products = (guess * truth).sum(axis=1, keepdims=True)
-    if_independent = (np.einsum("ia,ib->ab", guess, guess) * np.einsum("ia,ib->ab", truth, truth)).sum() / len(rows)
-    square = squares(products.sum(), (products**2).sum() * dataset.inflation(products, rows), if_independent)
-    return float(special.ndtr(-np.sign(products.sum()) * np.sqrt(square / _FOLD_OVERLAP)))
+    total = products.sum()
+    observed_variance = (products**2).sum() * dataset.inflation(products, rows)
+    guess_gram = np.einsum("ia,ib->ab", guess, guess)
+    truth_gram = np.einsum("ia,ib->ab", truth, truth)
+    if_independent = (guess_gram * truth_gram).sum() / len(rows)
+    square = squares(total, observed_variance, if_independent)
+    z_score = np.sign(total) * np.sqrt(square / _FOLD_OVERLAP)
+    return float(special.ndtr(-z_score))

@@ -7,69 +7,94 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
 
+from thesis.common.checks import check_count
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.inputs import Inputs
+from thesis.tools.core.target import is_numeric
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
 
-_FEW_ROWS = 1000  # below this, six folds train on more of the rows than four. Even numbers share out well over cores
+_FOLDS = 4  # even numbers share out well over cores
+_FOLDS_OF_FEW_ROWS = 6  # each of which trains on more of the rows
+_FEW_ROWS = 1000
 _STRATA = 10  # of a numeric target
 _BLOCKS = 10  # into which a series is cut, so that neighbouring rows stay in one half
+_ABSENT = -1  # the place of a user's row that the data set does not hold
 
 
 def stratified_group_folds(target: np.ndarray, groups: np.ndarray | None, count: int, seed: int = 0) -> list[Split]:
     """`count` folds that keep each group whole, and share out the classes, or the target's deciles, evenly.
 
-    `target` holds floats for regression, and otherwise class numbers. `groups` are numbered from 0.
+    `target` holds floats for regression, and otherwise class numbers. `groups` are numbered from 0. They are sorted by
+    their mean stratum, with ties in random order, and then dealt to the folds in turn.
     """
     n = len(target)
-    unit = np.arange(n) if groups is None else groups
-    stratum = rankdata(target) * _STRATA // (n + 1) if target.dtype.kind == "f" else target
-    mean = np.bincount(unit, stratum) / np.bincount(unit)
-    order = np.lexsort((np.random.default_rng(seed).random(len(mean)), mean))
-    fold = (np.argsort(order) % count)[unit]
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(min(count, len(mean)))]
+    if groups is None:
+        groups = np.arange(n)
+    stratum = rankdata(target) * _STRATA // (n + 1) if is_numeric(target) else target
+    mean_stratum = np.bincount(groups, stratum) / np.bincount(groups)
+    n_groups = len(mean_stratum)
+    tie_breaker = np.random.default_rng(seed).random(n_groups)
+    order = np.lexsort((tie_breaker, mean_stratum))
+    fold_of_group = np.argsort(order) % count
+    fold = fold_of_group[groups]
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(min(count, n_groups))]
 
 
 def forward_folds(times: np.ndarray, target: np.ndarray, count: int) -> list[Split]:
     """Up to `count` periods of about equal size, each tested after training on all before it. Ties stay together."""
-    period = (rankdata(times, "min") - 1) * (count + 1) // len(times)
-    splits = [(np.flatnonzero(period < k), np.flatnonzero(period == k)) for k in np.unique(period)[1:]]
-    if not (splits := [split for split in splits if np.ptp(target[split[0]])]):
+    earlier_rows = rankdata(times, "min") - 1
+    period = earlier_rows * (count + 1) // len(times)
+    splits = []
+    for tested in np.unique(period)[1:]:
+        train = np.flatnonzero(period < tested)
+        if np.ptp(target[train]):  # a constant target teaches nothing
+            splits.append((train, np.flatnonzero(period == tested)))
+    if not splits:
         raise ValueError("In order of time, no rows have earlier ones with more than one value of the target.")
     return splits
 
 
 def default_folds(dataset: Dataset, rows: np.ndarray) -> list[Split]:
-    """Of some of the data set's rows."""
-    groups = None if dataset.groups is None else np.unique(dataset.groups[rows], return_inverse=True)[1]
-    splits = stratified_group_folds(dataset.target[rows], groups, 6 if len(rows) < _FEW_ROWS else 4)
+    """The folds of some of the data set's rows, when the user asks for no others."""
+    groups = None
+    if dataset.groups is not None:
+        _, groups = np.unique(dataset.groups[rows], return_inverse=True)
+    count = _FOLDS_OF_FEW_ROWS if len(rows) < _FEW_ROWS else _FOLDS
+    splits = stratified_group_folds(dataset.target[rows], groups, count)
     return [(rows[train], rows[test]) for train, test in splits]
 
 
 def half_samples(dataset: Dataset, pairs: int, seed: int) -> list[np.ndarray]:
     """Pairs of halves that share no row, as rows of the user's table in the user's order."""
+    n = len(dataset.source)
     groups = dataset.groups
     if groups is None and dataset.ordered:
-        groups = np.argsort(np.argsort(dataset.source)) * _BLOCKS // len(dataset.source)
-    target = dataset.target if groups is None or not dataset.regression else np.zeros(len(dataset.target))
-    splits = (split for k in range(pairs) for split in stratified_group_folds(target, groups, 2, seed + k + 1))
-    return [np.sort(dataset.source[half]) for half, _ in splits]
+        place_in_series = np.argsort(np.argsort(dataset.source))
+        groups = place_in_series * _BLOCKS // n
+    target = dataset.target
+    if groups is not None and dataset.regression:
+        target = np.zeros(n)  # groups' means seldom tie, so dealing by them would give the same halves every time
+
+    halves = []
+    for pair in range(pairs):
+        for half, _ in stratified_group_folds(target, groups, 2, seed + pair + 1):
+            halves.append(np.sort(dataset.source[half]))
+    return halves
 
 
-def make_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
-    """The default folds, or those of the user's `cv`, which splits the user's own table, target and groups."""
-    if cv is None:
-        return default_folds(dataset, np.arange(len(dataset.rows)))
-    if isinstance(cv, Integral):
-        if int(cv) < 2:
-            raise ValueError(f"cv must be at least 2 folds, not {cv}.")
-        return stratified_group_folds(dataset.target, dataset.groups, int(cv))
-    place = np.full(inputs.table.shape[0], -1)
+def _users_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
+    """Let the user's splitter split the user's own table, target and groups, and find those rows in the data set."""
+    place = np.full(inputs.table.shape[0], _ABSENT)
     place[dataset.source] = np.arange(len(dataset.source))
+
+    def in_dataset(users_rows: np.ndarray) -> np.ndarray:
+        rows = place[users_rows]
+        return np.unique(rows[rows != _ABSENT])
+
     splits = []
-    for parts in check_cv(cv).split(inputs.table, inputs.y, inputs.groups):
-        train, test = (np.unique(place[part][place[part] >= 0]) for part in parts)
+    for users_train, users_test in check_cv(cv).split(inputs.table, inputs.y, inputs.groups):
+        train, test = in_dataset(users_train), in_dataset(users_test)
         if len(np.intersect1d(train, test)):
             raise ValueError("cv gave a split whose test rows are also training rows.")
         if len(train) and len(test):
@@ -77,3 +102,13 @@ def make_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
     if not splits:
         raise ValueError("cv gave no split with both training rows and test rows.")
     return splits
+
+
+def make_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
+    """The splits that the user's `cv` asks for. It is None, a number of folds, a splitter or a list of splits."""
+    if cv is None:
+        return default_folds(dataset, np.arange(len(dataset.rows)))
+    if isinstance(cv, Integral):
+        count = check_count(cv, "cv", least=2)
+        return stratified_group_folds(dataset.target, dataset.groups, count)
+    return _users_splits(dataset, cv, inputs)

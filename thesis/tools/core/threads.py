@@ -15,30 +15,37 @@ ParallelMap = Callable[..., Iterator[Any]]  # the built-in `map`, or a thread po
 
 @cache
 def _libraries() -> ThreadpoolController:
-    """Finding them takes longer than a small fit."""
+    """The loaded libraries that have threads. Finding them takes longer than a small fit, so it is done once."""
     return ThreadpoolController()
 
 
 def one_thread(library: str) -> AbstractContextManager[object]:
-    """For "blas", in the whole process; for "openmp", in the calling thread."""
+    """Limit a library to one thread: "blas" in the whole process, or "openmp" in the calling thread."""
     return _libraries().select(user_api=library).limit(limits=1)
 
 
 class _QuietBlas:
-    """BLAS on one thread, from the first of some overlapping fits to the last. Its own threads would only spin."""
+    """Keeps BLAS on one thread during a fit, where more of its threads would only spin.
 
-    lock, limit, fits = threading.Lock(), ExitStack(), 0
+    The limit holds for the whole process, and fits may overlap. So the first to begin sets it, and the last to end
+    lifts it.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.limit = ExitStack()
+        self.running_fits = 0
 
     def __enter__(self) -> None:
         with self.lock:
-            if not self.fits:
+            if not self.running_fits:
                 self.limit.enter_context(one_thread("blas"))
-            self.fits += 1
+            self.running_fits += 1
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
-            self.fits -= 1
-            if not self.fits:
+            self.running_fits -= 1
+            if not self.running_fits:
                 self.limit.close()
 
 
