@@ -1,1 +1,8 @@
-"""FUSE's tree on any reward: `hooks` runs the published steps, `consistent` is our variant, and `api` offers both."""
+"""FUSE's tree on any reward.
+
+api          `search_subsets`, the public call, which offers both searches
+hooks        the published steps, with a reward, a bandit rule or a random phase written in Python
+consistent   our variant, which is sure to find the best subset in the end
+scored       the subsets that it has scored
+gains        what it has learnt about each feature
+"""

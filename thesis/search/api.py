@@ -1,17 +1,17 @@
 """`search_subsets`: the public call, with its checks, its clock and its workers."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from itertools import takewhile
-from numbers import Integral, Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
 
+from thesis.common.checks import check_count, check_number
 from thesis.common.seeds import draw_seed
 from thesis.fuse.parameters import HEURISTICS, make_parameters
 from thesis.fuse.scoring import RewardError, checked_reward
@@ -22,6 +22,8 @@ from thesis.search.hooks import Bandit, FunctionSearch, Rollout
 
 
 class SearchResult(NamedTuple):
+    """What `search_subsets` found."""
+
     path: list[int]  # the answer. FUSE's is the most visited path; it is empty for the heuristic "random"
     ranking: np.ndarray  # all features, best first: FUSE^R's answer
     scores: np.ndarray  # g-RAVE of each feature; NaN if no scored subset held it
@@ -97,77 +99,130 @@ def search_subsets(
     >>> sorted(search_subsets(reward, 30, iterations=200, heuristic="consistent", exact=True, random_state=0).path)
     [2, 5]
     """
-    hooks = {name: hook for name, hook in (("bandit", bandit), ("rollout", rollout)) if hook is not None}
-    for name, function in {"reward": reward, **hooks}.items():
-        if not callable(function):
-            raise TypeError(f"{name} must be a function, not {function!r}.")
-    batch = constants.pop("batch", BATCH)
-    for name, value in (("n_features", n_features), ("iterations", iterations), ("batch", batch)):
-        if not isinstance(value, Integral) or int(value) < 1:
-            raise ValueError(f"{name} must be a positive whole number, not {value!r}.")
-    if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
-        raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
-    if heuristic not in (*HEURISTICS, "consistent"):
-        raise ValueError(f"heuristic must be one of {', '.join(HEURISTICS)}, consistent, not {heuristic!r}.")
-    if heuristic == "consistent":
-        useless = [*hooks, *constants]
-    else:
-        given = {"exact": exact, "resume": resume, "n_jobs": n_jobs not in (None, 1), "batch": batch != BATCH}
-        given["bandit"] = heuristic == "random" and "bandit" in hooks
-        useless = [name for name, value in given.items() if value]
-    if useless:
-        raise ValueError(f"{useless[0]} must be left out with heuristic={heuristic!r}, which has no use for it.")
+    _check_functions(reward, bandit, rollout)
+    n_features = check_count(n_features, "n_features")
+    iterations = check_count(iterations, "iterations")
+    batch = check_count(constants.pop("batch", BATCH), "batch")
+    seconds = math.inf if max_time is None else check_number(max_time, "max_time", closed="right")
+    is_given = {
+        "exact": bool(exact),
+        "resume": resume is not None,
+        "n_jobs": n_jobs not in (None, 1),
+        "batch": batch != BATCH,
+        "bandit": bandit is not None,
+        "rollout": rollout is not None,
+    }
+    _check_heuristic(heuristic, is_given, constants)
     if resume is not None and not (isinstance(resume, SearchResult) and len(resume.ranking) == n_features):
         raise ValueError(f"resume must be the result of a search of the same {n_features} features.")
 
     def sorted_reward(subset: list[int]) -> float:
         return reward(np.array(sorted(subset)))
 
-    deadline, seed = time.perf_counter() + (max_time or np.inf), draw_seed(random_state)
+    deadline = time.perf_counter() + seconds
+    seed = draw_seed(random_state)
     search: Search
     if heuristic == "consistent":
-        search = ConsistentSearch(int(n_features), seed, exact, int(batch))
+        search = ConsistentSearch(n_features, seed, exact, batch)
         if resume is not None:
             search.replay(resume.tree)
-        steps = _rounds(search, sorted_reward, search.iterations + iterations, deadline, n_jobs)
+        until = search.iterations + iterations
+        steps = _run_rounds(search, sorted_reward, until, deadline, n_jobs)
     else:
         parameters = make_parameters(heuristic, **constants)  # type: ignore[arg-type]
-        search = FunctionSearch(sorted_reward, int(n_features), parameters, seed, bandit=bandit, rollout=rollout)
-        steps = _chunks(search, iterations, deadline)
-    with tqdm(
-        desc="search", initial=search.iterations, total=search.iterations + iterations, disable=not verbose
-    ) as bar:
+        search = FunctionSearch(sorted_reward, n_features, parameters, seed, bandit=bandit, rollout=rollout)
+        until = iterations
+        steps = _run_chunks(search, until, deadline)
+
+    with tqdm(desc="search", initial=search.iterations, total=until, disable=not verbose) as bar:
         try:
             for _ in steps:
                 bar.update(search.iterations - bar.n)
         except (RewardError, KeyboardInterrupt) as error:
-            error.result = SearchResult(search.path, search.ranking, search.scores, search.tree)  # type: ignore[union-attr]
+            error.result = _result_of(search)  # type: ignore[union-attr]
             raise
-    return SearchResult(search.path, search.ranking, search.scores, search.tree)
+    return _result_of(search)
 
 
-def _chunks(search: Search, until: int, deadline: float) -> Iterator[None]:
-    while search.iterations < until and (not search.iterations or time.perf_counter() < deadline):
+def _result_of(search: Search) -> SearchResult:
+    return SearchResult(path=search.path, ranking=search.ranking, scores=search.scores, tree=search.tree)
+
+
+def _check_functions(reward: Any, bandit: Any, rollout: Any) -> None:
+    if not callable(reward):
+        raise TypeError(f"reward must be a function, not {reward!r}.")
+    for name, hook in (("bandit", bandit), ("rollout", rollout)):
+        if hook is not None and not callable(hook):
+            raise TypeError(f"{name} must be a function, not {hook!r}.")
+
+
+def _check_heuristic(heuristic: str, is_given: dict[str, bool], constants: dict[str, float]) -> None:
+    """Refuse an unknown heuristic, and any argument that was given though the heuristic would ignore it."""
+    if heuristic not in (*HEURISTICS, "consistent"):
+        raise ValueError(f"heuristic must be one of {', '.join(HEURISTICS)}, consistent, not {heuristic!r}.")
+    if heuristic == "consistent":
+        ignored = [name for name in ("bandit", "rollout") if is_given[name]]
+        ignored += constants
+    else:
+        ignored = [name for name in ("exact", "resume", "n_jobs", "batch") if is_given[name]]
+        if heuristic == "random" and is_given["bandit"]:
+            ignored.append("bandit")
+    if ignored:
+        raise ValueError(f"{ignored[0]} must be left out with heuristic={heuristic!r}, which has no use for it.")
+
+
+def _may_go_on(n_scored: int, deadline: float) -> bool:
+    """Whether there is time for another call of the reward. The first is always made, so that there is an answer."""
+    return n_scored == 0 or time.perf_counter() < deadline
+
+
+def _run_chunks(search: Search, until: int, deadline: float) -> Iterator[None]:
+    """Run a published search, and yield after each short chunk of iterations."""
+    while search.iterations < until and _may_go_on(search.iterations, deadline):
         search.step(until)
         yield
 
 
-def _rounds(
+def _run_rounds(
     search: ConsistentSearch, reward: Callable[[list[int]], float], until: int, deadline: float, n_jobs: int | None
 ) -> Iterator[None]:
-    """Score round after round. One that is cut short, by the clock or by an error, keeps the rewards that it has."""
-    rewards, score = list[float](), partial(checked_reward, reward)
-
-    def in_time(_: object) -> bool:
-        return not (rewards or search.iterations) or time.perf_counter() < deadline
-
+    """Run the consistent search, and yield after each round."""
+    score = partial(checked_reward, reward)
     with ExitStack() as stack:
-        spread = effective_n_jobs(n_jobs) > 1 and stack.enter_context(Parallel(n_jobs, return_as="generator"))
-        while in_time(None) and (waiting := search.waiting[: until - search.iterations]):
-            subsets = (subset.tolist() for subset in takewhile(in_time, waiting))
-            try:
-                rewards += spread(map(delayed(score), subsets)) if spread else map(score, subsets)
-            finally:
-                search.tell(rewards)
-                rewards = []
+        workers = None
+        if effective_n_jobs(n_jobs) > 1:
+            workers = stack.enter_context(Parallel(n_jobs, return_as="generator"))
+        while _may_go_on(search.iterations, deadline):
+            subsets = search.waiting[: until - search.iterations]
+            if not subsets:
+                return
+            _score_round(search, subsets, score, deadline, workers)
             yield
+
+
+def _score_round(
+    search: ConsistentSearch,
+    subsets: list[np.ndarray],
+    score: Callable[[list[int]], float],
+    deadline: float,
+    workers: Parallel | None,
+) -> None:
+    """Score some subsets and tell the search. If the clock or an error cuts this short, the rewards so far are kept."""
+    rewards: list[float] = []
+    scored_before = search.iterations
+
+    def while_there_is_time() -> Iterator[list[int]]:
+        for subset in subsets:
+            if not _may_go_on(scored_before + len(rewards), deadline):
+                return
+            yield subset.tolist()
+
+    try:
+        if workers is None:
+            results = map(score, while_there_is_time())
+        else:
+            results = workers(map(delayed(score), while_there_is_time()))
+        for value in results:  # one at a time, since the clock and `finally` both read this list
+            rewards.append(value)
+    finally:
+        search.tell(rewards)

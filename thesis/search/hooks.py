@@ -13,8 +13,17 @@ from thesis.fuse.search import Search
 from thesis.fuse.steps import State, add_feature, descend, finish_at_random, update
 from thesis.fuse.tree import NONE, ROOT, has_room
 
-Bandit = Callable[[np.ndarray, np.ndarray, np.ndarray, int], ArrayLike]
-Rollout = Callable[[np.ndarray, np.ndarray, np.random.Generator], ArrayLike]
+Bandit = Callable[[np.ndarray, np.ndarray, np.ndarray, int], ArrayLike]  # mean, variance, trials, visits -> scores
+Rollout = Callable[[np.ndarray, np.ndarray, np.random.Generator], ArrayLike]  # subset, g-RAVE, generator -> subset
+
+
+def _checked_subset(returned: ArrayLike, n_features: int) -> np.ndarray:
+    """What a rollout returned, as sorted and distinct indices."""
+    subset = np.unique(list(returned) if isinstance(returned, set | frozenset) else returned)
+    holds_indices = subset.dtype.kind in "iu" and len(subset) > 0
+    if not holds_indices or subset[0] < 0 or subset[-1] >= n_features:
+        raise ValueError(f"rollout must return indices from 0 to {n_features - 1}, not {returned!r}.")
+    return subset
 
 
 class FunctionSearch(Search):
@@ -31,59 +40,82 @@ class FunctionSearch(Search):
         rollout: Rollout | None = None,
     ) -> None:
         super().__init__(n_features, parameters, seed, cache)
-        self.reward, self.bandit, self.rollout, self.generator = reward, bandit, rollout, np.random.default_rng(seed)
+        self.reward = reward
+        self.bandit = bandit
+        self.rollout = rollout
+        self.generator = np.random.default_rng(seed)  # for the rollout
 
     def _iterate(self, state: State, count: int) -> int:
         for done in range(count):
             if not has_room(state.tree, self.n_features):
                 return done
-            size, length, stopped = (
-                self._descend(state, self.bandit) if self.bandit else descend(state, self.parameters, 0)
-            )
-            if not stopped and self.rollout:
-                size = self._finish(state, size, self.rollout)
-            elif not stopped:
-                size = finish_at_random(state.episode, self.parameters, size, state.rng)
-            update(state, size, length, checked_reward(self.reward, state.episode.subset[:size].tolist()))
+            if self.bandit is None:
+                size, length, stopped = descend(state, self.parameters, 0)
+            else:
+                size, length, stopped = self._descend(state, self.bandit)
+            if not stopped:
+                if self.rollout is None:
+                    size = finish_at_random(state.episode, self.parameters, size, state.rng)
+                else:
+                    size = self._roll_out(state, size, self.rollout)
+            value = checked_reward(self.reward, state.episode.subset[:size].tolist())
+            update(state, size, length, value)
         return count
 
     def _descend(self, state: State, bandit: Bandit) -> tuple[int, int, bool]:
-        """`steps.descend`. The heuristic still says when an arm is opened, and otherwise `bandit` chooses."""
-        tree, g_rave, l_rave, episode, rng = state
-        node, size = ROOT, 0
+        """`steps.descend`, with the user's bandit rule."""
+        tree, episode = state.tree, state.episode
+        node = ROOT
+        size = 0
         while node == ROOT or tree.visits[node]:
-            arm = choose_arm(tree, g_rave, l_rave, self.parameters, node, episode.subset[:size], rng, episode.scores)
-            if tree.trials[arm]:
-                start, scores = tree.arm_start[node], self._arm_scores(state, node, size, bandit)
-                arm = arm if scores[arm - start] == scores.max() else start + scores.argmax()  # ties stay random
+            arm = self._choose_arm(state, node, size, bandit)
             episode.nodes[size], episode.arms[size] = node, arm
             if tree.child[arm] == NONE:
                 return size, size + 1, True
-            size, node = add_feature(episode, size, tree.action[arm]), int(tree.child[arm])
+            size = add_feature(episode, size, tree.action[arm])
+            node = int(tree.child[arm])
         episode.nodes[size], episode.arms[size] = node, NONE
         return size, size + 1, False
 
+    def _choose_arm(self, state: State, node: int, size: int, bandit: Bandit) -> int:
+        """The heuristic still says when an arm is opened. Otherwise `bandit` chooses among the opened ones."""
+        tree, episode = state.tree, state.episode
+        subset = episode.subset[:size]
+        arm = choose_arm(tree, state.g_rave, state.l_rave, self.parameters, node, subset, state.rng, episode.scores)
+        is_new = tree.trials[arm] == 0
+        if is_new:
+            return arm
+        start = tree.arm_start[node]
+        scores = self._arm_scores(state, node, size, bandit)
+        if scores[arm - start] == scores.max():  # the heuristic's choice stands, so that its ties stay random
+            return arm
+        return start + scores.argmax()
+
     def _arm_scores(self, state: State, node: int, size: int, bandit: Bandit) -> np.ndarray:
+        """What `bandit` makes of each opened arm of a node, whose subset has this `size`."""
         tree = state.tree
         arms = slice(tree.arm_start[node], tree.arm_start[node] + tree.arm_count[node])
-        mean, variance, trials = (field[arms].astype(float) for field in (tree.mean, tree.variance, tree.trials))
+        mean = tree.mean[arms].astype(float)
+        variance = tree.variance[arms].astype(float)
+        trials = tree.trials[arms].astype(float)
         if self.parameters.heuristic == CONTINUOUS:  # which blends RAVE into the mean (slide 37)
             blend(tree, state.g_rave, state.l_rave, node, self.parameters.c_prime)
-            state.l_rave.blend[self.n_features] = stop_value(state.g_rave, size)
-            mean += self.parameters.c / (self.parameters.c + trials) * (state.l_rave.blend[tree.action[arms]] - mean)
+            rave = state.l_rave.blend
+            rave[self.n_features] = stop_value(state.g_rave, size)
+            alpha = self.parameters.c / (self.parameters.c + trials)
+            mean += alpha * (rave[tree.action[arms]] - mean)
         scores = np.asarray(bandit(mean, variance, trials, int(tree.visits[node])), float)
         if scores.shape != mean.shape or np.isnan(scores).any():
             raise ValueError(f"bandit must return a number for each of the {len(mean)} arms, not {scores}.")
         return scores
 
-    def _finish(self, state: State, size: int, rollout: Rollout) -> int:
-        """Replace the leaf's subset by the rollout's. A feature never scored has the mean of all rewards."""
+    def _roll_out(self, state: State, size: int, rollout: Rollout) -> int:
+        """Replace the leaf's subset by the rollout's, and return its size."""
         episode = state.episode
-        scores = np.where(state.g_rave.trials > 0, self.scores, mean_reward(state.g_rave))
-        given = rollout(episode.subset[:size].copy(), scores, self.generator)
-        subset = np.unique(list(given) if isinstance(given, set | frozenset) else given)
-        if subset.dtype.kind not in "iu" or not len(subset) or subset[0] < 0 or subset[-1] >= self.n_features:
-            raise ValueError(f"rollout must return indices from 0 to {self.n_features - 1}, not {given!r}.")
-        episode.member[episode.subset[:size]] = False
+        leaf = episode.subset[:size]
+        was_scored = state.g_rave.trials > 0
+        scores = np.where(was_scored, self.scores, mean_reward(state.g_rave))
+        subset = _checked_subset(rollout(leaf.copy(), scores, self.generator), self.n_features)
+        episode.member[leaf] = False
         episode.subset[: len(subset)] = subset
         return len(subset)
