@@ -15,7 +15,7 @@ _NUMBER_WITH_COMMA = r"[-+]?(\d+(\.\d{3})*,\d+|\d{1,3}(,\d{3})+(\.\d+)?)"
 _QUOTATION_OR_NUMBER = re.compile(rf'"[^"]*"|(?<!\S){_NUMBER_WITH_COMMA}(?!\S)')
 
 
-class Dialect(NamedTuple):
+class TextDialect(NamedTuple):
     separator: str
     quote: str
     padded: bool  # whether spaces before a value only line the columns up
@@ -89,9 +89,9 @@ def _spaces_are_single(sample: list[str]) -> bool:
     return len(widths) == 1 and len(filled_widths) > 1
 
 
-def find_dialect(sample: list[str], separator: str) -> Dialect:
+def find_dialect(sample: list[str], separator: str) -> TextDialect:
     """The quotation mark and the padding that go with a separator."""
     first_line = sample[0] if sample else ""
     single_quotes = separator != "'" and f"'{separator}'" in first_line
     padded = separator != " " or not _spaces_are_single(sample)
-    return Dialect(separator, quote="'" if single_quotes else '"', padded=padded)
+    return TextDialect(separator, quote="'" if single_quotes else '"', padded=padded)

@@ -9,7 +9,7 @@ from pathlib import Path
 from thesis.tables import errors
 from thesis.tables.errors import TableError, check_size, listed
 from thesis.tables.formats.decoding import count_lines, find_encoding, read_lines
-from thesis.tables.formats.dialect import Dialect, find_dialect, find_separator
+from thesis.tables.formats.dialect import TextDialect, find_dialect, find_separator
 from thesis.tables.layout.grid import Line
 from thesis.tables.layout.head import HEAD_ROWS
 from thesis.tables.request import ReadRequest
@@ -51,7 +51,7 @@ def _sample(lines: Iterable[str]) -> list[str]:
     return sample
 
 
-def _repair(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
+def _repair(lines: Iterable[str], dialect: TextDialect) -> Iterator[str]:
     r"""The lines without the liberties that a strict parser refuses: padding after a quote, and R's `\"`."""
     separator = re.escape(dialect.separator)
     padded_quote = re.compile(rf'(?<=[^"{separator}])" +(?={separator}|$)')
@@ -74,7 +74,7 @@ def _hides_a_row(row: list[str], separator: str) -> bool:
     return len(row) > 1 and hidden_separators >= len(row) - 1
 
 
-def _parse(lines: Iterable[str], dialect: Dialect, request: ReadRequest) -> Iterator[Line]:
+def _parse(lines: Iterable[str], dialect: TextDialect, request: ReadRequest) -> Iterator[Line]:
     """The rows that are not empty, each with the number of the line on which it starts."""
     reader = csv.reader(
         lines,
