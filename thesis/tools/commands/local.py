@@ -1,50 +1,61 @@
 """`thesis select --local`: regions of the rows, each with its own columns."""
 
-import argparse
-from typing import Any
+import pandas as pd
 
-from thesis.common import spreadsheet
-from thesis.common.files import write_atomically
 from thesis.common.spelling import escape_controls
 from thesis.tables.names import pattern_matches
-from thesis.tables.reader import Table, column_named
+from thesis.tables.reader import column_named
 from thesis.tools.commands.outputs import printing_warnings
+from thesis.tools.commands.select_job import SelectJob
 from thesis.tools.local.estimator import LocalSelector
-from thesis.tools.report import holdout, page, sentences
+from thesis.tools.report import sentences
 
 
-def _costs(texts: list[str], columns: list[str]) -> dict[str, float]:
-    costs: dict[str, float] = {}
+def _columns_meant(name: str, columns: list[str]) -> list[str]:
+    """The column of exactly this name, or those that match it as a pattern, or the one that differs only by case."""
+    if name not in columns:
+        matches = pattern_matches(name, columns)
+        if matches:
+            return matches
+    return [column_named(name, columns)]
+
+
+def _parse_costs(texts: list[str], columns: list[str]) -> dict[str, float]:
+    """Each column's cost, from the values of `--cost`. A later one overrules an earlier one."""
+    costs = {}
     for text in texts:
-        name, _, cost = text.rpartition("=")
+        name, _, number = text.rpartition("=")
         try:
-            value = float(cost)
+            cost = float(number)
         except ValueError as error:
             raise ValueError(f"--cost takes COLUMN=COST, such as glucose=2.5, not {text!r}.") from error
-        names = [] if name in columns else pattern_matches(name, columns)
-        costs |= dict.fromkeys(names or [column_named(name, columns)], value)
+        for column in _columns_meant(name, columns):
+            costs[column] = cost
     return costs
 
 
-def select_locally(
-    args: argparse.Namespace, source: Table, groups: Any, options: dict[str, Any], heading: dict[str, str]
-) -> None:
-    """`options` are those that the selector takes too, and `heading` is for the report."""
-    X, y, alerts, errors = source.X, source.y, list[str](), None
-    local = LocalSelector(costs=_costs(args.cost, list(X.columns)), max_cost=args.max_cost, **options)
-    if args.cv:
-        holdout.splits_for(local, X, y, groups)  # refuses what cannot be split, before the search
-    with printing_warnings(alerts):
-        local.fit(X, y, groups)
-    print(*map(escape_controls, sentences.regions(local)), sep="\n  ", flush=True)
-    if args.output:
-        table = local.regions_.explode("features").rename(columns={"features": "feature", "cost": "cost of the region"})
-        write_atomically(args.output, spreadsheet.csv_bytes(table))
+def _print_regions(local: LocalSelector) -> None:
+    lines = [escape_controls(line) for line in sentences.regions(local)]
+    print("\n  ".join(lines), flush=True)
+
+
+def _region_table(local: LocalSelector) -> pd.DataFrame:
+    """A row for each column that each region reads."""
+    table = local.regions_.explode("features")
+    return table.rename(columns={"features": "feature", "cost": "cost of the region"})
+
+
+def select_locally(job: SelectJob) -> None:
+    costs = _parse_costs(job.args.cost, list(job.X.columns))
+    local = LocalSelector(costs=costs, max_cost=job.args.max_cost, **job.selector_options())
+    job.check_folds(local)
+    with printing_warnings(job.alerts):
+        local.fit(job.X, job.y, job.groups)
+    _print_regions(local)
+    job.write_output(_region_table(local))
+
+    errors = None
     try:
-        if args.cv:
-            errors = holdout.cross_validate(local, X, y, groups)
-            print(f"\n{holdout.TITLE}", errors.to_string(index=False), sep="\n")
-    finally:
-        if args.report:
-            found = {"local": local, "errors": errors, "alerts": alerts, "reading": source.notices}
-            write_atomically(args.report, page.render(**heading, **found))
+        errors = job.cross_validate(local)
+    finally:  # the selection is complete, so it is reported even if the cross-validation is cut short
+        job.write_report(repr(job.y.name), local=local, errors=errors)

@@ -1,25 +1,24 @@
-"""`thesis select`: from a file to a subset of its columns, and the reasons to trust it or not."""
+"""`thesis select`: from a file to a subset of its columns, and the reasons to trust it or not.
+
+This declares the options and reads the file. `subset.py` does the rest, or `local.py` with `--local`.
+"""
 
 import argparse
 import shlex
 import sys
-import textwrap
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from thesis.common.spelling import escape_controls
 from thesis.tools.commands import reading
-from thesis.tools.commands.outputs import check_outputs, printing_warnings
+from thesis.tools.commands.outputs import check_outputs
 
-if TYPE_CHECKING:
-    from thesis.tables.reader import Table
-
-_WIDTH = 100  # of the sentences on the terminal
+_SUBSET_OPTIONS = ("features", "fdr", "max_features")  # which `--local` excludes
+_LOCAL_OPTIONS = ("cost", "max_cost")  # which need it
 
 
-def declare(parser: argparse.ArgumentParser) -> None:
-    reading.declare(parser)
+def _declare_outputs(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--output", type=Path, metavar="FILE.csv", help="write feature, rank, score and selected")
     add("--report", type=Path, metavar="FILE.html", help="write a self-contained report with plots")
@@ -29,6 +28,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="skip the explanation, which takes several times as long as the search",
     )
+
+
+def _declare_search(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the search").add_argument
     add(
         "--features",
@@ -52,102 +54,100 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0)
     add("--jobs", type=int, default=-1, help="threads (default: all cores)")
     add("--quiet", action="store_true", help="show no progress")
+
+
+def _declare_local_selection(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("local selection").add_argument
     add("--local", action="store_true", help="let each region of the rows read its own columns")
-    add("--cost", action="append", default=[], metavar="COLUMN=COST", help="of reading it (default: 1); repeatable")
+    add(
+        "--cost",
+        action="append",
+        default=[],
+        metavar="COLUMN=COST",
+        help="of reading it (default: 1); repeatable",
+    )
     add("--max-cost", type=float, metavar="COST", help="the most that a row may cost on average")
 
 
-def _origin(args: argparse.Namespace) -> str:
-    """The command that gives this result again, and the version."""
+def declare(parser: argparse.ArgumentParser) -> None:
+    reading.declare(parser)
+    _declare_outputs(parser)
+    _declare_search(parser)
+    _declare_local_selection(parser)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _as_words(name: str, value: Any) -> list[str]:
+    """An option as it is typed."""
+    if value is True:
+        return [_flag(name)]
+    values = value if isinstance(value, list) else [value]
+    words = []
+    for text in map(str, values):
+        if text.startswith("-"):  # standing alone, it would be taken for a flag
+            words.append(f"{_flag(name)}={text}")
+        else:
+            words += [_flag(name), text]
+    return words
+
+
+def _command_line(args: argparse.Namespace) -> str:
+    """The command that gives this result again: the seed, and every option that is not at its default."""
     parser = argparse.ArgumentParser()
     declare(parser)
+    defaults = vars(parser.parse_args(["file", "--target", ""]))
+    del defaults["file"]
     words = ["thesis", "select", str(args.file)]
-    for name, default in vars(parser.parse_args(["file", "--target", ""])).items():
-        value, flag = getattr(args, name), "--" + name.replace("_", "-")
-        if name != "file" and (value != default or name == "seed"):
-            for item in value if isinstance(value, list) else [value]:
-                words += [flag] if item is True else [f"{flag}={item}"] if str(item)[:1] == "-" else [flag, str(item)]
+    for name, default in defaults.items():
+        value = getattr(args, name)
+        if value != default or name == "seed":
+            words += _as_words(name, value)
+    return shlex.join(words)
+
+
+def _origin(args: argparse.Namespace) -> str:
+    """The last line of a report, which says how it was made."""
     try:
         version = metadata.version("fuse-thesis")
     except metadata.PackageNotFoundError:
         version = "(not installed)"
-    return f"Made by fuse-thesis {version} with seed {args.seed}: {shlex.join(words)}"
+    return f"Made by fuse-thesis {version} with seed {args.seed}: {_command_line(args)}"
+
+
+def _check_combination(args: argparse.Namespace) -> None:
+    """Refuse an option that belongs to the other kind of selection."""
+    excluded = _SUBSET_OPTIONS if args.local else _LOCAL_OPTIONS
+    given = [name for name in excluded if getattr(args, name) not in (None, [])]
+    if not given:
+        return
+    if args.local:
+        raise ValueError(f"{_flag(given[0])} does not go with --local, whose limit is --max-cost.")
+    raise ValueError(f"{_flag(given[0])} needs --local.")
 
 
 def run(args: argparse.Namespace) -> None:
     check_outputs(args)
-    for name in ("features", "fdr", "max_features") if args.local else ("cost", "max_cost"):
-        if getattr(args, name) not in (None, []):
-            cause = "does not go with --local, whose limit is --max-cost" if args.local else "needs --local"
-            raise ValueError(f"--{name.replace('_', '-')} {cause}.")
-    source = reading.read(args)
+    _check_combination(args)
+    table = reading.read(args)
     if args.show_columns:
-        return reading.show_columns(source)
-    for notice in source.notices:
+        reading.show_columns(table)
+        return
+    for notice in table.notices:
         print(escape_controls(notice), file=sys.stderr)
-    _select(args, source)
 
+    # The rest takes seconds to import, which neither a mistake nor --show-columns should have to wait for.
+    from thesis.tools.commands.select_job import SelectJob
 
-def _select(args: argparse.Namespace, source: "Table") -> None:
-    """The selector is imported only here, since that takes seconds."""
-    from sklearn.model_selection import TimeSeriesSplit
-
-    from thesis.common import spreadsheet
-    from thesis.common.files import write_atomically
-    from thesis.tables.reader import column_named
-    from thesis.tools.report import holdout, page, sentences
-    from thesis.tools.report.plots import ranking_table
-    from thesis.tools.selection.estimator import FuseSelector
-
-    X, y = source.X, source.y
-    assert y is not None  # --target is required
-    groups = X.pop(column_named(args.groups, X.columns)) if args.groups else None
-    common = {
-        "include": [column_named(name, X.columns) for name in args.include],
-        "task": args.task,
-        "cv": TimeSeriesSplit() if args.time_order else None,
-        "max_time": args.max_time,
-        "n_jobs": args.jobs,
-        "random_state": args.seed,
-        "verbose": not args.quiet,
-    }
-    size = f"{args.file.name}: {len(X):,} rows, {X.shape[1]:,} features"
-    print(escape_controls(f"{size}."), file=sys.stderr)
+    job = SelectJob(args, table, origin=_origin(args))
+    print(escape_controls(f"{job.size}."), file=sys.stderr)
     if args.local:
         from thesis.tools.commands.local import select_locally
 
-        return select_locally(
-            args, source, groups, common, {"summary": f"{size}; target {y.name!r}.", "origin": _origin(args)}
-        )
-    wanted = "auto" if args.features is None else args.features
-    selector = FuseSelector(wanted, fdr=args.fdr, max_features=args.max_features, **common)
-    if args.cv:
-        holdout.splits_for(selector, X, y, groups)  # refuses what cannot be split, before the search
-    alerts: list[str] = []
-    with printing_warnings(alerts):
-        table = ranking_table(selector.fit(X, y, groups))
-        task = "regression" if selector.task_ == "regression" else f"{y.nunique()} classes"
-        target = f"target {y.name!r} ({task})."
-        print(escape_controls(target[0].upper() + target[1:]), file=sys.stderr)
-    print(f"Selected {table.selected.sum()} of {len(table):,} features, best first:")
-    print(*(f"  {escape_controls(name)}" for name in table.feature[table.selected]), sep="\n", flush=True)
-    if args.output:
-        write_atomically(args.output, spreadsheet.csv_bytes(table))
-    explanation = errors = None
-    try:
-        if not args.no_explain:
-            explanation = selector.explain(X, y, groups, progress=not args.quiet)
-            print()
-            for line in sentences.answer(explanation)[1:]:  # the first has been said above
-                print(textwrap.fill(line, _WIDTH, subsequent_indent="  "))
-        if args.cv:
-            errors = holdout.cross_validate(selector, X, y, groups)
-            print(f"\n{holdout.TITLE}", errors.to_string(index=False), sep="\n")
-    finally:  # the selection is whole by now, so it is reported even if what follows it is cut short
-        if args.report:
-            found = {"selector": selector, "explanation": explanation, "errors": errors, "alerts": alerts}
-            data = {"X": X, "y": y, "reading": source.notices, "columns": source.columns}
-            write_atomically(
-                args.report, page.render(summary=f"{size}; {target}", origin=_origin(args), **found, **data)
-            )
+        select_locally(job)
+    else:
+        from thesis.tools.commands.subset import select_subset
+
+        select_subset(job)

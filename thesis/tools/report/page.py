@@ -1,4 +1,4 @@
-"""A report as one HTML file that needs no other. page.html holds its words."""
+"""A report as one HTML file that needs no other. Its words are in `templates/`."""
 
 import base64
 import io
@@ -11,22 +11,43 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from thesis.common.spelling import escape_controls
-from thesis.tools.report import effects, holdout, plots, regions, sentences
+from thesis.tools.report import effects, holdout, plots, regions, sentences, tables
+
+_SVG_SETTINGS: dict[Any, str] = {
+    "svg.fonttype": "none",  # text stays text, so the browser draws the scripts that matplotlib's fonts lack
+    "svg.hashsalt": "fuse",  # the elements get the same ids in every run
+}
 
 
-def _address(figure: Figure) -> str:
-    """A figure as the source of an image. Text stays text, so the browser draws scripts that matplotlib lacks."""
+def _data_url(figure: Figure) -> str:
+    """A figure as the source of an image."""
     svg = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fuse"}), warnings.catch_warnings():
+    with matplotlib.rc_context(_SVG_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    encoded = base64.b64encode(svg.getvalue()).decode()
+    return f"data:image/svg+xml;base64,{encoded}"
+
+
+def _safe_text(value: Any) -> str:
+    return escape_controls(str(value))
+
+
+def _template_name(content: dict[str, Any]) -> str:
+    if "selector" in content:
+        return "selection.html"
+    if "local" in content:
+        return "local.html"
+    return "construction.html"
 
 
 def render(**content: Any) -> bytes:
-    """The page of a `selector`, a `local` one or a `constructor`. The head of page.html lists what else each needs."""
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(text=lambda value: escape_controls(str(value)), address=_address)
-    template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
-    modules = {"effects": effects, "holdout": holdout, "plots": plots, "regions": regions, "sentences": sentences}
-    return template.render(**modules, **content).encode()
+    """The page of a `selector`, a `local` selector or a `constructor`. Each template lists what else it needs."""
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(text=_safe_text, data_url=_data_url)
+    environment.globals.update(
+        effects=effects, holdout=holdout, plots=plots, regions=regions, sentences=sentences, tables=tables
+    )
+    template = environment.get_template(_template_name(content))
+    return template.render(content).encode()

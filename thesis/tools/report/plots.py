@@ -1,4 +1,4 @@
-"""The evidence behind a fitted estimator's choice."""
+"""Plots of the evidence behind a fitted estimator's choice."""
 
 from __future__ import annotations
 
@@ -14,59 +14,37 @@ from sklearn.utils.validation import check_is_fitted
 
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
 from thesis.common.symbols import plain_label
+from thesis.tools.report.tables import feature_names, ranking_table
 
 if TYPE_CHECKING:
     from thesis.tools.construction.estimator import FuseConstructor
-    from thesis.tools.construction.evidence import Evidence
     from thesis.tools.selection.estimator import FuseSelector
-    from thesis.tools.selection.explain.explanation import Explanation
 
 _OPTIMISTIC = "The search chose its subsets on these rows, so this score is optimistic: it is not a held-out estimate."
 _HELD_OUT = "Each fold ranks the features on its own training rows. These scores chose the size, so do not quote them."
 NO_TREE = "No tree search was needed: the boosted trees, the screens and the kernel gave the answer."
-_PALE = "#b8b8b8"
-
-
-def names_of(selector: FuseSelector) -> np.ndarray:
-    check_is_fitted(selector, "support_")
-    return getattr(selector, "feature_names_in_", np.array([f"x{f}" for f in range(selector.n_features_in_)]))
-
-
-def ranking_table(selector: FuseSelector) -> pd.DataFrame:
-    columns = {"feature": names_of(selector), "rank": selector.ranking_, "score": selector.scores_.round(3)}
-    return pd.DataFrame({**columns, "selected": selector.support_}).sort_values("rank", ignore_index=True)
-
-
-def feature_table(selector: FuseSelector, explanation: Explanation | None) -> pd.DataFrame:
-    """The ranking as a page shows it."""
-    if explanation is None:
-        return ranking_table(selector).round({"score": 1})
-    table = explanation.features.sort_values("rank").round({"score": 1})
-    table = table.assign(frequency=table.frequency.map("{:.0%}".format), **{"stands in for": table.stands_in_for})
-    return table[["rank", "feature", "selected", "status", "frequency", "score", "stands in for"]]
-
-
-def constructed_table(constructor: FuseConstructor, evidence: Evidence | None) -> pd.DataFrame:
-    table = constructor.features_[["feature", "set", "rows", "records"]].copy()
-    table["fill"] = constructor.features_.fill.map("{:g}".format, na_action="ignore")
-    if evidence is not None:
-        own = evidence.features
-        table.insert(1, "gain", [f"{row.gain:z.3f} ± {row.standard_error:.3f}" for row in own.itertuples()])
-        table.insert(2, "found again", own.frequency.map("{:.0%}".format))
-    return table
+LINE_HEIGHT = 0.22  # inches for each line of labels down the side of a plot
+_WIDTH = 7.5  # inches
+_PALE = "#b8b8b8"  # for what was not chosen
+_WIDE_SCALE = 2000  # from this size on, only the powers of ten have room for a label
 
 
 def searched_a_tree(selector: FuseSelector) -> bool:
+    """Whether the fit ran any iteration of the tree search."""
     return bool(selector.history_.iteration.max())
 
 
 def label(name: str, most: int = 30) -> str:
-    """A column name as plain text, shortened."""
-    return plain_label(name if len(name) <= most else name[: most - 1] + "…")
+    """A column's name as plain text, of at most `most` characters."""
+    if len(name) > most:
+        name = name[: most - 1] + "…"
+    return plain_label(name)
 
 
-def _canvas(ax: Axes | None, height: float = 4.0) -> tuple[Figure, Axes]:
-    ax = ax or Plot(figsize=(7.5, height)).subplots()
+def canvas(ax: Axes | None = None, height: float = 4.0) -> tuple[Figure, Axes]:
+    """The caller's axes with their figure, or else new ones of this height in inches."""
+    if ax is None:
+        ax = Plot(figsize=(_WIDTH, height)).subplots()
     return ax.figure, ax  # type: ignore[return-value]
 
 
@@ -74,14 +52,16 @@ def _canvas(ax: Axes | None, height: float = 4.0) -> tuple[Figure, Axes]:
 def plot_ranking(selector: FuseSelector, top: int = 20, ax: Axes | None = None) -> Figure:
     """The first features in rank order, with the evidence for each."""
     table = ranking_table(selector).head(top)
-    figure, ax = _canvas(ax, 1.4 + 0.22 * len(table))
+    figure, ax = canvas(ax, height=1.4 + LINE_HEIGHT * len(table))
     ax.barh(table.index, table.score, color=np.where(table.selected, BLUE, _PALE))
     ax.set_yticks(table.index, [label(name) for name in table.feature])
-    ax.set(xlabel="g-RAVE" if selector.published else "evidence (z-score)", ylim=(len(table) - 0.4, -0.6))
+    ax.set_ylim(len(table) - 0.4, -0.6)  # reversed, so that the best is on top
+    ax.set_xlabel("g-RAVE" if selector.published else "evidence (z-score)")
     ax.set_title("Ranking", loc="left")
     ax.grid(axis="y", visible=False)
-    handles = [Patch(color=BLUE, label="selected"), Patch(color=_PALE, label="adds too little to those")]
-    ax.legend(handles=handles, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+    selected = Patch(color=BLUE, label="selected")
+    left_out = Patch(color=_PALE, label="adds too little to those")
+    ax.legend(handles=[selected, left_out], ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     return figure
 
 
@@ -89,29 +69,42 @@ def plot_ranking(selector: FuseSelector, top: int = 20, ax: Axes | None = None) 
 def plot_sizes(selector: FuseSelector, ax: Axes | None = None) -> Figure:
     """The cross-validated score of the first 1, 2, 3... features, beside that of all."""
     check_is_fitted(selector, "support_")
-    sizes = selector.size_scores_
-    if sizes.empty:
+    curve = selector.size_scores_
+    if curve.empty:
         raise ValueError("The published algorithm keeps no score for each size; fit with published=False.")
-    figure, ax = _canvas(ax)
-    ax.errorbar(sizes["size"], sizes.score, sizes.standard_error, marker="o", label="score ± standard error")
+    sizes = curve["size"]
+    figure, ax = canvas(ax)
+    ax.errorbar(sizes, curve.score, curve.standard_error, marker="o", label="score ± standard error")
     ax.axvline(selector.support_.sum(), color=RED, linestyle="--", label="selected size")
-    if sizes["size"].iloc[-1] == selector.n_features_in_:
-        ax.axhline(sizes.score.iloc[-1], color=GREY, linestyle=":", label="all features")
-    own_metric = selector.estimator is not None or selector.scoring is not None
-    ax.set(xlabel="number of top-ranked features", ylabel="score" if own_metric else "share of the target explained")
+    if sizes.iloc[-1] == selector.n_features_in_:
+        ax.axhline(curve.score.iloc[-1], color=GREY, linestyle=":", label="all features")
+
+    scored_by_user = selector.estimator is not None or selector.scoring is not None
+    ax.set_ylabel("score" if scored_by_user else "share of the target explained")
+    ax.set_xlabel("number of top-ranked features")
     ax.set_xscale("log")
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes["size"].max() < 2000 else (1,)))
+    labelled_multiples = (1, 2, 5) if sizes.max() < _WIDE_SCALE else (1,)
+    ax.xaxis.set_major_locator(LogLocator(subs=labelled_multiples))
     ax.xaxis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
     ax.set_title("Score against size, cross-validated", loc="left")
     ax.legend()
-    return caption(figure, sizes.attrs.get("caption", _HELD_OUT))
+    return caption(figure, curve.attrs.get("caption", _HELD_OUT))
+
+
+def _convergence_caption(selector: FuseSelector) -> str:
+    if not searched_a_tree(selector):
+        return NO_TREE
+    advice = "A reward that still rises at the end calls for a longer search."
+    if selector.history_.iteration.iloc[0] == 0:
+        return f"{advice} Iteration 0 is after the screens."
+    return f"{advice} {_OPTIMISTIC}"
 
 
 @styled
 def plot_convergence(selector: FuseSelector, ax: Axes | None = None) -> Figure:
     """The score and the mean reward, as the tree search went on."""
     check_is_fitted(selector, "support_")
-    figure, ax = _canvas(ax)
+    figure, ax = canvas(ax)
     history = selector.history_
     if "score" in history:
         ax.plot(history.iteration, history.score, marker="o", label="score with what has been found")
@@ -119,38 +112,49 @@ def plot_convergence(selector: FuseSelector, ax: Axes | None = None) -> Figure:
     ax.set(xscale="symlog", xlim=(-0.2, None), xlabel="iterations", ylim=(-0.02, 1.02))
     ax.set_title("Convergence" if searched_a_tree(selector) else "No tree search was needed", loc="left")
     ax.legend()
-    if not searched_a_tree(selector):
-        return caption(figure, NO_TREE)
-    advice = "A reward that still rises at the end calls for a longer search. "
-    return caption(
-        figure, advice + ("Iteration 0 is after the screens." if not history.iloc[0].iteration else _OPTIMISTIC)
-    )
+    return caption(figure, _convergence_caption(selector))
+
+
+def _draw_nodes(ax: Axes, nodes: pd.DataFrame, names: list[str], best_path: tuple[int, ...]) -> None:
+    """Draw each node on a row of its own, indented by its depth, with an elbow from its parent."""
+    row_of: dict[tuple[int, ...], int] = {(): -1}  # by the node's path; the root stands above the first row
+    ax.text(0, -1, "start", ha="center", va="bottom")
+    most_visits = nodes.visits.max()
+    for row, (path, visits, reward) in enumerate(nodes.itertuples(index=False)):
+        parent = path[:-1]
+        if parent not in row_of:
+            continue
+        row_of[path] = row
+        depth = len(path)
+        is_on_best_path = path == best_path[:depth]
+        colour = BLUE if is_on_best_path else _PALE
+        ax.plot(
+            [depth - 1, depth - 1, depth],
+            [row_of[parent], row, row],
+            color=colour,
+            linewidth=0.6 + 4 * np.sqrt(visits / most_visits),
+            zorder=2 if is_on_best_path else 1,
+        )
+        ax.plot(depth, row, "o", color=colour, markersize=7, zorder=3)
+        name = label(names[path[-1]])
+        ax.text(depth + 0.15, row, f"{name}  ({visits:,}; {reward:.2f})", va="center")
 
 
 @styled
 def plot_tree(selector: FuseSelector, nodes: int = 18, ax: Axes | None = None) -> Figure:
     """The most visited nodes of the search tree; a line's width shows its visits."""
-    names, table = [*names_of(selector), "stop"], selector.tree_
+    names = [*feature_names(selector), "stop"]
     if not searched_a_tree(selector):
-        figure, ax = _canvas(ax, 0.6)
+        figure, ax = canvas(ax, height=0.6)
         ax.text(0, 0.5, NO_TREE, va="center")
         ax.axis("off")
         return figure
-    table = table[table.index.isin(table.visits.astype(int).nlargest(nodes).index)]
-    figure, ax = _canvas(ax, 1.2 + 0.22 * len(table))
-    place: dict[tuple[int, ...], tuple[int, int]] = {(): (0, -1)}
-    ax.text(0, -1, "start", ha="center", va="bottom")
-    for row, (path, visits, reward) in enumerate(table.itertuples(index=False)):
-        if path[:-1] in place:
-            (left, above), place[path] = place[path[:-1]], (len(path), row)
-            colour = BLUE if path == tuple(selector.path_[: len(path)]) else _PALE
-            width = 0.6 + 4 * np.sqrt(visits / table.visits.max())
-            ax.plot(
-                [left, left, len(path)], [above, row, row], color=colour, linewidth=width, zorder=1 + (colour == BLUE)
-            )
-            ax.plot(len(path), row, "o", color=colour, markersize=7, zorder=3)
-            ax.text(len(path) + 0.15, row, f"{label(names[path[-1]])}  ({visits:,}; {reward:.2f})", va="center")
-    ax.set(xlim=(-0.4, 8), ylim=(len(table), -2))
+    tree = selector.tree_
+    most_visited = tree.visits.astype(int).nlargest(nodes).index
+    shown = tree[tree.index.isin(most_visited)]  # in the tree's order, in which a parent precedes its children
+    figure, ax = canvas(ax, height=1.2 + LINE_HEIGHT * len(shown))
+    _draw_nodes(ax, shown, names, best_path=tuple(selector.path_))
+    ax.set(xlim=(-0.4, 8), ylim=(len(shown), -2))
     ax.set_title("The most visited part of the tree (visits; mean reward)", loc="left")
     ax.axis("off")
     return figure
@@ -158,8 +162,8 @@ def plot_tree(selector: FuseSelector, nodes: int = 18, ax: Axes | None = None) -
 
 @styled
 def plot_sets(constructor: FuseConstructor) -> Figure:
-    """What each further set of queries explained of rows that the search did not see."""
-    figure, ax = _canvas(None, 3.2)
+    """The share of the variance that the first 1, 2, 3... sets of queries explain, in rows not used to find them."""
+    figure, ax = canvas(height=3.2)
     ax.plot(constructor.sizes_.sets, constructor.sizes_.explained, "o-", color=BLUE)
     ax.set(xlabel="sets of queries", ylabel="share of the variance", title="Explained in held-out rows")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -3,54 +3,86 @@
 from __future__ import annotations
 
 import textwrap
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
-from thesis.tools.report.plots import label
+from thesis.tools.report.plots import LINE_HEIGHT, canvas, label
 
 if TYPE_CHECKING:
     from thesis.tools.local.estimator import LocalSelector
 
 _MOST_COLUMNS = 30  # that fit across the page
+_NAME_WIDTH = 20  # characters of a column's name
+_RULE_WIDTH = 42  # characters in each line of a region's rule
+
+
+def _column_label(column: Any) -> str:
+    name = column if isinstance(column, str) else f"x{column}"
+    return label(name, _NAME_WIDTH)
+
+
+def _rule_lines(rule: str, share: float) -> list[str]:
+    lines = textwrap.wrap(f"{rule} ({share:.0%})", _RULE_WIDTH)
+    return [label(line, _RULE_WIDTH) for line in lines]
+
+
+def _draw_readings(ax: Axes, regions: pd.DataFrame, columns: list[Any]) -> None:
+    """Draw a square wherever a region reads one of the `columns`, numbered by its turn."""
+    for row, features in enumerate(regions.features):
+        for turn, feature in enumerate(features, 1):
+            if feature not in columns:
+                continue
+            position = columns.index(feature)
+            size = min(20, 330 / len(columns))  # in points, so that neighbours do not overlap
+            ax.plot(position, row, "s", color=BLUE, markersize=size)
+            ax.text(position, row, str(turn), color="white", ha="center", va="center", fontsize=8)
 
 
 @styled
 def plot_regions(local: LocalSelector) -> Figure:
     """A line for each region, with the order in which it reads its columns."""
     regions = local.regions_
-    columns = list(dict.fromkeys(name for own in regions.features for name in own))
-    rules = [textwrap.wrap(f"{row.rule} ({row.share:.0%})", 42) for row in regions.itertuples()]
-    figure = Plot(figsize=(8.5, 1.7 + 0.22 * len(rules) * max(2, *map(len, rules))))
-    ax, shown = figure.subplots(), columns[:_MOST_COLUMNS]
-    for row, own in enumerate(regions.features):
-        for turn, name in enumerate(own, 1):
-            if name in shown:
-                ax.plot(shown.index(name), row, "s", color=BLUE, markersize=min(20, 330 / len(shown)))
-                ax.text(shown.index(name), row, str(turn), color="white", ha="center", va="center", fontsize=8)
-    names = [label(name if isinstance(name, str) else f"x{name}", 20) for name in shown]
+    columns = list(dict.fromkeys(chain.from_iterable(regions.features)))
+    shown = columns[:_MOST_COLUMNS]
+    rules = [_rule_lines(region.rule, region.share) for region in regions.itertuples()]
+    lines_per_region = max(2, *(len(lines) for lines in rules))
+
+    figure = Plot(figsize=(8.5, 1.7 + LINE_HEIGHT * len(rules) * lines_per_region))
+    ax = figure.subplots()
+    _draw_readings(ax, regions, shown)
+    names = [_column_label(column) for column in shown]
     ax.set_xticks(range(len(shown)), names, rotation=40, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(len(rules)), ["\n".join(label(line, 42) for line in lines) for lines in rules], fontsize=9)
+    ax.set_yticks(range(len(rules)), ["\n".join(lines) for lines in rules], fontsize=9)
     ax.set(xlim=(-0.6, len(shown) - 0.4), ylim=(len(rules) - 0.5, -0.5))
     ax.set_title("What each region reads", loc="left")
-    more = f" Only the first {len(shown)} of {len(columns)} columns are shown." * (len(shown) < len(columns))
-    return caption(figure, f"A region's rule and share of the rows, and the order in which it reads its columns.{more}")
+
+    text = "A region's rule and share of the rows, and the order in which it reads its columns."
+    if len(shown) < len(columns):
+        text += f" Only the first {len(shown)} of {len(columns)} columns are shown."
+    return caption(figure, text)
+
+
+def _draw_best_scores(ax: Axes, curve: pd.DataFrame, colour: str, name: str) -> None:
+    best_so_far = np.maximum.accumulate(curve.score)
+    ax.plot(curve.cost, best_so_far, "o-", color=colour, markersize=4, label=name)
 
 
 @styled
 def plot_costs(local: LocalSelector) -> Figure:
     """The held-out score against the mean cost of a row, with regions and without."""
-    figure = Plot(figsize=(7.5, 3.8))
-    ax = figure.subplots()
-    for kind, colour, name in (("global", GREY, "one subset for all rows"), ("local", BLUE, "with regions")):
-        own = local.curve_[local.curve_.kind == kind]
-        ax.plot(own.cost, np.maximum.accumulate(own.score), "o-", color=colour, markersize=4, label=name)
+    figure, ax = canvas(height=3.8)
+    curve = local.curve_
+    _draw_best_scores(ax, curve[curve.kind == "global"], GREY, "one subset for all rows")
+    _draw_best_scores(ax, curve[curve.kind == "local"], BLUE, "with regions")
     ax.axvline(local.mean_cost_, color=RED, linestyle="--", label="chosen")
     ax.set(xlabel="mean cost of a row", ylabel="share of the target explained")
     ax.set_title("Score against cost", loc="left")
     ax.legend()
-    return caption(
-        figure, "The best score at each cost or less. These held-out scores chose the regions, so do not quote them."
-    )
+    text = "The best score at each cost or less. These held-out scores chose the regions, so do not quote them."
+    return caption(figure, text)
