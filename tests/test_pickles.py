@@ -8,6 +8,7 @@ import gzip
 import io
 import json
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,10 @@ from thesis import BagClassifier, FuseConstructor, FuseSelector, LocalSelector, 
 from thesis.bags import BagRegressor
 from thesis.cli import main
 from thesis.common import pickling
+from thesis.common.schema import ColumnType
+from thesis.construction import RelatedTables
+from thesis.tools.commands import saved
+from thesis.tools.construction import sql
 from thesis.tools.construction.instances import as_tables
 
 FOLDER = Path(__file__).with_name("released")
@@ -38,6 +43,19 @@ def released(name):
         assert set(expected["attributes"]) <= set(vars(estimator))
         assert estimator.get_params().keys() == type(estimator)().get_params().keys()
     return pickle.loads(pickle.dumps(estimator)), expected
+
+
+def our_classes_in_pickle(value):
+    named = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            if module.startswith("thesis"):
+                named.add((module, name))
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickle.dumps(value))).load()
+    return named
 
 
 def assert_opens_whole(selector, expected, table):
@@ -100,7 +118,7 @@ def test_a_released_constructor_gives_the_same_features_and_sql(name, data):
     np.testing.assert_allclose(constructor.transform(data[0][:10]), expected["values"], rtol=1e-12)
     tables = as_tables(data[0])
     before, now = (
-        run_sql(sql, {"main": tables.main, **tables.related}) for sql in (expected["sql"], constructor.to_sql())
+        run_sql(text, {"main": tables.main, **tables.related}) for text in (expected["sql"], constructor.to_sql())
     )
     pd.testing.assert_frame_equal(now.infer_objects(), before.infer_objects(), check_dtype=False, rtol=1e-12)
     assert len(constructor.fit(*data).features_) == len(expected["names"])
@@ -142,7 +160,8 @@ def test_a_released_local_selector_reads_and_predicts_as_it_did(name):
 
 @needs_pandas_3
 def test_released_tables_and_evidence_open():
-    tables, expected = released("956d62c/tables")
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        tables, expected = released("956d62c/tables")
     assert repr(tables) == expected["text"]
     np.testing.assert_allclose(released("956d62c/linked")[0].transform(tables), expected["values"], rtol=1e-12)
     evidence, _ = released("956d62c/evidence")
@@ -173,9 +192,21 @@ def test_a_released_published_search_goes_on():
 
 @pytest.mark.parametrize("name", ["shop", "balls"])
 def test_released_saved_features_give_the_same_values(name, tmp_path):
-    saved, output = FOLDER / f"956d62c/{name}.json", tmp_path / "values.csv"
-    assert main(["apply", str(saved), *write_files(tmp_path)[name], "--output", str(output)]) == 0
-    pd.testing.assert_frame_equal(pd.read_csv(output), pd.read_csv(saved.with_suffix(".csv")), rtol=1e-12)
+    path, output = FOLDER / f"956d62c/{name}.json", tmp_path / "values.csv"
+    assert main(["apply", str(path), *write_files(tmp_path)[name], "--output", str(output)]) == 0
+    pd.testing.assert_frame_equal(pd.read_csv(output), pd.read_csv(path.with_suffix(".csv")), rtol=1e-12)
+
+
+def test_released_saved_features_still_know_how_their_files_are_written(tmp_path):
+    write_files(tmp_path)
+    texts = {
+        name: pd.read_csv(tmp_path / f"{name}.csv", sep=";", dtype=str, keep_default_na=False)
+        for name in ("customers", "orders")
+    }
+    features = saved.load(FOLDER / "956d62c/shop.json").features
+    found = run_sql(sql.select(features, "customers", "sqlite"), texts).astype({"id": int}).sort_values("id")
+    expected = pd.read_csv(FOLDER / "956d62c/shop.csv")
+    np.testing.assert_allclose(found.iloc[:, 2:].astype(float), expected.iloc[:, 2:], rtol=1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -209,19 +240,19 @@ def test_a_released_regressor_predicts_as_it_did(release):
 )
 @pytest.mark.filterwarnings("ignore::thesis.ChanceWarning")
 def test_a_new_pickle_names_no_class_of_ours_but_the_public_one(estimator, data):
-    named = set()
-
-    class Reader(pickle.Unpickler):
-        def find_class(self, module, name):
-            named.update([(module, name)] if module.startswith("thesis") else [])
-            return super().find_class(module, name)
-
-    Reader(io.BytesIO(pickle.dumps(estimator.fit(*data)))).load()
     public_module = "thesis.bags" if isinstance(estimator, BagRegressor) else "thesis"
-    assert named == {(public_module, type(estimator).__name__)}
+    assert our_classes_in_pickle(estimator.fit(*data)) == {(public_module, type(estimator).__name__)}
 
 
-@pytest.mark.parametrize("estimator", [FuseSelector(), BagClassifier()])
+def test_a_pickle_of_related_tables_names_only_their_public_class():
+    orders = shop()[0].related["orders"]
+    types = {"orders": {"code": ColumnType("category", missing=("4",))}}
+    typed = RelatedTables(pd.DataFrame({"id": range(400)}), {"orders": orders}, "id", types=types)
+    for tables in (store()[0][5:15], typed):
+        assert our_classes_in_pickle(tables) == {("thesis.construction", "RelatedTables")}
+
+
+@pytest.mark.parametrize("estimator", [FuseSelector(), BagClassifier(), store()[0]])
 def test_a_pickle_of_a_later_format_is_refused(estimator, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(pickling, "FORMAT", pickling.FORMAT + 1)

@@ -1,5 +1,6 @@
 """`thesis construct`, on files."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -8,6 +9,8 @@ import pandas as pd
 import pytest
 
 from thesis.cli import main
+from thesis.common.schema import ColumnType
+from thesis.tables import reader
 
 ODD = "<b>it's</b>"
 
@@ -260,3 +263,51 @@ def test_a_column_that_the_sql_cannot_read_is_named(shop, capsys):
     shop[1].assign(day=pd.to_datetime(shop[1].day).dt.strftime("%d %b %Y")).to_csv("orders.csv", index=False)
     assert main([*COMMAND, *ORDERS, *DATED, "--sql", "out.sql"]) == 0
     assert "The column 'day' of 'orders' is written like" in capsys.readouterr().out
+
+
+def construct_from_amounts(shop, spelling, *options):
+    """The orders have one column, whose mean is the target."""
+    customers, orders = shop
+    amounts = pd.Series(np.random.default_rng(0).integers(10**8, 10**9, len(orders)))
+    orders[["customer"]].assign(amount=amounts.map(spelling.format)).to_csv("orders.csv", index=False)
+    means = customers.id.map(amounts.groupby(orders.customer).mean()).fillna(0)
+    customers[["id"]].assign(left=means).to_csv("customers.csv", index=False)
+    return main([*COMMAND, *ORDERS, "--features", "1", "--numeric", "orders.amount", *options])
+
+
+@pytest.mark.parametrize(
+    ("spelling", "dialect", "is_named"),
+    [
+        ("{}", "duckdb", False),
+        ("{} kg", "sqlite", False),
+        ("{} kg", "duckdb", True),
+        ("{} kg", "postgresql", True),
+        ("${}", "sqlite", True),
+        ("{:,}", "sqlite", True),
+    ],
+)
+def test_a_notation_is_named_if_the_dialect_cannot_read_it(shop, spelling, dialect, is_named, capsys):
+    assert construct_from_amounts(shop, spelling, "--sql", "out.sql", "--dialect", dialect) == 0
+    printed = capsys.readouterr().out
+    assert "mean(amount of orders)" in printed
+    assert ("The column 'amount' of 'orders' is written like" in printed) == is_named
+
+
+def test_each_file_is_read_once_and_the_saved_features_hold_its_records(shop, tmp_path, monkeypatch):
+    opened, read_contents = [], reader.read_contents
+    monkeypatch.setattr(reader, "read_contents", lambda path, *rest: opened.append(path) or read_contents(path, *rest))
+    assert construct_from_amounts(shop, "{} kg", "--sql", "out.sql", "--save", "f.json", "--missing", "-1") == 0
+    assert [path.name for path in opened] == ["customers.csv", "orders.csv"]
+    saved = json.loads((tmp_path / "f.json").read_text())["features"]["types"]["orders"]["amount"]
+    assert ColumnType(**saved) == ColumnType("number", [], unit="kg", missing=["-1"], spellings=[])
+
+
+def test_long_numbers_can_be_the_cut_off(shop, capsys):
+    """Seconds since 1970 look like account numbers."""
+    customers, orders = shop
+    until = 1_700_000_001 + 7 * customers.id
+    customers.assign(until=until).to_csv("customers.csv", index=False)
+    days = orders.day.map({"2024-01-15": 1_600_000_000, "2024-03-01": 1_650_000_000, "2024-03-02": 1_800_000_000})
+    orders.assign(day=days).to_csv("orders.csv", index=False)
+    assert main([*COMMAND, *ORDERS, *DATED]) == 0
+    assert f'Constructed 1 feature:\n  exists(orders where kind = "{ODD}")' in capsys.readouterr().out

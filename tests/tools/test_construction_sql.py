@@ -8,13 +8,15 @@ import pandas as pd
 import pytest
 from engines import postgresql_program, postgresql_server, run_sql
 
-from thesis import FuseConstructor
+from thesis import FuseConstructor, read_table
 from thesis.cli import main as thesis
 from thesis.construction import RelatedTables
 from thesis.tools.construction import sql
+from thesis.tools.construction.arrays import to_arrays
 from thesis.tools.construction.features import Features, from_plain_data
-from thesis.tools.construction.grammar.queries import AGGREGATES, Condition, Prototype
-from thesis.tools.construction.grammar.table import TableGrammar
+from thesis.tools.construction.grammar.pool import table_grammar
+from thesis.tools.construction.grammar.queries import AGGREGATES, Condition, Prototype, Query
+from thesis.tools.construction.relations import joined_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 
@@ -93,8 +95,10 @@ def joined(main, related, seed):
 def sampled_features(tables, seed):
     """Queries from every tier of every table, each also after two random steps; half of them with a fill."""
     random, queries = np.random.default_rng(seed), {}
-    for table in tables.types():
-        grammar = TableGrammar(0, table, tables, True, random)
+    joined = joined_of(tables)
+    arrays = to_arrays(joined, np.arange(len(tables)))
+    for table in arrays.records:
+        grammar = table_grammar(0, table, arrays, True, random)
         tiers = grammar.starts(3, random)
         each = tiers[0][np.unique(tiers[0][:, 1], return_index=True)[1]]
         for coded in np.vstack([each, *(random.permutation(tier)[:5] for tier in tiers)]):
@@ -103,7 +107,7 @@ def sampled_features(tables, seed):
                 if step != 1:
                     queries[f"{query.name(grammar.types, [query.column])} {len(queries)}"] = query
                 coded = random.choice(grammar.steps(tuple(coded), 3, random))
-    return from_plain_data(Features(queries, tables.types(), tables.layout, tables.forms()).as_plain_data())
+    return from_plain_data(Features(queries, joined.types, joined.layout).as_plain_data())
 
 
 def made(seed):
@@ -124,7 +128,7 @@ def test_each_engine_gives_the_values_of_transform(engine, seed):
     result = run(sql.select(features, MAIN, dialect), {MAIN: main, **related})
     assert result.columns.is_unique
     assert result[KEY].to_numpy().tolist() == main[KEY].to_numpy().tolist()
-    found, expected = result.to_numpy()[:, len(tables.layout.row) :].astype(float), features.values(tables)
+    found, expected = result.to_numpy()[:, len(features.layout.row) :].astype(float), features.values(tables)
     for name, own, wanted in zip(features.queries, found.T, expected.T, strict=True):
         np.testing.assert_allclose(own, wanted, rtol=1e-9, atol=1e-18, err_msg=name)
 
@@ -180,6 +184,29 @@ def test_the_command_s_sql_reads_the_files_as_they_are_written(engine, typed, tm
         {"people": people if typed else people.astype(str), "orders": orders if typed else orders.astype(str)},
     )
     np.testing.assert_allclose(result.iloc[:, 2:].astype(float), written.iloc[:, 2:-1], rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_the_sql_reads_each_column_by_the_reader_s_record(engine, typed, tmp_path):
+    """Marks for missing values that hold digits, and a zone after a date that is not in ISO format."""
+    (dialect, run), random = engine, np.random.default_rng(0)
+    written = pd.DataFrame({
+        "id": random.integers(100, 160, 400).astype(str),
+        "dose": random.choice(["-999", "1.5", "2.25", "7"], 400),
+        "rate": random.choice(["#DIV/0!", "0.5", "0.75", "3"], 400),
+        "code": random.choice(["007", "012", "NA"], 400),
+        "seen": random.choice(["25/03/2020 09:00+02:00", "13/04/2020 23:30-05:00", "00/00/0000"], 400),
+    })  # fmt: skip
+    written.to_csv(tmp_path / "visits.csv", index=False)
+    visits = read_table(tmp_path / "visits.csv", missing=["-999", "00/00/0000"], categorical="id", records=True)
+    main = pd.DataFrame({"id": np.arange(100, 160).astype(str)})
+    X = RelatedTables(main, {"visits": visits.X}, "id", types={"visits": visits.types})
+    queries = {name: Query("visits", "mean", name) for name in ("dose", "rate", "seen")}
+    queries["code"] = Query("visits", "distinct", "code")
+    features = Features(queries, joined_of(X).types, joined_of(X).layout)
+    stored = written.astype({"dose": float}) if typed else written
+    result = run(sql.select(features, "main", dialect), {"main": main, "visits": stored})
+    np.testing.assert_allclose(result.iloc[:, 1:].astype(float), features.values(X), rtol=1e-12)
 
 
 @pytest.mark.parametrize("fitted", ["float32", "float64"])

@@ -1,6 +1,9 @@
 """Keys, joins and cut-offs: what must be exact, and what must be named if it could leak."""
 
+import copy
+import pickle
 import warnings
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -9,7 +12,11 @@ import pytest
 
 from thesis import BagClassifier, ChanceWarning, FuseConstructor, SelectionWarning
 from thesis.bags import to_bags
+from thesis.common.schema import CATEGORY, NUMBER, ColumnType
 from thesis.construction import RelatedTables, UnmatchedKeysWarning
+from thesis.tools.construction import arrays, column_types, joined, keys, pipeline
+from thesis.tools.construction.records import Categories
+from thesis.tools.construction.relations import joined_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -240,7 +247,8 @@ def test_a_query_reaches_two_joins_away_and_into_look_up_tables(store):
     assert names(X, y) == ['exists(lines where orders.web = true and products.aisle = "a")']
     y = main.town.map(related["towns"]["size"]) + np.random.default_rng(0).normal(size=500)
     assert names(X, y)[0] == "towns.size"
-    assert X.kinds()["orders"]["account"] == X.kinds()["lines"]["product"] == "category"
+    types = joined_of(X).types
+    assert types["orders"]["account"].kind == types["lines"]["product"].kind == "category"
 
 
 def test_a_ratio_with_a_column_of_the_main_table_is_found(store):
@@ -295,9 +303,114 @@ def test_in_order_of_time_a_relation_that_reversed_does_not_pass(refunds):
             "would count twice",
         ),
         ({"timeless": ["town s"]}, "timeless names 'town s'"),
+        ({"types": {"town": {}}}, "types names 'town'"),
+        ({"types": {"towns": {"size": "number"}}}, "types must hold a ColumnType"),
     ],
 )
 def test_a_wrong_join_is_named(store, change, cause):
     main, related, joins, _ = store
     with pytest.raises(ValueError, match=cause):
         RelatedTables(main, related, "id", **joins | change)
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Counts the calls of the steps that prepare tables, by what each call was about."""
+    counts = {step: Counter() for step in ("joined", "cut", "typed", "times read", "converted")}
+
+    def watch(owner, name, step, subject):
+        function = getattr(owner, name)
+
+        def counted(*args):
+            counts[step][subject(*args)] += 1
+            return function(*args)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    watch(keys, "join", "joined", lambda frames, table, link: table)
+    watch(joined.JoinedTables, "_cut", "cut", lambda self, table, *_: table)
+    watch(column_types, "type_of", "typed", lambda column: column.name)
+    watch(joined, "read_times", "times read", lambda column, *_: column.name)
+    watch(arrays, "_read_column", "converted", lambda tables, table, name, *_: (table, name))
+    return counts
+
+
+def dated_store(store):
+    """The store with a cut-off, and with more columns than the search for copies reads."""
+    main, related, joins, _ = store
+    random = np.random.default_rng(1)
+    orders = related["orders"].assign(on=CUT - pd.to_timedelta(random.integers(-200, 2000, 2000) + 0.5, "h"))
+    lines = related["lines"].assign(**{f"tag {i}": random.choice([*"abc", " a", None], 4000) for i in range(16)})
+    related = related | {"orders": orders, "lines": lines}
+    return cut(main.assign(at=CUT), related, timeless=["lines", "products", "towns"], **joins)
+
+
+@pytest.mark.parametrize("searched", [500, 200])
+def test_a_fit_joins_and_cuts_each_table_once_and_types_and_converts_each_column_once(
+    store, calls, searched, monkeypatch
+):
+    """A column that other tables' records gain is converted for each of them, as a column of theirs."""
+    monkeypatch.setattr(pipeline, "search_rows", lambda *_: np.arange(searched))
+    X = dated_store(store)
+    with warnings.catch_warnings(action="ignore", category=SelectionWarning):
+        constructor = fit(X, store[0].income > 20, max_iter=1, max_tests=1)
+    assert constructor.n_rows_searched_ == searched
+    for step, counts in calls.items():
+        assert set(counts.values()) == {1}, step
+    assert calls["joined"].keys() == calls["cut"].keys() == X.related.keys()
+    assert calls["times read"].keys() == {"at", "on"}
+    assert calls["typed"].keys() >= {"town", "income", "size", "web", "account", "price", "aisle", "tag 15"}
+    assert calls["converted"].keys() >= {("", "towns.size"), ("orders", "on"), ("lines", "orders.on")}
+
+
+def test_parts_and_copies_of_tables_share_their_joins_and_types(store, calls):
+    X = dated_store(store)
+    for part in (X[::2], X[[3, 3, 1]][1:], copy.copy(X)):
+        assert joined_of(part).types == joined_of(X).types
+    assert {*calls["joined"].values(), *calls["cut"].values(), *calls["typed"].values()} == {1}
+
+
+def test_a_fit_on_bags_types_and_converts_each_column_once(calls):
+    bags = list(np.random.default_rng(0).normal(size=(60, 4, 2)))
+    fit(bags, [bag[:, 0].max() for bag in bags], max_iter=1)
+    assert calls["joined"] == calls["cut"] == {"instances": 1}
+    assert calls["typed"] == {"x0": 1, "x1": 1}
+    assert calls["converted"] == {("instances", "x0"): 1, ("instances", "x1"): 1}
+
+
+def test_a_sample_has_the_same_arrays_whether_or_not_all_rows_are_read_for_copies(store):
+    tables, sample = joined_of(dated_store(store)[::-1]), np.arange(7, 500, 9)
+    alone, among_all = (arrays.to_arrays(tables, sample, find_copies) for find_copies in (False, True))
+    for table, records in alone.records.items():
+        other = among_all.records[table]
+        assert list(other.columns) == list(records.columns) == list(alone.types[table])
+        np.testing.assert_array_equal(other.owner, records.owner)
+        for name, column in records.columns.items():
+            if isinstance(column, Categories):
+                assert other.columns[name].levels == column.levels
+                np.testing.assert_array_equal(other.columns[name].codes, column.codes)
+            else:
+                np.testing.assert_array_equal(other.columns[name], column)
+
+
+def test_a_column_that_comes_with_its_type_is_not_typed_again(store, calls):
+    main, related, joins, _ = store
+    given = {None: {"income": ColumnType(NUMBER, unit="$")}, "orders": {"account": ColumnType(NUMBER)}}
+    given["products"] = {"aisle": ColumnType(CATEGORY, missing=("h",))}
+    X = RelatedTables(main, related, "id", types=given, **joins)
+    types = joined_of(X).types
+    assert calls["typed"].keys() == {"town", "size", "web", "product", "price"}
+    assert types[""]["income"] == given[None]["income"]
+    assert types["orders"]["account"].kind == NUMBER
+    assert types["products"]["aisle"].missing == ("", "h")
+    assert joined_of(pickle.loads(pickle.dumps(X))).types == types
+
+
+def test_tables_are_unpickled_with_their_rows_and_without_their_warnings(refunds):
+    main, orders, y = refunds
+    with pytest.warns(UnmatchedKeysWarning):
+        X = RelatedTables(main[:250], {"orders": orders}, "id")
+    part = pickle.loads(pickle.dumps(X[[9, 2, 2]]))
+    pd.testing.assert_frame_equal(part.main, main.iloc[[9, 2, 2]])
+    assert repr(part) == repr(X[[9, 2, 2]])
+    assert fit(X, y[:250]).transform(part)[:, 0].tolist() == y[[9, 2, 2]].tolist()

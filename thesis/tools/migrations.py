@@ -6,6 +6,8 @@
 | 1       | 0e197fa    | estimators hold plain data, and no internal class                       |
 | 4       | 956d62c    | classes go by their public names, and a column's type is one record     |
 
+`RelatedTables` stored no format until 5, and so counts as format 0, though 956d62c wrote it.
+
 Saved features of format 1 are those of pickles of format 4. The result store needs no migration: a line of its
 format 1 is one of format 2 without its origin.
 
@@ -47,13 +49,10 @@ _OLD_MODULES: dict[str, dict[str, str]] = {
     # 956d62c
     "thesis.construction.estimator": {"FuseConstructor": "thesis:FuseConstructor"},
     "thesis.construction.evidence": {"Evidence": "thesis.construction:Evidence"},
-    "thesis.construction.keys": {"Join": "thesis.tools.construction.keys:Join"},
-    "thesis.construction.layout": {
-        "Layout": "thesis.tools.construction.layout:Layout",
-        "Link": "thesis.tools.construction.layout:Link",
-    },
+    "thesis.construction.keys": {"Join": _GONE},
+    "thesis.construction.layout": {"Layout": _GONE, "Link": _GONE},
     "thesis.construction.relations": {"RelatedTables": "thesis.construction:RelatedTables"},
-    "thesis.core.schema": {"ColumnType": f"{__name__}:OldColumnType"},
+    "thesis.core.schema": {"ColumnType": _GONE},
     "thesis.local.estimator": {"LocalSelector": "thesis:LocalSelector"},
     "thesis.selection.estimator": {"FuseSelector": "thesis:FuseSelector"},
     "thesis.selection.explain.explanation": {"Explanation": "thesis:Explanation"},
@@ -74,14 +73,17 @@ class _OldModuleLoader(Loader):
     def exec_module(self, module: ModuleType) -> None:
         for name, home in _OLD_MODULES[module.__name__].items():
             setattr(module, name, resolve_name(home))
-        if module.__name__ == "thesis.fuse.selector":  # its pickles go on to name a class of a module that still exists
+        # Its pickles go on to name a class that was renamed within a module that still exists.
+        if module.__name__ == "thesis.fuse.selector":
             rave = import_module("thesis.fuse.rave")
             vars(rave)["Global"] = rave.GlobalRave
 
 
 def old_module(name: str) -> ModuleSpec | None:
     """How to import a module that only old pickles name; None for any other."""
-    return ModuleSpec(name, _OldModuleLoader(), is_package=True) if name in _OLD_MODULES else None
+    if name not in _OLD_MODULES:
+        return None
+    return ModuleSpec(name, _OldModuleLoader(), is_package=True)
 
 
 class OldObject(tuple[Any, ...]):
@@ -89,15 +91,6 @@ class OldObject(tuple[Any, ...]):
 
     def __new__(cls, *fields: Any) -> Any:
         return super().__new__(cls, fields)
-
-
-class OldColumnType:
-    """Unpickles as today's record of a column."""
-
-    def __new__(cls, kind: str, levels: tuple[Any, ...]) -> Any:
-        from thesis.common.schema import ColumnType
-
-        return ColumnType(**_column_type(kind, levels))
 
 
 class ExplanationWithoutScores:
@@ -113,8 +106,17 @@ class ExplanationWithoutScores:
         return explanation
 
 
-def upgrade(estimator: Any, state: State, version: int) -> None:
-    """Bring an estimator's pickled attributes, in place, from their format to today's."""
+def upgrade(unpickled: Any, state: State, version: int) -> None:
+    """Bring an object's pickled attributes, in place, from their format to today's."""
+    from thesis.tools.construction.relations import RelatedTables
+
+    if isinstance(unpickled, RelatedTables):
+        _upgrade_related_tables(state)
+    else:
+        _upgrade_estimator(unpickled, state, version)
+
+
+def _upgrade_estimator(estimator: Any, state: State, version: int) -> None:
     from thesis import FuseConstructor, FuseSelector
     from thesis.bags.machine import BagMachine
 
@@ -133,6 +135,22 @@ def upgrade_saved_features(saved: State, version: int) -> None:
     """Bring the content of a file of `thesis construct --save`, in place, from its format to today's."""
     if version < 2:
         _one_record_for_each_column(saved["features"])
+        saved["plan"]["foreign_keys"] = saved["plan"].pop("own")
+
+
+def _upgrade_related_tables(state: State) -> None:
+    """It stored its joins beside its arguments. Only the arguments and the rows are kept."""
+    fields = ("key", "links", "cutoff", "times", "dated", "same_day")
+    layout = dict(zip(fields, state["layout"], strict=True))
+    kept = {
+        "frames": state["_frames"],
+        "layout": layout,
+        "timeless": state["timeless"],
+        "types": {table: {} for table in state["_frames"]},
+        "rows": state["_rows"],
+    }
+    state.clear()
+    state.update(kept)
 
 
 def _upgrade_selector(state: State, version: int) -> None:
@@ -144,12 +162,15 @@ def _upgrade_selector(state: State, version: int) -> None:
         _selector_of_format_1(state)
     if version < 2:
         state["_labels"] = []
-    if version < 4 and state["beats_chance_"] is not None:  # its trees had another reward, so they are grown anew
-        iterations = int(state["history_"].iteration.iloc[-1])
-        found = state.get("_terms", [])
-        state["_state"] = checkpoints.new_state(state["_state"]["seed"]) | {"iterations": iterations, "found": found}
-    state.pop("_terms", None)
-    if not state.pop("_held_out", version > 0) and not state["size_scores_"].empty:
+    terms = state.pop("_terms", [])
+    is_published = state["beats_chance_"] is None
+    if version < 4 and not is_published:  # its trees had another reward, so they are grown anew
+        search = checkpoints.new_state(state["_state"]["seed"])
+        search["iterations"] = int(state["history_"].iteration.iloc[-1])
+        search["found"] = terms
+        state["_state"] = search
+    were_held_out = state.pop("_held_out", version > 0)
+    if not were_held_out and not state["size_scores_"].empty:
         state["notices_"].append(_NOT_HELD_OUT)
         state["size_scores_"].attrs["caption"] = _NOT_HELD_OUT
 
@@ -158,8 +179,11 @@ def _selector_of_format_0(state: State) -> None:
     from thesis.tools.selection import checkpoints
 
     checksum, settings, included = state["_identity"]
-    size, is_published = settings[7], not settings[8]
-    constants = (*settings[:6], size, 1.0, is_published, state["k"], state["m"])  # an untried arm counted as tried once
+    # The settings are by position. The first six are still the first constants of a search.
+    random_size = settings[7]
+    is_published = not settings[8]
+    untried = 1.0  # an untried arm counted as tried once
+    constants = (*settings[:6], random_size, untried, is_published, state["k"], state["m"])
     state["_identity"] = {"data": checksum, "constants": constants, "include": included}
     state["_fingerprint"] = partial(fingerprint_of_format_0, checksum)
 
@@ -167,8 +191,13 @@ def _selector_of_format_0(state: State) -> None:
     state["_state"] = checkpoints.new_state(0)
     if is_published:
         parts = vars(search)
-        tree, rave = parts["tree"]._asdict(), parts["rave"]._asdict()
-        state["_state"]["trees"] = [{"tree": tree, "g_rave": rave, "rng": parts["rng"], "rows": parts["deck"]}]
+        tree = {
+            "tree": parts["tree"]._asdict(),
+            "g_rave": parts["rave"]._asdict(),
+            "rng": parts["rng"],
+            "rows": parts["deck"],
+        }
+        state["_state"]["trees"] = [tree]
     problem = search.problem if is_published else search.data[0]
     is_regression = problem[9]
     state["task_"] = "regression" if is_regression else "classification"
@@ -208,7 +237,8 @@ def _features_of_format_1(state: State) -> State:
     types = {}
     for table, kinds in state.pop("_kinds").items():
         types[table] = {name: (kind, ()) for name, kind in kinds.items()}
-    layout = dict(zip(("key", "foreign_keys", "cutoff", "times", "dated"), state.pop("_layout"), strict=False))
+    fields = ("key", "foreign_keys", "cutoff", "times", "dated")
+    layout = dict(zip(fields, state.pop("_layout"), strict=False))
     return {"queries": queries, "types": types, "layout": layout}
 
 
@@ -224,7 +254,8 @@ def _as_plain_data(value: Any) -> Any:
 def _joins_as_a_tree(features: State) -> None:
     """Before format 4, every related table pointed to the main one, and a float32 was compared as it is stored."""
     layout = features["layout"]
-    layout["links"] = {table: ("", layout["key"], key, False) for table, key in layout.pop("foreign_keys").items()}
+    foreign_keys = layout.pop("foreign_keys")
+    layout["links"] = {table: ("", layout["key"], key, False) for table, key in foreign_keys.items()}
     for types in features["types"].values():
         for name, (kind, _) in types.items():
             if kind == "number":
@@ -233,11 +264,25 @@ def _joins_as_a_tree(features: State) -> None:
 
 
 def _one_record_for_each_column(features: State) -> None:
-    for types in features["types"].values():
-        for name, (kind, levels) in types.items():
-            types[name] = _column_type(kind, levels)
+    """Before format 5, a column had a kind and levels under each table that read it, and a form apart.
 
+    The cut-off had only a form, and a look-up table had no entry of its own.
+    """
+    from thesis.tools.construction.layout import MAIN, layout_from
 
-def _column_type(kind: str, levels: Any) -> State:
-    """`levels` used to be the order of an ordered category, and of any other column the text that means missing."""
-    return {"kind": kind, "levels" if kind == "ordered" else "missing": tuple(levels)}
+    layout = layout_from(**features["layout"])
+    types: State = {table: {} for table in (MAIN, *layout.links)}
+    for table, columns in features["types"].items():
+        for name, (kind, levels) in columns.items():
+            source, stored_name = layout.source(table, name)
+            # Only an ordered category had true levels. In any other they were the text that means missing.
+            field = "levels" if kind == "ordered" else "missing"
+            types[source][stored_name] = {"kind": kind, field: tuple(levels)}
+    if layout.cutoff is not None:
+        types[MAIN][layout.cutoff] = {"kind": "date" if layout.dated else "number"}
+
+    for table, forms in features.pop("forms").items():
+        for name, form in forms.items():
+            if name in types[table]:  # a key had a form too, which nothing read
+                types[table][name] |= {"zone": "UTC"} if form == "zoned" else {"notation": form}
+    features["types"] = types

@@ -3,10 +3,16 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from thesis.common.spelling import escape_controls
 from thesis.tools.commands import links, reading
 from thesis.tools.commands.outputs import check_output, printing_warnings
+from thesis.tools.construction.layout import MAIN
+
+if TYPE_CHECKING:
+    from thesis.tools.commands.files import ColumnOptions
+    from thesis.tools.construction.features import Features
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -22,34 +28,43 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from thesis.common.schema import CATEGORY
-    from thesis.tools.commands import joining, saved, written
-    from thesis.tools.construction.layout import MAIN
+    # These load pandas and numba, which `thesis --help` must not wait for.
+    from thesis.tools.commands import files, joining, saved
 
-    files, (features, plan, options) = links.related_files(args), saved.load(args.saved)
-    check_output(args.output, [".csv", ".parquet"], [args.file, args.saved, *files.values()])
-    if files.keys() != plan.own.keys():
+    related = links.related_files(args)
+    features, plan, remembered = saved.load(args.saved)
+    check_output(args.output, [".csv", ".parquet"], [args.file, args.saved, *related.values()])
+    if related.keys() != plan.foreign_keys.keys():
         raise ValueError(
-            f"The features need the related tables {list(plan.own)}, not {list(files)}. "
+            f"The features need the related tables {list(plan.foreign_keys)}, not {list(related)}. "
             "Give each as --related NAME=FILE."
         )
+
     given = {name: value for name, value in vars(args).items() if value is not None}
-    args = argparse.Namespace(**options | given, target=None, groups=None, categorical=[])
-    columns = {
-        table: {"keep": sorted(names), "ignore": ["*"]} for table, names in written.columns_read(features).items()
-    }
-    for table, names in links.by_table([name for name in plan.timeless if name not in files], list(files)).items():
-        columns[table]["keep"] += names
-    for query in features.queries.values():  # a level such as 12 stays text, even where the new file has no 12A
-        for test in query.tests:
-            if features.types[query.table][test.column].kind == CATEGORY and isinstance(test.value, str):
-                table, name = features.layout.source(query.table, test.column)
-                columns[table].setdefault("categorical", []).append(name)
-    tables = joining.read_files(args, files, plan, columns if files else {MAIN: columns.popitem()[1]})
-    for path, source in zip([args.file, *files.values()], tables.values(), strict=True):
-        for notice in source.notices:
-            print(escape_controls(f"{path.name}: {notice}"), file=sys.stderr)
+    args = argparse.Namespace(**remembered | given, target=None, groups=None, categorical=[])
+    tables = files.read_files(args, related, plan, _column_options(features, plan))
+    for notice in files.notices_of(args, related, tables):
+        print(escape_controls(notice), file=sys.stderr)
+
+    plan = plan._replace(named=list(related))  # the keys were accepted when the features were built
     with printing_warnings([]):
-        X = joining.join(args, tables, plan._replace(named=list(files))).X
-        saved.write_values(args, features, X, None)
+        X = joining.join(args, tables, plan).X
+        saved.write_values(args.output, features, X, None)
     print(escape_controls(f"Wrote {len(features.queries)} features of {len(X):,} rows to {args.output}."))
+
+
+def _column_options(features: "Features", plan: links.Plan) -> dict[str, "ColumnOptions"]:
+    """For each file, the options that read the columns that the features need, and no others."""
+    from thesis.tools.construction.instances import INSTANCES
+
+    related = list(plan.foreign_keys)
+    options = {}
+    for table, names in features.columns_read().items():
+        options[table] = {"keep": sorted(names), "ignore": ["*"], "categorical": []}
+    timeless_columns = [name for name in plan.timeless if name not in related]
+    for table, names_in_table in links.by_table(timeless_columns, related).items():
+        options[table]["keep"] += names_in_table
+    # A level such as 12 must stay text, even where the new file has no 12A.
+    for table, name in features.columns_tested_as_text():
+        options[table]["categorical"].append(name)
+    return options if related else {MAIN: options[INSTANCES]}

@@ -1,25 +1,29 @@
 """`thesis construct`: from related files to a few readable features, their values and their SQL."""
 
 import argparse
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from thesis.common.spelling import escape_controls
 from thesis.tools.commands import links, reading
-from thesis.tools.commands.outputs import check_output, printing_warnings
+from thesis.tools.commands.outputs import check_output
+from thesis.tools.construction.layout import MAIN
 
-if TYPE_CHECKING:
-    from thesis.tables.reader import Table
+_SUFFIXES = {"output": [".csv", ".parquet"], "sql": [".sql"], "save": [".json"], "report": [".html", ".htm"]}
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
     reading.declare(parser)
     parser.epilog = (
-        "--categorical, --numeric and --ignore name a column of a related table as TABLE.COLUMN. A key of several "
-        "columns has commas between them. docs/construct.md describes the features, and docs/select.md how files are "
-        "read."
+        "--categorical, --numeric and --ignore name a column of a related table as TABLE.COLUMN. "
+        "A key of several columns has commas between them. docs/construct.md describes the features, "
+        "and docs/select.md how files are read."
     )
+    _declare_tables(parser)
+    _declare_results(parser)
+    _declare_search(parser)
+
+
+def _declare_tables(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the tables").add_argument
     add("--key", required=True, metavar="COLUMN", help="identifies a row; without --related, the bag of each row")
     for flag, metavar, purpose in (
@@ -35,6 +39,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--same-day", choices=["keep", "drop"], help="the records of the cut-off's own day")
     add("--groups", metavar="COLUMN", help="of the main file: rows that are held out together")
 
+
+def _declare_results(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the results").add_argument
     add("--output", type=Path, metavar="FILE.csv", help="or .parquet: the key, the features and the target of each row")
     add("--sql", type=Path, metavar="FILE.sql", help="write the features as a SELECT statement")
@@ -44,6 +50,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--no-explain", action="store_true", help="leave out the report's evidence, which takes five more searches")
     add("--cv", action="store_true", help="compare with the main table alone, and with plain aggregates")
 
+
+def _declare_search(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the search").add_argument
     add("--features", type=int, metavar="N", help="build N (default: held-out rows decide)")
     add("--max-features", type=int, default=20, metavar="N", help="build at most N (default: 20)")
@@ -58,85 +66,29 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from thesis.tools.commands import joining
+    # These load pandas and numba, which `thesis --help` must not wait for.
+    from thesis.tools.commands import constructing, files
 
-    files = links.related_files(args)
-    outputs = {"output": [".csv", ".parquet"], "sql": [".sql"], "save": [".json"], "report": [".html", ".htm"]}
-    for name, suffixes in outputs.items():
-        check_output(getattr(args, name), suffixes, [args.file, args.labels, *files.values()])
-    plan = links.plan_of(args, list(files))
-    named = {name: links.by_table(getattr(args, name), list(files)) for name in ("categorical", "numeric", "ignore")}
-    options = {table: {name: own[table] for name, own in named.items()} for table in ("", *files)}
-    options[""]["categorical"] += filter(None, [args.groups])
-    options[""]["keep"] = links.by_table(args.include, list(files))[""]
-    tables = joining.read_files(args, files, plan, options)
-    if not args.show_columns:
-        return _construct(args, files, plan, tables)
-    for path, (name, table) in zip([args.file, *files.values()], tables.items(), strict=True):
-        print(f"\n{escape_controls(path.name)}", flush=True)
-        reading.show_columns(joining.with_roles(table, name, plan, args.groups))
+    related = links.related_files(args)
+    for option, suffixes in _SUFFIXES.items():
+        check_output(getattr(args, option), suffixes, [args.file, args.labels, *related.values()])
+    plan = links.plan_of(args, list(related))
+    tables = files.read_files(args, related, plan, _column_options(args, list(related)))
+    if args.show_columns:
+        for name, path in {MAIN: args.file, **related}.items():
+            print(f"\n{escape_controls(path.name)}", flush=True)
+            reading.show_columns(files.with_roles(tables[name], name, plan, args.groups))
+    else:
+        constructing.construct(args, plan, tables, files.notices_of(args, related, tables))
 
 
-def _construct(args: argparse.Namespace, files: dict[str, Path], plan: links.Plan, tables: dict[str, "Table"]) -> None:
-    import pandas as pd
-
-    from thesis.common.files import write_atomically
-    from thesis.tables.reader import column_named
-    from thesis.tools.commands import joining, saved, written
-    from thesis.tools.construction import evidence, sql
-    from thesis.tools.construction.estimator import FuseConstructor
-    from thesis.tools.core import inputs
-    from thesis.tools.report import holdout, page
-
-    sources = zip([args.file, *files.values()], tables.values(), strict=True)
-    notices, alerts = [f"{path.name}: {notice}" for path, table in sources for notice in table.notices], list[str]()
-    for notice in notices:
-        print(escape_controls(notice), file=sys.stderr)
-    with printing_warnings(alerts):
-        X, y, groups, main_name = joining.join(args, tables, plan)
-    assert y is not None  # --target is required
-    regression = inputs.is_regression(y, args.task)
-    records = "".join(f", {X.count_records(name):,} records of {name}" for name in X.layout.queried[1:])
-    task = "regression" if regression else f"{y.nunique()} classes"
-    summary = f"{args.file.name}: {len(X):,} rows{records}; target {y.name!r} ({task})."
-    print(escape_controls(summary), file=sys.stderr)
-
-    constructor = FuseConstructor(
-        "auto" if args.features is None else args.features,
-        max_features=args.max_features,
-        include=[column_named(name, X.types()[""]) for name in args.include],
-        time_order=args.time_order,
-        task=args.task,
-        max_time=args.max_time,
-        random_state=args.seed,
-        verbose=not args.quiet,
-    )
-    if args.cv:
-        evidence.splits_for(constructor, X, y, groups)
-    with printing_warnings(alerts):
-        features = constructor.fit(X, y, groups)._fitted()
-        if args.sql or args.save or args.report:
-            features = written.as_written(features, args, files, plan, tables)
-    print(f"Constructed {len(features.queries)} feature{'s' * (len(features.queries) > 1)}:", end="\n  ")
-    print(*features.queries, sep="\n  ", flush=True)
-    statement, found = sql.select(features, main_name, args.dialect), None
-    if args.sql:
-        write_atomically(args.sql, f"{statement};\n".encode())
-    if args.save:
-        saved.save(args.save, saved.Saved(features, plan, reading.remembered(args)))
-    if args.output:
-        saved.write_values(args, features, X, y)
-    try:
-        if args.cv or (args.report and not args.no_explain):
-            found = constructor.explain(X, y, groups, compare=args.cv)
-        if found and found.errors is not None:
-            print(f"\n{holdout.TITLE}", found.errors.to_string(index=False), sep="\n")
-    except ValueError as error:  # too few rows for folds, which --cv has refused already
-        alerts.append(f"The features' evidence is left out. {error}")
-        print(f"Warning: {escape_controls(alerts[-1])}")
-    finally:
-        if args.report:
-            values = pd.DataFrame(features.values(X), columns=list(features.queries))
-            shown = {"constructor": constructor, "evidence": found, "errors": found and found.errors, "sql": statement}
-            data = {"X": values, "y": y, "summary": summary, "reading": notices, "alerts": alerts}
-            write_atomically(args.report, page.render(**shown, **data))
+def _column_options(args: argparse.Namespace, related: list[str]) -> dict[str, dict[str, list[str]]]:
+    """The options that name columns, sorted out by table."""
+    options: dict[str, dict[str, list[str]]] = {table: {} for table in (MAIN, *related)}
+    for option in ("categorical", "numeric", "ignore"):
+        for table, names in links.by_table(getattr(args, option), related).items():
+            options[table][option] = names
+    if args.groups:
+        options[MAIN]["categorical"].append(args.groups)
+    options[MAIN]["keep"] = links.by_table(args.include, related)[MAIN]
+    return options

@@ -1,12 +1,20 @@
 """Features constructed from bags and related tables: FUSE over a grammar of queries (slide 51).
 
-layout, keys, relations         tables joined as a tree by exact keys; `cutoffs` names what could leak past a cut-off
-records, instances, examples    a table's records, bags as such tables, and the rows to learn from
-grammar/                        the queries that can be asked, their values, and the steps between them
-search/                         the proposers: the best set of up to three queries for some residuals; a list
-pipeline                        one whole fit: set after set, for as long as held-out rows gain
-features, sql, dialects         what a user gets; `evidence` and `notices` say how far to trust it
-estimator                       FuseConstructor
+In the order in which the data pass through them:
+
+relations, instances        RelatedTables, which is what a user gives; a list of bags as such tables
+arguments, frames, layout   its arguments, checked, and the tree in which they join the tables
+joined, keys, times         the tables joined by exact keys and cut at each row's cut-off, once
+column_types, cutoffs       what each column is; what could leak past a cut-off
+arrays, records             the columns converted, once, to the plain arrays that all later steps read
+examples, copies            the target, and the rows that must be held out together
+grammar/                    the queries that can be asked, their values, and the steps between them
+search/                     the proposers: the best set of up to three queries for some residuals; a list
+pipeline                    one whole fit: set after set, for as long as held-out rows gain
+finishing, features         the chosen queries in their final form, and their values for new rows
+sql, sql_columns, dialects  the same features as a SELECT statement
+evidence, notices           how far to trust them
+estimator                   FuseConstructor
 """
 
 VERSION = 6  # part of the keys of its studies' units, and so of their seeds

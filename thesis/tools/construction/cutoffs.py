@@ -1,95 +1,144 @@
 """The ways in which a fact from after the cut-off can get past it. Each is refused or named, with its remedy."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from thesis.tools.construction.layout import MAIN, describe
-from thesis.tools.construction.records import AGE, is_zoned
-
-if TYPE_CHECKING:
-    from thesis.tools.construction.relations import RelatedTables
+from thesis.tools.construction.joined import JoinedTables
+from thesis.tools.construction.layout import MAIN, describe, full_name
+from thesis.tools.construction.records import AGE
 
 _LEAST_PERIODS = 3  # distinct dates, all on the first of a month, that show records to be dated by the month
 _LEAST_COMPACT = 10  # distinct numbers, all valid as dates such as 970103, that cannot be so by chance
+_MOST_COMPACT = 1000  # distinct numbers that are tried as such dates
+_SMALLEST_COMPACT = 100_000  # a smaller number has too few digits for a year, a month and a day
 
 
-def full_name(table: str, column: str) -> str:
-    """As `timeless` names a column."""
-    return column if table == MAIN else f"{table}.{column}"
+class _Times(NamedTuple):
+    """One column of times."""
+
+    label: str  # which starts a sentence about it
+    column: np.ndarray  # all its values
+    counted: np.ndarray  # its values in the records that count for the rows
+    cutoffs: np.ndarray  # of the row of each of those records
 
 
-def doubts(tables: "RelatedTables", about_same_day: bool) -> Iterator[str]:
-    layout = tables.layout
-    if layout.cutoff is None:
+def doubts(tables: JoinedTables, about_same_day: bool) -> Iterator[str]:
+    """A sentence on each possible leak. Records of the cut-off's day are named only if `about_same_day`."""
+    if tables.layout.cutoff is None:
         return
-    for table in (MAIN, *layout.links):
-        uncut = table != MAIN and table not in layout.times and table not in tables.timeless
-        remedy = f"Name its time with time= or --time {table}.COLUMN, or say that it has none with timeless= or "
-        remedy += f"--timeless {table}."
-        for name, count in _late_dates(tables, table):
-            late = f"{describe(table, name)} has {count:,} dates after their row's cut-off"
-            if uncut:
-                raise ValueError(f"{late}, and the table is not cut. {remedy}")
-            yield (
-                f"{late}. They were not known then, so they count as missing; ignore any column that was filled in "
-                f"with them. If they were set in advance, give timeless= or --timeless {full_name(table, name)}."
-            )
-        if uncut:
-            yield f"The table {table!r} is not cut, so records from after the cut-off would leak in. {remedy}"
-        if table in layout.times:
+    yield from _about_late_dates(tables, MAIN)
+    for table in tables.layout.links:
+        if table not in tables.layout.times and table not in tables.timeless:
+            yield _about_uncut_table(tables, table)
+        else:
+            yield from _about_late_dates(tables, table)
+        if table in tables.layout.times:
             yield from _about_time(tables, table, about_same_day)
 
 
-def _reached(tables: "RelatedTables", table: str, name: str, cut: bool = True) -> tuple[np.ndarray, np.ndarray]:
-    """A column's times in the records that the rows reach, and the row of each."""
-    owner, positions = tables.positions(table, cut=cut)
-    found = positions[table] >= 0
-    return tables.times(table, name)[positions[table][found]], owner[found]
+def _times(tables: JoinedTables, table: str, name: str) -> _Times:
+    column = tables.times(table, name)
+    records = tables.locate(table)
+    positions = records.positions[table]
+    found = positions >= 0
+    cutoffs = tables.cutoffs[records.owner[found]]
+    return _Times(describe(table, name), column, column[positions[found]], cutoffs)
 
 
-def _late_dates(tables: "RelatedTables", table: str) -> Iterator[tuple[str, int]]:
-    for name, own in tables.own_types(table).items() if tables.layout.dated else ():
-        if own.kind == AGE and name != tables.layout.times.get(table):
-            times, rows = _reached(tables, table, name)
-            if count := int(np.sum(times > tables.cutoffs[rows])):
-                yield name, count
+def _late_dates(tables: JoinedTables, table: str) -> Iterator[tuple[str, str]]:
+    """Each column with dates after the cut-off in records that count, and the start of a sentence on it."""
+    if not tables.layout.dated:
+        return
+    for name, column_type in tables.types[table].items():
+        if column_type.kind == AGE and name != tables.layout.times.get(table):
+            times = _times(tables, table, name)
+            n_late = np.sum(times.counted > times.cutoffs)
+            if n_late:
+                yield name, f"{times.label} has {n_late:,} dates after their row's cut-off"
 
 
-def _about_time(tables: "RelatedTables", table: str, about_same_day: bool) -> Iterator[str]:
-    name, cutoff, dated = tables.layout.times[table], str(tables.layout.cutoff), tables.layout.dated
-    label, (times, rows) = describe(table, name), _reached(tables, table, name)
-    limits, whole = tables.cutoffs[rows], pd.Series(tables.times(table, name)).dropna().unique()
-    if not dated:
-        compact = whole[:1000].astype(np.int64).astype(str)
-        form = "%Y%m%d" if len(compact) and len(compact[0]) == 8 else "%y%m%d"
-        valid = pd.to_datetime(compact, format=form, errors="coerce").notna() & (whole[:1000] > 100_000)
-        if len(whole) >= _LEAST_COMPACT and valid.all():
+def _about_late_dates(tables: JoinedTables, table: str) -> Iterator[str]:
+    for name, finding in _late_dates(tables, table):
+        yield (
+            f"{finding}. They were not known then, so they count as missing; ignore any column that "
+            "was filled in with them. If they were set in advance, give timeless= or "
+            f"--timeless {full_name(table, name)}."
+        )
+
+
+def _about_uncut_table(tables: JoinedTables, table: str) -> str:
+    """A table without a time may leak. One that holds a late date does, and is refused."""
+    remedy = (
+        f"Name its time with time= or --time {table}.COLUMN, "
+        f"or say that it has none with timeless= or --timeless {table}."
+    )
+    first_late = next(_late_dates(tables, table), None)
+    if first_late:
+        _, finding = first_late
+        raise ValueError(f"{finding}, and the table is not cut. {remedy}")
+    return f"The table {table!r} is not cut, so records from after the cut-off would leak in. {remedy}"
+
+
+def _about_time(tables: JoinedTables, table: str, about_same_day: bool) -> Iterator[str]:
+    """Of the column by which a table is cut: it may be in another zone, or too coarse to cut exactly."""
+    times = _times(tables, table, tables.layout.times[table])
+    distinct = np.asarray(pd.Series(times.column).dropna().unique())
+    if tables.layout.dated:
+        yield from _about_zones(tables, table)
+        n_same_month = _count_in_same_month(times, distinct)
+        if n_same_month:
             yield (
-                f"{label} holds numbers such as {compact[0]}, which look like dates. As numbers they give wrong ages: "
-                f"convert them and the cut-off with pandas.to_datetime(column, format={form!r})."
-            )
-        coarse, same_day = not (whole % 1).any(), times == limits
-    else:
-        if is_zoned(tables.column(table, name)) != is_zoned(tables.column(MAIN, cutoff)):
-            yield (
-                f"{label} and the cut-off {cutoff!r} do not both have a time zone. The one without is taken to be in "
-                "UTC; if it is local time, later records may leak in. Give both their zone, as with dt.tz_localize."
-            )
-        whole = np.asarray(whole)
-        monthly = len(whole) >= _LEAST_PERIODS and (whole == whole.astype("datetime64[M]")).all()
-        if monthly and (count := np.sum(times == limits.astype("datetime64[M]"))):
-            yield (
-                f"{label} gives months, and {count:,} records are of the cut-off's own month. If they cover all of "
-                "it, they leak: date each by the day on which it was complete."
+                f"{times.label} gives months, and {n_same_month:,} records are of the cut-off's own month. "
+                "If they cover all of it, they leak: date each by the day on which it was complete."
             )
             return
-        coarse, same_day = (whole == whole.astype("datetime64[D]")).all(), times == limits.astype("datetime64[D]")
-    if about_same_day and coarse and same_day.any():
+        are_whole_days = (distinct == distinct.astype("datetime64[D]")).all()
+        cutoff_days = times.cutoffs.astype("datetime64[D]")
+    else:
+        yield from _about_compact_dates(times.label, distinct)
+        are_whole_days = not (distinct % 1).any()
+        cutoff_days = times.cutoffs
+
+    n_same_day = np.sum(times.counted == cutoff_days)
+    if about_same_day and are_whole_days and n_same_day:
         yield (
-            f"{label} has no time of day, and {same_day.sum():,} records are dated on their cut-off's own day. They "
-            "count, but may have come after it. Leave them out with same_day=False or --same-day drop, or confirm "
-            "them with same_day=True or --same-day keep."
+            f"{times.label} has no time of day, and {n_same_day:,} records are dated on their cut-off's "
+            "own day. They count, but may have come after it. Leave them out with same_day=False or "
+            "--same-day drop, or confirm them with same_day=True or --same-day keep."
+        )
+
+
+def _about_zones(tables: JoinedTables, table: str) -> Iterator[str]:
+    time = tables.layout.times[table]
+    cutoff = tables.layout.time_columns[MAIN]
+    if bool(tables.types[table][time].zone) != bool(tables.types[MAIN][cutoff].zone):
+        yield (
+            f"{describe(table, time)} and the cut-off {cutoff!r} do not both have a time zone. "
+            "The one without is taken to be in UTC; if it is local time, later records may leak in. "
+            "Give both their zone, as with dt.tz_localize."
+        )
+
+
+def _count_in_same_month(times: _Times, distinct: np.ndarray) -> int:
+    """How many records are dated by the month of their cut-off, if the column gives only months."""
+    if len(distinct) < _LEAST_PERIODS or (distinct != distinct.astype("datetime64[M]")).any():
+        return 0
+    return int(np.sum(times.counted == times.cutoffs.astype("datetime64[M]")))
+
+
+def _about_compact_dates(label: str, distinct: np.ndarray) -> Iterator[str]:
+    if len(distinct) < _LEAST_COMPACT:
+        return
+    numbers = distinct[:_MOST_COMPACT]
+    digits = numbers.astype(np.int64).astype(str)
+    date_format = "%Y%m%d" if len(digits[0]) == len("yyyymmdd") else "%y%m%d"
+    dates = pd.to_datetime(digits, format=date_format, errors="coerce")
+    if dates.notna().all() and (numbers > _SMALLEST_COMPACT).all():
+        yield (
+            f"{label} holds numbers such as {digits[0]}, which look like dates. As numbers they give "
+            "wrong ages: convert them and the cut-off with "
+            f"pandas.to_datetime(column, format={date_format!r})."
         )

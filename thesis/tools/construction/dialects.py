@@ -1,28 +1,49 @@
 """What differs between SQLite, DuckDB and PostgreSQL: how a stored value becomes a number, a text or a time.
 
-A column may have its own type, or be text as loaded from a CSV file. Its `form` says how it was written, if that is
-not the usual way: "truth", "comma", "zoned", or the layout of a date, such as "dd/mm/yyyy".
+A column may have a type of the database, or be text as loaded from a CSV file. Its `ColumnType` says how such
+text is written. In every method, `stored` is the SQL expression that gives the stored value.
 """
 
+import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
+from thesis.common import schema
 from thesis.common.rounding import number_text
+from thesis.common.schema import ColumnType
 from thesis.tables.values.numerals import FALSE, TRUE
 from thesis.tables.values.times import FIRST_YEAR
 
 DIALECTS = ("sqlite", "duckdb", "postgresql")
+MICROSECONDS = 10**6  # in a second
 _LONGEST_NAME = 63  # bytes, after which PostgreSQL cuts a name
-_EXACT_DIGITS = 15  # DuckDB reads a number without an exponent as a decimal, and a longer one is then rounded twice
+_EXACT_DIGITS = 15  # DuckDB reads a number without an exponent as a decimal, and rounds a longer one twice
+_HAS_DIGIT = {"sqlite": "GLOB '*[0-9]*'", "duckdb": "SIMILAR TO '.*[0-9].*'", "postgresql": "~ '[0-9]'"}
+
+# The notations that no dialect reads, each with words that finish "The column is written ...".
+_UNREADABLE = {
+    schema.THOUSANDS: "like '1,200'",
+    schema.BOUNDS: "like '<1.4'",
+    schema.AFFIXED: "like '$5' or '(300)'",
+    schema.DURATION: "like '1:30:00'",
+    schema.MONTH_NAMES: "like '3 March 2020'",
+    schema.PERIODS: "like '2011-10' or '2012Q3'",
+    schema.CLOCK: "like '2020-03-25 3:04 PM'",
+    schema.MIXED: "in no fixed layout",
+}
 
 
 def identifier(name: str) -> str:
+    """The name of a table or a column, quoted."""
     if "\0" in name:
         raise ValueError(f"SQL cannot name {name!r}, which holds a null character.")
     return '"' + name.replace('"', '""') + '"'
 
 
 class Dialect:
+    """Writes the expressions that differ between the databases."""
+
     def __init__(self, name: str) -> None:
         if name not in DIALECTS:
             raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {name!r}.")
@@ -32,62 +53,141 @@ class Dialect:
         """A name too long for PostgreSQL is cut, and ends in the feature's number, so that no two are alike."""
         if self.name == "postgresql" and len(name.encode()) > _LONGEST_NAME:
             end = f"~{number}"
-            name = name.encode()[: _LONGEST_NAME - len(end)].decode(errors="ignore") + end
+            start = name.encode()[: _LONGEST_NAME - len(end)]
+            name = start.decode(errors="ignore") + end
         return identifier(name)
 
     def literal(self, value: Any) -> str:
-        if isinstance(value, int):  # True is 1
-            return str(int(value))
+        if isinstance(value, int):
+            return str(int(value))  # True is 1
         if isinstance(value, float):
             text = number_text(value)
-            return text + "e0" * (len(text) > _EXACT_DIGITS and "e" not in text)
-        null = " || char(0) || " if self.name == "sqlite" else " || chr(0) || "
-        return null.join("'" + part.replace("'", "''") + "'" for part in str(value).split("\0"))
+            needs_exponent = len(text) > _EXACT_DIGITS and "e" not in text
+            return f"{text}e0" if needs_exponent else text
+        null_character = "char(0)" if self.name == "sqlite" else "chr(0)"
+        parts = ["'" + part.replace("'", "''") + "'" for part in str(value).split("\0")]
+        return f" || {null_character} || ".join(parts)
 
-    def _one_of(self, words: Sequence[str]) -> str:
-        return f"({', '.join(map(self.literal, words))})"
+    def unreadable(self, column_type: ColumnType) -> str | None:
+        """How a column is written, if the statement cannot read it so."""
+        notations = column_type.notation.split()
+        for notation in notations:
+            if notation in _UNREADABLE:
+                return _UNREADABLE[notation]
+        if self.name == "sqlite":  # it reads the number at the start of a text, and ignores the rest
+            return None
+        if schema.PLUS in notations:
+            return "like '3+'"
+        if column_type.unit:
+            return f"like '5 {column_type.unit}'"
+        return None
 
     def text(self, stored: str, missing: Sequence[str] = ()) -> str:
         """Where some text means `missing`, spaces around a level do not count either."""
         text = f"CAST({stored} AS TEXT)"
-        if len(missing) > 1:
-            return f"CASE WHEN TRIM({text}) NOT IN {self._one_of(missing)} THEN TRIM({text}) END"
-        return f"NULLIF(TRIM({text}), {self.literal(missing[0])})" if missing else text
+        if not missing:
+            return text
+        if len(missing) == 1:
+            return f"NULLIF(TRIM({text}), {self.literal(missing[0])})"
+        return f"CASE WHEN TRIM({text}) NOT IN {self._list(missing)} THEN TRIM({text}) END"
 
-    def _if_digit(self, text: str, value: str) -> str:
-        """So that an empty cell, or a word such as NA, is missing."""
-        test = {"sqlite": "GLOB '*[0-9]*'", "duckdb": "SIMILAR TO '.*[0-9].*'", "postgresql": "~ '[0-9]'"}
-        return f"CASE WHEN {text} {test[self.name]} THEN {value} END"
+    def without_marks(self, stored: str, missing: Sequence[str]) -> str:
+        """Null for the marks of a missing number or time that hold a digit. Other marks read as null anyway."""
+        marks = [mark for mark in missing if re.search(r"\d", mark)]
+        if not marks:
+            return stored
+        return f"CASE WHEN TRIM({self.text(stored)}) NOT IN {self._list(marks)} THEN {stored} END"
 
-    def number(self, stored: str, form: str = "") -> str:
-        """By way of text, which turns a 4-byte 0.3 into 0.3. SQLite has no such numbers, and its text loses digits."""
+    def quantity(self, stored: str, column_type: ColumnType) -> str:
+        """A column of numbers, in its notation and without its marks for missing values."""
+        marked_numbers = {mark: _as_number(mark) for mark in column_type.missing}
+        other_marks = [mark for mark, number in marked_numbers.items() if number is None]
+        stored = self.without_marks(stored, other_marks)
+
+        notations = column_type.notation.split()
+        if schema.TRUTH in notations:
+            value = self.truth_or_number(stored)
+        else:
+            value = self.number(stored, decimal_comma=schema.COMMA in notations)
+        # A mark such as -999 is compared as a number, since a database may spell it -999.0.
+        for number in dict.fromkeys(marked_numbers.values()):
+            if number is not None:
+                value = f"NULLIF({value}, {self.literal(number)})"
+        return value
+
+    def number(self, stored: str, decimal_comma: bool = False) -> str:
+        """It goes by way of text, which turns a 4-byte 0.3 into 0.3.
+
+        SQLite is spared that: it has no such numbers, and its text loses digits.
+        """
         text = stored if self.name == "sqlite" else self.text(stored)
-        text = f"REPLACE({text}, ',', '.')" if form == "comma" else text
-        number = self._if_digit(text, f"CAST({text} AS DOUBLE PRECISION)")
-        if form != "truth":
-            return number
+        if decimal_comma:
+            text = f"REPLACE({text}, ',', '.')"
+        return self._if_digit(text, f"CAST({text} AS DOUBLE PRECISION)")
+
+    def truth_or_number(self, stored: str) -> str:
+        """1 or 0 for a Boolean or for a word such as yes, and otherwise the number."""
         word = f"LOWER(TRIM({self.text(stored)}))"
-        yes, no = self._one_of([*TRUE, "t"]), self._one_of([*FALSE, "f"])
-        return f"CASE WHEN {word} IN {yes} THEN 1.0 WHEN {word} IN {no} THEN 0.0 ELSE {number} END"
+        yes = f"WHEN {word} IN {self._list([*TRUE, 't'])} THEN 1.0"
+        no = f"WHEN {word} IN {self._list([*FALSE, 'f'])} THEN 0.0"
+        return f"CASE {yes} {no} ELSE {self.number(stored)} END"
 
-    def microseconds(self, stored: str, form: str = "") -> str:
-        """Since 1970, as a whole number. A time without a zone is in UTC."""
-        text = stored if self.name == "sqlite" else self.text(stored)
-        if self.name == "sqlite":  # its functions round to a thousandth of a second, so the fraction is kept apart
-            rest = f"substr({text}, 20)"
-            seconds = f"strftime('%s', substr({text}, 1, 19) || ltrim({rest}, '.0123456789'))"
-            return f"({seconds} * 1000000 + CAST(round(('0' || substr({text}, 20, 7)) * 1000000) AS INTEGER))"
-        time = self._if_digit(text, f"CAST({text} AS TIMESTAMP{'TZ' * (form == 'zoned')})")
-        return f"epoch_us({time})" if self.name == "duckdb" else f"CAST(EXTRACT(EPOCH FROM {time}) * 1000000 AS BIGINT)"
+    def microseconds(self, stored: str, zoned: bool) -> str:
+        """An ISO date as a whole number of microseconds since 1970. A time without a zone is in UTC."""
+        if self.name == "sqlite":
+            return _sqlite_microseconds(stored)
+        text = self.text(stored)
+        timestamp = "TIMESTAMPTZ" if zoned else "TIMESTAMP"
+        time = self._if_digit(text, f"CAST({text} AS {timestamp})")
+        if self.name == "duckdb":
+            return f"epoch_us({time})"
+        return f"CAST(EXTRACT(EPOCH FROM {time}) * {MICROSECONDS} AS BIGINT)"
 
     def as_iso(self, stored: str, layout: str) -> str:
-        """A date in this layout, with any time after it. One that the database has understood stays as it is."""
-        whole = text = self.text(stored)
-        if layout.isalpha():  # loaded as a number, it may have lost its first zeros
-            lost = f"substr('000', 1, CASE WHEN length({text}) < {len(layout)} THEN {len(layout)} - length({text}) "
-            whole = f"({lost}ELSE 0 END) || {text})"
-        year, month, day = (f"substr({whole}, {layout.index(part) + 1}, {layout.count(part)})" for part in "ymd")
+        """A date in a layout such as "dd/mm/yyyy", with any time after it, as ISO text.
+
+        One that the database has already understood stays as it is.
+        """
+        text = self.text(stored)
+        # Without separators it may have been loaded as a number, and lost its first zeros.
+        date = _zero_padded(text, len(layout)) if layout.isalpha() else text
+
+        def field(letter: str) -> str:
+            return f"substr({date}, {layout.index(letter) + 1}, {layout.count(letter)})"
+
+        year = field("y")
         if layout.count("y") == 2:
             year = f"CASE WHEN {year} < '{FIRST_YEAR % 100}' THEN '20' ELSE '19' END || {year}"
-        iso = f"{year} || '-' || {month} || '-' || {day} || substr({text}, {len(layout) + 1})"
+        time = f"substr({text}, {len(layout) + 1})"
+        iso = f"{year} || '-' || {field('m')} || '-' || {field('d')} || {time}"
         return f"CASE WHEN {text} LIKE '____-__-__%' THEN {text} ELSE {self._if_digit(text, iso)} END"
+
+    def _list(self, words: Sequence[str]) -> str:
+        return f"({', '.join(map(self.literal, words))})"
+
+    def _if_digit(self, text: str, value: str) -> str:
+        """`value` if `text` holds a digit. So an empty cell, or a word such as NA, is missing."""
+        return f"CASE WHEN {text} {_HAS_DIGIT[self.name]} THEN {value} END"
+
+
+def _as_number(spelling: str) -> float | None:
+    try:
+        number = float(spelling)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _zero_padded(text: str, width: int) -> str:
+    n_lost = f"CASE WHEN length({text}) < {width} THEN {width} - length({text}) ELSE 0 END"
+    return f"(substr('000', 1, {n_lost}) || {text})"
+
+
+def _sqlite_microseconds(text: str) -> str:
+    """SQLite's functions round to a thousandth of a second, so the fraction is read apart."""
+    seconds_end = len("2024-03-31 09:05:30")
+    to_the_second = f"substr({text}, 1, {seconds_end})"
+    zone = f"ltrim(substr({text}, {seconds_end + 1}), '.0123456789')"
+    fraction = f"('0' || substr({text}, {seconds_end + 1}, {len('.123456')}))"
+    seconds = f"strftime('%s', {to_the_second} || {zone})"
+    return f"({seconds} * {MICROSECONDS} + CAST(round({fraction} * {MICROSECONDS}) AS INTEGER))"

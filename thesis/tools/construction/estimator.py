@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from functools import partial
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -14,16 +13,20 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from thesis.common.checks import check_count, check_number
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import nearest
-from thesis.tools.construction import evidence, examples, features, notices, pipeline, sql
-from thesis.tools.construction.grammar.pool import Grammar
-from thesis.tools.construction.grammar.queries import Prototype, Query
+from thesis.tools.construction import evidence, pipeline, sql
+from thesis.tools.construction.arrays import Arrays, to_arrays
+from thesis.tools.construction.examples import Examples, checked_examples, with_copies_together
+from thesis.tools.construction.features import Features, from_plain_data
+from thesis.tools.construction.finishing import Finished, finish
+from thesis.tools.construction.grammar.pool import Grammar, table_grammars
 from thesis.tools.construction.grammar.table import MOST_TESTS, Coded, TableGrammar
 from thesis.tools.construction.instances import INSTANCES, as_tables
-from thesis.tools.construction.relations import RelatedTables
-from thesis.tools.construction.search.sets import QuerySet
+from thesis.tools.construction.notices import first_leak
+from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.core.budget import Budget, spending
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning
 from thesis.tools.core.significance import LEVEL
@@ -122,46 +125,61 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         """Search for features that predict `y`. Rows of one of the `groups`, or with one key, are held out together."""
         self._check_parameters()
         tables = as_tables(X)
-        known = examples.checked(tables, y, groups, self.task, self.time_order, X)
+        joined = joined_of(tables)
+        examples = checked_examples(X, tables, y, groups, self.task, self.time_order)
         rng = np.random.default_rng(draw_seed(self.random_state))
-        rows = pipeline.search_rows(tables, known.target, rng)
-        wanted, times = 0 if self.n_features == "auto" else int(self.n_features), known.times
-        with spending(self.max_time) as budget, tqdm(desc="searching", unit=" sets", disable=not self.verbose) as bar:
-            grammar = self._grammar(tables[rows], rng, budget)
-            included = self._included(grammar.tables[0])
-            limits = pipeline.Limits(wanted, wanted or self.max_features, self.max_iter, budget, bar.update, included)
-            times = None if times is None else times[rows]
-            found = pipeline.construct(grammar, known.target[rows], known.subjects[rows], times, limits)
-        fitted = features.Features(self._name(found.choices, grammar), tables.types(), tables.layout, tables.forms())
-        self._features, self._takes_bags = fitted.as_plain_data(), tables is not X
-        self.task_ = "regression" if known.target.dtype.kind == "f" else "classification"
-        self.n_rows_searched_, self.sizes_ = len(rows), found.validation.sizes
-        self.p_value_ = found.validation.p_value
+        sample = pipeline.search_rows(tables, examples.target, rng)
+        arrays = to_arrays(joined, sample, find_copies=groups is None)
+        examples = with_copies_together(examples, arrays.copies).take(sample)
+
+        with spending(self.max_time) as budget:
+            finished, validation = self._search(arrays, examples, rng, budget)
+
+        self._features = Features(finished.queries, joined.types, joined.layout).as_plain_data()
+        self._takes_bags = tables is not X
+        self.features_ = finished.summary
+        self.prototypes_ = finished.prototypes
+        self.task_ = "regression" if examples.target.dtype.kind == "f" else "classification"
+        self.n_rows_searched_ = len(sample)
+        self.sizes_ = validation.sizes
+        self.p_value_ = validation.p_value
         self.beats_chance_ = self.p_value_ < LEVEL
+
         if budget.cut_short:
-            warnings.warn(f"max_time={self.max_time} cut the search short. More time may find more.", stacklevel=2)
-        for notice in [*known.notices, *notices.about_leaks(fitted, grammar, known.target[rows])]:
+            message = f"max_time={self.max_time} cut the search short. More time may find more."
+            warnings.warn(message, stacklevel=2)
+        for notice in examples.notices:
             warnings.warn(notice, SelectionWarning, stacklevel=2)
+        if leak := first_leak(finished.queries, arrays, examples.target):
+            warnings.warn(leak, SelectionWarning, stacklevel=2)
         if not self.beats_chance_:
             message = (
-                f"The search did not predict {found.validation.held_out:,} held-out rows clearly better than chance "
-                f"(p = {self.p_value_:.2g}). The features may describe noise."
+                f"The search did not predict {validation.held_out:,} held-out rows clearly better "
+                f"than chance (p = {self.p_value_:.2g}). The features may describe noise."
             )
             warnings.warn(message, ChanceWarning, stacklevel=2)
         return self
 
-    def _fitted(self) -> features.Features:
+    def _fitted(self) -> Features:
         check_is_fitted(self, "features_")
-        return features.from_plain_data(self._features)
+        return from_plain_data(self._features)
 
     def transform(self, X: Any) -> Any:
         """A row of features for each bag, or each row of the main table. It depends on no other row."""
-        fitted = self._fitted()
-        if isinstance(X, RelatedTables) == self._takes_bags:
-            raise ValueError(f"X must be {'a list of bags' if self._takes_bags else 'a RelatedTables'}, as in fit.")
-        values = fitted.values(as_tables(X, list(fitted.types[INSTANCES]) if self._takes_bags else None))
-        wanted = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
-        return pd.DataFrame(values, X.main.index) if wanted == "pandas" and not self._takes_bags else values
+        features = self._fitted()
+        if self._takes_bags:
+            if isinstance(X, RelatedTables):
+                raise ValueError("X must be a list of bags, as in fit.")
+            return features.values(as_tables(X, list(features.types[INSTANCES])))
+
+        if not isinstance(X, RelatedTables):
+            raise ValueError("X must be a RelatedTables, as in fit.")
+        values = features.values(X)
+        # scikit-learn makes the DataFrame that `set_output` asks for, but cannot find the index in X.
+        output = getattr(self, "_sklearn_output_config", {})
+        if output.get("transform", get_config()["transform_output"]) == "pandas":
+            return pd.DataFrame(values, X.main.index)
+        return values
 
     def explain(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, compare: bool = True) -> evidence.Evidence:
         """Repeat the whole construction in five folds of the data that were given to `fit`.
@@ -194,52 +212,45 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         return tags
 
     def _check_parameters(self) -> None:
-        bounds = {"max_features": (1, np.inf), "max_tests": (0, MOST_TESTS), "max_iter": (0, np.inf)}
+        check_count(self.max_features, "max_features")
+        check_count(self.max_tests, "max_tests", least=0, most=MOST_TESTS)
+        check_count(self.max_iter, "max_iter", least=0)
         if self.n_features != "auto":
-            bounds["n_features"] = (1, np.inf)
-        for name, (least, most) in bounds.items():
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
-                span = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
-                raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
-        if self.max_time is not None and not (isinstance(self.max_time, Real) and self.max_time > 0):
-            raise ValueError(f"max_time must be a positive number of seconds, or None, not {self.max_time!r}.")
+            check_count(self.n_features, "n_features")
+        if self.max_time is not None:
+            check_number(self.max_time, "max_time", closed="right")
 
-    def _grammar(self, tables: RelatedTables, rng: np.random.Generator, budget: Budget) -> Grammar:
-        parts: list[TableGrammar] = []
-        for name in tables.layout.queried:
-            if len(tables.positions(name)[0]):
-                parts.append(TableGrammar(len(parts), name, tables, self.prototypes, rng))
-        return Grammar(parts, self.max_tests, rng, partial(budget.time_is_up, _POOL_SHARE))
+    def _search(
+        self, arrays: Arrays, examples: Examples, rng: np.random.Generator, budget: Budget
+    ) -> tuple[Finished, pipeline.Validation]:
+        wanted = 0 if self.n_features == "auto" else int(self.n_features)
+        with tqdm(desc="searching", unit=" sets", disable=not self.verbose) as progress:
+            tables = table_grammars(arrays, self.prototypes, rng)
+            grammar = Grammar(tables, self.max_tests, rng, partial(budget.time_is_up, _POOL_SHARE))
+            limits = pipeline.Limits(
+                wanted=wanted,
+                most=wanted or self.max_features,
+                iterations=self.max_iter,
+                budget=budget,
+                tick=progress.update,
+                included=self._included(tables[0]),
+            )
+            found = pipeline.construct(grammar, examples.target, examples.subjects, examples.times, limits)
+        return finish(found.choices, grammar, self.fill_missing), found.validation
 
     def _included(self, main: TableGrammar) -> list[Coded]:
-        offered, found = list(map(tuple, main.aggregates().tolist())), dict[Coded, None]()
-        for name in [self.include] if isinstance(self.include, str) else () if self.include is None else self.include:
+        """The queries that read the columns of `include`: one for a number, and one for each level."""
+        if self.include is None:
+            return []
+        names = [self.include] if isinstance(self.include, str) else self.include
+        offered = [tuple(query) for query in main.aggregates().tolist()]
+        included = []
+        for name in names:
             if str(name) not in main.types:
-                raise ValueError(f"include names {name!r}, no feature of the main table. {nearest(name, main.types)}")
-            if not (own := [query for query in offered if main.decoded(query).columns == [str(name)]]):
+                suggestion = nearest(name, main.types)
+                raise ValueError(f"include names {name!r}, no feature of the main table. {suggestion}")
+            queries = [query for query in offered if main.decoded(query).columns == [str(name)]]
+            if not queries:
                 raise ValueError(f"include names {name!r}, which is empty, or has one level, or none that repeats.")
-            found |= dict.fromkeys(own)
-        return list(found)
-
-    def _name(self, choices: list[pipeline.Choice], grammar: Grammar) -> dict[str, Query]:
-        """The finished queries by their names. It sets `features_` and `prototypes_`."""
-        queries: dict[str, Query] = {}
-        prototypes: list[Prototype] = []
-        sets: dict[QuerySet, int] = {}
-        rows = []
-        for choice, query in zip(choices, features.finish(choices, grammar, self.fill_missing), strict=True):
-            table = grammar.tables[choice.query[0]]
-            if isinstance(query.column, Prototype) and query.column not in prototypes:
-                prototypes.append(query.column)
-            name = query.name(table.types, prototypes)
-            if name not in queries:
-                queries[name], owners = query, table.records.owner[query.covered(table.records)]
-                number = sets.setdefault(choice.found, len(sets) + 1)
-                rows.append((name, number, query.fill, len(np.unique(owners)), len(owners)))
-        self.features_ = pd.DataFrame(rows, columns=["feature", "set", "fill", "rows", "records"]).astype(
-            {"fill": float}
-        )
-        numbers = pd.RangeIndex(1, len(prototypes) + 1, name="prototype")
-        self.prototypes_ = pd.DataFrame([dict(zip(p.columns, p.values, strict=True)) for p in prototypes], numbers)
-        return queries
+            included += queries
+        return list(dict.fromkeys(included))

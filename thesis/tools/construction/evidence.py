@@ -1,6 +1,7 @@
-"""What each feature is worth, and what all are worth beside plainer ones. Each fold constructs its own anew."""
+"""What each feature is worth, and what all are worth beside plainer ones. Each fold constructs its features anew."""
 
 import warnings
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +10,22 @@ from sklearn.base import clone
 from tqdm import tqdm
 
 from thesis.common.pickling import public_in
-from thesis.tools.construction import examples
+from thesis.tools.construction.arrays import read_records, to_arrays
+from thesis.tools.construction.column_types import types_of_records
+from thesis.tools.construction.examples import Examples, checked_examples, with_copies_together
+from thesis.tools.construction.grammar.pool import table_grammar
 from thesis.tools.construction.grammar.queries import numbers_of
-from thesis.tools.construction.grammar.table import TableGrammar
 from thesis.tools.construction.instances import as_tables
 from thesis.tools.construction.layout import MAIN
-from thesis.tools.construction.relations import RelatedTables
+from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.lists import ALIKE
 from thesis.tools.core.budget import Budget
 from thesis.tools.core.dataset import plain_dataset
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split, forward_folds, stratified_group_folds
 from thesis.tools.report import holdout
+
+_NO_STAND_IN = -1
 
 
 @public_in("thesis.construction")
@@ -31,60 +36,102 @@ class Evidence(NamedTuple):
     errors: pd.DataFrame | None
 
 
-def splits_for(constructor: Any, X: Any, y: Any, groups: Any) -> tuple[examples.Examples, list[Split]]:
-    """It refuses what cannot be split, so the command calls it before any time is spent."""
-    known = examples.checked(as_tables(X), y, groups, constructor.task, constructor.time_order, X)
-    holdout.check_size(pd.Series(np.asarray(y).ravel()), known.target, known.subjects)
-    if known.times is not None:
-        return known, forward_folds(known.times, known.target, holdout.FOLDS)
-    return known, stratified_group_folds(known.target, known.subjects, holdout.FOLDS)
+class _Rebuilt(NamedTuple):
+    """The features that one fold constructed."""
 
-
-def main_columns(tables: RelatedTables) -> np.ndarray:
-    """With those of its look-up tables. A category is numbered by its levels."""
-    records = tables.records(MAIN, tables.types()[MAIN])
-    return np.column_stack([np.zeros((len(tables), 0)), *(numbers_of(name, records) for name in records.columns)])
-
-
-def plain_aggregates(train: RelatedTables, tables: RelatedTables) -> np.ndarray:
-    """The main table's columns, and the usual aggregates of each related table. `train` says which levels there are."""
-    columns = [main_columns(tables)]
-    for table in train.layout.queried[1:]:
-        if len(train.positions(table)[0]):
-            grammar = TableGrammar(0, table, train, False, np.random.default_rng(0))
-            records = tables.records(table, grammar.types)
-            columns += [grammar.decoded(query).values(records) for query in map(tuple, grammar.aggregates().tolist())]
-    return np.column_stack(columns)
-
-
-def _stand_ins(final: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """For each of the `final` features, the place of a fold's `own` that is most like it, or -1."""
-    ranks = pd.DataFrame(np.c_[final, own]).rank(na_option="top")
-    likeness = ranks.corr().abs().fillna(0).to_numpy()[: final.shape[1], final.shape[1] :]
-    return np.where(likeness.max(axis=1) >= ALIKE, likeness.argmax(axis=1), -1)
+    values: np.ndarray  # (all rows, its features)
+    stand_ins: np.ndarray  # for each final feature: the column of `values` that is like it, or _NO_STAND_IN
 
 
 def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evidence:
     """`FuseConstructor.explain` documents it."""
-    tables, (known, splits) = as_tables(X), splits_for(constructor, X, y, groups)
-    final, main = constructor._fitted().values(tables), main_columns(tables)
-    inner = clone(constructor).set_params(verbose=False, task=constructor.task_)
-    columns, found, scores = [np.zeros((len(tables), 1))], [], []
+    tables = as_tables(X)
+    examples, splits = splits_for(constructor, X, tables, y, groups)
+    final = constructor._fitted().values(tables)
+    main = main_columns(tables)
+
+    folds = []
+    scores = []
     for train, test in tqdm(splits, "cross-validation", disable=not constructor.verbose):
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit on all rows has given them
-            own = inner.fit(tables[train], known.target[train], known.subjects[train])._fitted().values(tables)
-        places, before = _stand_ins(final[train], own[train]), sum(part.shape[1] for part in columns)
-        found.append(np.where(places < 0, 0, places + before))  # the column 0 is constant
-        columns.append(own)
+        values = _construct_again(constructor, tables, examples, train)
+        folds.append(_Rebuilt(values, _stand_ins(final[train], values[train])))
         if compare:
             plain = plain_aggregates(tables[train], tables)
-            for name, values in {"constructed": own, "main table alone": main, "plain aggregates": plain}.items():
-                scores.append(holdout.forest_scores(name, pd.DataFrame(values), known.target, (train, test)))
-    cv = BoostedCV(plain_dataset(np.hstack(columns), known.target, known.subjects), splits, Budget())
-    results = [cv.score([list({0, *own[:count].tolist()}) for own in found]) for count in range(final.shape[1] + 1)]
-    features = constructor.features_.assign(
-        gain=np.diff([result.score for result in results]),
-        standard_error=[cv.standard_error(*pair) for pair in zip(results[1:], results, strict=False)],
-        frequency=np.mean(np.array(found) > 0, axis=0),
-    )
+            rivals = {"constructed": values, "main table alone": main, "plain aggregates": plain}
+            for name, rival in rivals.items():
+                scores.append(holdout.forest_scores(name, pd.DataFrame(rival), examples.target, (train, test)))
+
+    gains, standard_errors = _gains(folds, examples, splits)
+    frequency = np.mean([fold.stand_ins != _NO_STAND_IN for fold in folds], axis=0)
+    features = constructor.features_.assign(gain=gains, standard_error=standard_errors, frequency=frequency)
     return Evidence(features, holdout.summary(scores) if compare else None)
+
+
+def splits_for(constructor: Any, X: Any, tables: RelatedTables, y: Any, groups: Any) -> tuple[Examples, list[Split]]:
+    """The examples and their folds. It refuses what cannot be split, so the command calls it before the search."""
+    examples = checked_examples(X, tables, y, groups, constructor.task, constructor.time_order)
+    if groups is None:
+        arrays = to_arrays(joined_of(tables), sample=np.arange(0), find_copies=True)
+        examples = with_copies_together(examples, arrays.copies)
+    holdout.check_size(pd.Series(np.asarray(y).ravel()), examples.target, examples.subjects)
+    if examples.times is not None:
+        return examples, forward_folds(examples.times, examples.target, holdout.FOLDS)
+    return examples, stratified_group_folds(examples.target, examples.subjects, holdout.FOLDS)
+
+
+def _construct_again(constructor: Any, tables: RelatedTables, examples: Examples, train: np.ndarray) -> np.ndarray:
+    """The values, in all rows, of the features that the `train` rows alone lead to."""
+    again = clone(constructor).set_params(verbose=False, task=constructor.task_)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit on all rows gave them
+        again.fit(tables[train], examples.target[train], examples.subjects[train])
+        return again._fitted().values(tables)
+
+
+def _stand_ins(final: np.ndarray, rebuilt: np.ndarray) -> np.ndarray:
+    """For each of the `final` features, the `rebuilt` one that is most like it, if that is alike enough."""
+    n_final = final.shape[1]
+    ranks = pd.DataFrame(np.c_[final, rebuilt]).rank(na_option="top")
+    correlations = ranks.corr().abs().fillna(0).to_numpy()
+    likeness = correlations[:n_final, n_final:]
+    return np.where(likeness.max(axis=1) >= ALIKE, likeness.argmax(axis=1), _NO_STAND_IN)
+
+
+def _gains(folds: list[_Rebuilt], examples: Examples, splits: list[Split]) -> tuple[np.ndarray, list[float]]:
+    """What each feature's stand-ins explain of held-out rows beyond the earlier ones', and its standard error."""
+    # One table holds the features of all folds. Its column 0 is constant, and stands in where none does.
+    table = np.hstack([np.zeros((len(examples.target), 1)), *(fold.values for fold in folds)])
+    columns_by_fold = []
+    first_column = 1
+    for fold in folds:
+        columns = np.where(fold.stand_ins == _NO_STAND_IN, 0, first_column + fold.stand_ins)
+        columns_by_fold.append(columns.tolist())
+        first_column += fold.values.shape[1]
+
+    scorer = BoostedCV(plain_dataset(table, examples.target, examples.subjects), splits, Budget())
+    results = []
+    for count in range(len(folds[0].stand_ins) + 1):
+        results.append(scorer.score([list({0, *columns[:count]}) for columns in columns_by_fold]))
+    gains = np.diff([result.score for result in results])
+    return gains, [scorer.standard_error(after, before) for before, after in pairwise(results)]
+
+
+def main_columns(tables: RelatedTables) -> np.ndarray:
+    """The columns of the main table and of its look-up tables. A category is numbered by its levels."""
+    joined = joined_of(tables)
+    records = read_records(joined, MAIN, types_of_records(MAIN, joined.types, joined.layout))
+    columns = [numbers_of(name, records) for name in records.columns]
+    return np.column_stack(columns) if columns else np.zeros((len(tables), 0))
+
+
+def plain_aggregates(train: RelatedTables, tables: RelatedTables) -> np.ndarray:
+    """The main table's columns, and the usual aggregates of each related table. `train` gives the levels."""
+    arrays = to_arrays(joined_of(train), sample=np.arange(len(train)))
+    columns = [main_columns(tables)]
+    for table, training_records in arrays.records.items():
+        if table == MAIN or len(training_records.owner) == 0:
+            continue
+        grammar = table_grammar(0, table, arrays, False, np.random.default_rng(0))
+        records = read_records(joined_of(tables), table, arrays.types[table])
+        for query in grammar.aggregates().tolist():
+            columns.append(grammar.decoded(tuple(query)).values(records))
+    return np.column_stack(columns)

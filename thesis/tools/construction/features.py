@@ -1,134 +1,114 @@
-"""The features that a user gets: in which form, with what for nothing, under which names, and as plain data."""
+"""The features that a user gets: their values for new rows, and themselves as plain data."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from thesis.common.rounding import roundest
-from thesis.common.schema import ColumnType
-from thesis.tools.construction.grammar.pool import Grammar
-from thesis.tools.construction.grammar.queries import ZERO_IF_EMPTY, Condition, Prototype, Query
+from thesis.common.schema import CATEGORY, ColumnType
+from thesis.tools.construction.arrays import read_records
+from thesis.tools.construction.grammar.queries import Condition, Prototype, Query
 from thesis.tools.construction.layout import MAIN, Layout, layout_from
-from thesis.tools.construction.pipeline import Choice
-from thesis.tools.construction.records import Types
-from thesis.tools.construction.relations import RelatedTables
-from thesis.tools.construction.search.cuts import WIDTH, is_above
+from thesis.tools.construction.records import Types, types_as_plain_data, types_from
+from thesis.tools.construction.relations import RelatedTables, joined_of
 
 
 class Features(NamedTuple):
     """All that is needed to compute the features of new rows."""
 
     queries: dict[str, Query]  # by name
-    types: dict[str, Types]  # by table
+    types: dict[str, Types]  # of the columns that are stored in each table, as fit saw them
     layout: Layout
-    forms: dict[str, dict[str, str]]  # by table and column: how a database may hold it, as `dialects` names that
 
     def values(self, tables: RelatedTables) -> np.ndarray:
-        self._check_layout(tables.layout)
-        records = {table: tables.records(table, types) for table, types in self.types_read().items()}
+        """(rows, features). Each column is read as the type that it had in fit."""
+        joined = joined_of(tables)
+        self._check_layout(joined.layout)
+        records = {}
+        for table, types in self._types_read().items():
+            records[table] = read_records(joined, table, types)
         columns = [query.values(records[query.table], records[MAIN]) for query in self.queries.values()]
         return np.array(columns).reshape(len(columns), len(tables)).T
 
-    def types_read(self) -> dict[str, Types]:
-        """Of the columns that the queries read."""
-        found: dict[str, Types] = {MAIN: {}}
+    def type_of(self, table: str, name: str) -> ColumnType:
+        """The type of a column of a table's records, which they may have gained from another table."""
+        source, stored_name = self.layout.source(table, name)
+        return self.types[source][stored_name]
+
+    def columns_read(self) -> dict[str, set[str]]:
+        """For each table, the stored columns that the queries read, with the times that cut its records."""
+        columns: dict[str, set[str]] = {table: set() for table in (MAIN, *self.layout.links)}
+        for table, types in self._types_read().items():
+            for name in types:
+                source, stored_name = self.layout.source(table, name)
+                columns[source].add(stored_name)
+        for table, name in self.layout.time_columns.items():
+            columns[table].add(name)
+        return columns
+
+    def columns_tested_as_text(self) -> list[tuple[str, str]]:
+        """The table and the stored column of each test that compares a category with text."""
+        columns = []
         for query in self.queries.values():
-            found.setdefault(query.table, {}).update({name: self.types[query.table][name] for name in query.columns})
+            for test in query.tests:
+                if isinstance(test.value, str) and self.type_of(query.table, test.column).kind == CATEGORY:
+                    columns.append(self.layout.source(query.table, test.column))
+        return columns
+
+    def _types_read(self) -> dict[str, Types]:
+        """For the main table and each that is queried: the columns of its records that the queries read."""
+        read: dict[str, Types] = {MAIN: {}}
+        for query in self.queries.values():
+            types = read.setdefault(query.table, {})
+            for name in query.columns:
+                if name not in types:
+                    types[name] = self.type_of(query.table, name)
             if query.versus:
-                found[MAIN][query.versus[1]] = self.types[MAIN][query.versus[1]]
-        return found
+                _, other = query.versus
+                read[MAIN][other] = self.type_of(MAIN, other)
+        return read
 
     def _check_layout(self, new: Layout) -> None:
+        """Refuse tables that are not joined and cut as they were in fit."""
         old = self.layout
-        for table, types in self.types_read().items():
-            for source in {table, *(old.source(table, name)[0] for name in types)}:
-                for step in old.path(source):
-                    if step not in new.links:
-                        raise ValueError(f"The related table {step!r}, which was given to fit, is missing.")
-                    before, now = old.links[step], new.links[step]
-                    if (before.parent, before.lookup) != (now.parent, now.lookup):
-                        raise ValueError(f"The table {step!r} is not joined as it was in fit.")
+        for table in self._tables_needed():
+            if table not in new.links:
+                raise ValueError(f"The related table {table!r}, which was given to fit, is missing.")
+            before, now = old.links[table], new.links[table]
+            if before.parent != now.parent or before.lookup != now.lookup:
+                raise ValueError(f"The table {table!r} is not joined as it was in fit.")
         if new.times != old.times:
             raise ValueError(f"The time columns were {old.times} in fit, and are {new.times} now.")
         if new.same_day != old.same_day:
             raise ValueError(f"same_day was {old.same_day} in fit, and is {new.same_day} now.")
 
+    def _tables_needed(self) -> list[str]:
+        """The related tables that the queries read, each after the tables above it."""
+        needed = []
+        for table, types in self._types_read().items():
+            needed += self.layout.path(table)
+            for name in types:
+                source, _ = self.layout.source(table, name)
+                needed += self.layout.path(source)
+        return list(dict.fromkeys(needed))
+
     def as_plain_data(self) -> dict[str, Any]:
         """Dictionaries and tuples, whose pickle names none of our classes."""
         return {
             "queries": {name: asdict(query) for name, query in self.queries.items()},
-            "types": {
-                table: {name: own._asdict() for name, own in types.items()} for table, types in self.types.items()
-            },
+            "types": types_as_plain_data(self.types),
             "layout": self.layout.as_plain_data(),
-            "forms": self.forms,
         }
 
 
 def from_plain_data(data: dict[str, Any]) -> Features:
-    def query(column: Any, conditions: tuple[dict[str, Any], ...], **rest: Any) -> Query:
-        if isinstance(column, dict):
-            column = (Condition if "operator" in column else Prototype)(**column)
-        return Query(column=column, conditions=tuple(Condition(**test) for test in conditions), **rest)
-
-    queries = {name: query(**fields) for name, fields in data["queries"].items()}
-    types = {table: {name: ColumnType(**one) for name, one in own.items()} for table, own in data["types"].items()}
-    return Features(queries, types, layout_from(**data["layout"]), data["forms"])
+    """The inverse of `Features.as_plain_data`."""
+    queries = {name: _query_from(**fields) for name, fields in data["queries"].items()}
+    return Features(queries, types_from(data["types"]), layout_from(**data["layout"]))
 
 
-def finish(choices: list[Choice], grammar: Grammar, fill_missing: bool) -> list[Query]:
-    """Queries that need none of the search's data.
-
-    Extremes are restated as existences only if all the features then count records. Beside one continuous feature, a
-    forest would split each cell of an existence again and again, and so fit the labels' noise.
-    """
-    queries, restated = [], []
-    for choice in choices:
-        table = grammar.tables[choice.query[0]]
-        query = table.decoded(choice.query)
-        values, cut = (
-            query.values(table.records, table.main),
-            choice.found.cuts[choice.found.queries.index(choice.query)],
-        )
-        if query.aggregate in ZERO_IF_EMPTY and not query.versus:
-            restated.append(query if query.aggregate in ("count", "exists", "distinct") else None)
-        else:
-            takes_a_test = choice.is_step and len(query.conditions) < grammar.most_tests
-            above = is_above(grammar.codes(choice.query), cut)
-            restated.append(_as_existence(query, values, above) if takes_a_test else None)
-            query = replace(query, fill=_fill(query, values, cut >= WIDTH)) if fill_missing else query
-        queries.append(query)
-    return list(filter(None, restated)) if all(restated) else queries
-
-
-def _as_existence(query: Query, values: np.ndarray, above: np.ndarray) -> Query | None:
-    """A maximum above t says that a record above t exists. That form shows t, and gives a model no noise to fit."""
-    if (
-        query.table == MAIN
-        or query.aggregate not in ("min", "max")
-        or query.versus
-        or not isinstance(query.column, str)
-    ):
-        return None
-    known, exists = ~np.isnan(values), above if query.aggregate == "max" else ~above
-    low, high = values[known & ~above], values[known & above]
-    if (exists & ~known).any() or len(low) == 0 or len(high) == 0:
-        return None
-    threshold = float(roundest(low.max(keepdims=True), high.min(keepdims=True))[0])
-    test = Condition(query.column, ">" if query.aggregate == "max" else "<=", threshold)
-    return Query(query.table, "exists", None, (*query.conditions, test))
-
-
-def _fill(query: Query, values: np.ndarray, missing_above: bool) -> float:
-    """A round number just outside a query's training values, on the side where the search put the missing ones."""
-    missing = np.isnan(values)
-    if missing.all():
-        return 0.0
-    if query.table == MAIN and not missing.any():  # nothing is known of such a row, so it is made ordinary
-        return float(np.quantile(values, 0.5, method="lower"))
-    above = missing_above if missing.any() else query.aggregate == "min"
-    signed = -values[~missing] if above else values[~missing]
-    low = signed.min(keepdims=True)
-    margin = (np.ptp(signed) or abs(low[0]) or 1) / 4
-    return float(roundest(low - margin, low)[0]) * (-1 if above else 1) + 0.0
+def _query_from(column: Any, conditions: tuple[dict[str, Any], ...], **rest: Any) -> Query:
+    if isinstance(column, dict):
+        column = Condition(**column) if "operator" in column else Prototype(**column)
+    tests = tuple(Condition(**fields) for fields in conditions)
+    return Query(column=column, conditions=tests, **rest)

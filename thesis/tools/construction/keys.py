@@ -5,101 +5,174 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from thesis.tools.construction.layout import MAIN, Link, describe
+from thesis.tools.construction.frames import Frames, columns_in
+from thesis.tools.construction.layout import MAIN, Link, describe, table_label
+
+_MISSING = 0  # the code of a key that is missing, in whole or in part. It matches nothing
+_KEYS_SHOWN = 3  # in a message
 
 
 class Join(NamedTuple):
-    """Record i of the parent matches the records at order[start[k] : start[k + 1]], where k is codes[i].
+    """The parent's record i matches the records order[starts[k] : starts[k + 1]], where k is codes[i].
 
-    The code 0 is that of a missing key, which matches nothing.
+    `codes` ends in one more code, of a missing key, so that the position -1 matches nothing.
     """
 
     codes: np.ndarray
     order: np.ndarray
-    start: np.ndarray
-
-    def sizes(self, parents: np.ndarray) -> np.ndarray:
-        """How many records each of these records of the parent matches. The position -1 stands for no record."""
-        return np.diff(self.start)[self.codes[parents]]
+    starts: np.ndarray
 
     def matches(self, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each match: its place in `parents`, and the position of the matching record."""
-        sizes = self.sizes(parents)
-        place = np.repeat(np.arange(len(parents)), sizes)
-        offsets = self.start[self.codes[parents]] - (np.cumsum(sizes) - sizes)
-        return place, self.order[np.arange(len(place)) + offsets[place]]
+        """For each match of these records of the parent: its place in `parents`, and its position."""
+        places, members = members_of(self.starts, self.codes[parents])
+        return places, self.order[members]
+
+    def totals(self, counts: np.ndarray) -> np.ndarray:
+        """Given a count for each record, the sum over the matches of each record of the parent."""
+        running_total = np.r_[0, np.cumsum(counts[self.order])]
+        by_code = np.diff(running_total[self.starts])
+        return by_code[self.codes[:-1]]
 
 
-def examples(keys: pd.DataFrame) -> str:
+def members_of(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """List the members of some groups, where group k holds the numbers from starts[k] to starts[k + 1].
+
+    Returns the place in `groups` of each member's group, and the members.
+    """
+    firsts = starts[groups]
+    sizes = starts[groups + 1] - firsts
+    places = np.repeat(np.arange(len(groups)), sizes)
+    offsets = firsts - (np.cumsum(sizes) - sizes)
+    return places, np.arange(len(places)) + offsets[places]
+
+
+class _Side(NamedTuple):
+    """One of the two tables of a join."""
+
+    table: str
+    keys: pd.DataFrame
+    codes: np.ndarray
+
+
+def join(frames: Frames, table: str, link: Link) -> tuple[Join, str | None]:
+    """The join of a table to its parent, and a sentence on what it leaves out, if anything."""
+    parent_keys = columns_in(frames, link.parent, link.parent_key)
+    keys = columns_in(frames, table, link.key)
+    refuse_rounded(link.parent, parent_keys)
+    refuse_rounded(table, keys)
+    parent_codes, codes = key_codes(parent_keys, keys)
+    parent = _Side(link.parent, parent_keys, parent_codes)
+    child = _Side(table, keys, codes)
+
+    matched = (codes != _MISSING) & np.isin(codes, parent_codes)
+    if not matched.any() and _is_text_on_one_side(parent, child):
+        raise ValueError(f"No key matches. {compare(frames, table, link)} Give both the same type.")
+    if link.lookup:
+        _refuse_repeats(child, "A look-up table needs one row for each key.")
+        left_out = _about_failed_lookups(parent, child)
+    else:
+        if link.parent != MAIN:
+            remedy = "Add a column to the key, or join it as a look-up table."
+            _refuse_repeats(parent, f"Records of {table!r} would count twice. {remedy}")
+        left_out = _about_unmatched(parent, child, ~matched)
+
+    n_missing = np.sum(codes == _MISSING)
+    order = np.argsort(codes, kind="stable")[n_missing:]
+    sizes = np.bincount(codes[order], minlength=parent_codes.max(initial=0) + 1)
+    starts = np.r_[0, np.cumsum(sizes)]
+    return Join(np.append(parent_codes, _MISSING), order, starts), left_out
+
+
+def key_codes(first: pd.DataFrame, second: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct keys of two tables together, from 1. A missing key gets 0."""
+    codes = np.zeros(len(first) + len(second), np.int64)
+    is_missing = np.zeros(len(codes), bool)
+    for place in range(first.shape[1]):
+        column_codes, n_values = _shared_codes(first.iloc[:, place], second.iloc[:, place])
+        codes = pd.factorize(codes * (n_values + 1) + column_codes)[0]
+        is_missing |= column_codes < 0
+    codes = np.where(is_missing, _MISSING, codes + 1)
+    return codes[: len(first)], codes[len(first) :]
+
+
+def _shared_codes(first: pd.Series, second: pd.Series) -> tuple[np.ndarray, int]:
+    """A code for each cell of one column and then of another, or -1; and how many values there are."""
+    first_codes, first_values = pd.factorize(first)
+    second_codes, second_values = pd.factorize(second)
+    # As Python's objects, whole numbers of any size and type are compared without becoming floats.
+    objects = [np.array(values.tolist(), object) for values in (first_values, second_values)]
+    shared, distinct = pd.factorize(np.concatenate(objects))
+    of_first = np.append(shared[: len(first_values)], -1)
+    of_second = np.append(shared[len(first_values) :], -1)
+    return np.concatenate([of_first[first_codes], of_second[second_codes]]), len(distinct)
+
+
+def some_of(keys: pd.DataFrame) -> str:
+    """The first few distinct keys, for a message."""
     distinct = keys.drop_duplicates()
-    shown = [tuple(key) if len(key) > 1 else key[0] for key in distinct.head(3).to_numpy(object).tolist()]
-    return ", ".join(map(repr, shown)) + " and more" * (len(distinct) > 3)
+    rows = distinct.head(_KEYS_SHOWN).to_numpy(object).tolist()
+    shown = ", ".join(repr(tuple(row) if len(row) > 1 else row[0]) for row in rows)
+    return f"{shown} and more" if len(distinct) > _KEYS_SHOWN else shown
+
+
+def compare(frames: Frames, table: str, link: Link) -> str:
+    """A sentence that shows some keys of each side of a join, for when they do not match."""
+    keys = some_of(columns_in(frames, table, link.key))
+    parent_keys = some_of(columns_in(frames, link.parent, link.parent_key))
+    parent = "the main table's key" if link.parent == MAIN else f"that of {link.parent!r}"
+    return f"{describe(table, link.key)} holds {keys}; {parent} holds {parent_keys}."
 
 
 def refuse_rounded(table: str, keys: pd.DataFrame) -> None:
+    """Refuse floats so large that neighbouring whole numbers have become one."""
     for name, column in keys.items():
-        if column.dtype.kind == "f" and column.count():
-            exact = 2.0 ** (np.finfo(column.dropna().to_numpy().dtype).nmant + 1)
-            if column.abs().max() >= exact:
-                raise ValueError(
-                    f"{describe(table, str(name))} holds keys too long for its floats, so they have been rounded. "
-                    "Load it as text, or with the dtype Int64."
-                )
-
-
-def key_codes(theirs: pd.DataFrame, own: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """A number from 1 for each distinct key, on both sides; and 0 where a part of a key is missing."""
-    codes, missing = np.zeros(len(theirs) + len(own), np.int64), np.zeros(len(theirs) + len(own), bool)
-    for (_, first), (_, second) in zip(theirs.items(), own.items(), strict=True):
-        sides = [pd.factorize(column) for column in (first, second)]
-        # As Python's objects, whole numbers of any size and type are compared without passing through floats.
-        common, values = pd.factorize(np.concatenate([np.array(uniques.tolist(), object) for _, uniques in sides]))
-        numbers = np.split(common, [len(sides[0][1])])
-        part = np.concatenate([np.append(own, -1)[places] for own, (places, _) in zip(numbers, sides, strict=True)])
-        codes, missing = pd.factorize(codes * (len(values) + 1) + part)[0], missing | (part < 0)
-    codes = np.where(missing, 0, codes + 1)
-    return codes[: len(theirs)], codes[len(theirs) :]
-
-
-def compare(table: str, link: Link, theirs: pd.DataFrame, own: pd.DataFrame) -> str:
-    where = "the main table's key" if link.parent == MAIN else f"that of {link.parent!r}"
-    return f"{describe(table, link.own)} holds {examples(own)}; {where} holds {examples(theirs)}."
-
-
-def _refuse_repeats(table: str, keys: pd.DataFrame, codes: np.ndarray, advice: str) -> None:
-    if (repeated := pd.Series(codes).duplicated().to_numpy() & (codes > 0)).any():
-        raise ValueError(f"{describe(table, list(keys))} repeats {examples(keys[repeated])}. {advice}")
-
-
-def join(table: str, link: Link, theirs: pd.DataFrame, own: pd.DataFrame) -> tuple[Join, list[str]]:
-    """The join of a table's key to its parent's, and sentences on what it leaves out."""
-    said = []
-    refuse_rounded(link.parent, theirs)
-    refuse_rounded(table, own)
-    their_codes, codes = key_codes(theirs, own)
-    matched = (codes > 0) & np.isin(codes, their_codes)
-    if not matched.any() and codes.any() and their_codes.any():
-        samples = zip(own[codes > 0].iloc[0], theirs[their_codes > 0].iloc[0], strict=True)
-        if any(isinstance(first, str) != isinstance(second, str) for first, second in samples):
-            raise ValueError(f"No key matches. {compare(table, link, theirs, own)} Give both the same type.")
-    if link.lookup:
-        _refuse_repeats(table, own, codes, "A look-up table needs one row for each key.")
-        if (lacking := (their_codes > 0) & ~np.isin(their_codes, codes)).any():
-            said.append(
-                f"{describe(link.parent, link.theirs)} has {lacking.sum():,} values that {table!r} lacks, so its "
-                f"columns are missing there: {examples(theirs[lacking])}."
+        if column.dtype.kind != "f" or not column.count():
+            continue
+        exact_bits = np.finfo(column.dropna().to_numpy().dtype).nmant + 1
+        if column.abs().max() >= 2.0**exact_bits:
+            raise ValueError(
+                f"{describe(table, str(name))} holds keys too long for its floats, so they have been rounded. "
+                "Load it as text, or with the dtype Int64."
             )
-    elif not matched.all():
-        parent = "the main table" if link.parent == MAIN else repr(link.parent)
-        said.append(
-            f"{np.sum(~matched):,} of the {len(own):,} records of {table!r} have a key that is missing or not in "
-            f"{parent}, and are left out: {examples(own[~matched])}."
-        )
-        if len(own) > 1 and link.parent == MAIN and not own.duplicated().any():
-            said[-1] += f" If {link.own[0]!r} is the records' own identifier, name the key with foreign_key."
-    if not link.lookup and link.parent != MAIN:
-        advice = f"Records of {table!r} would count twice. Add a column to the key, or join it as a look-up table."
-        _refuse_repeats(link.parent, theirs, their_codes, advice)
-    order = np.argsort(codes, kind="stable")[np.sum(codes == 0) :]
-    sizes = np.bincount(codes[order], minlength=their_codes.max(initial=0) + 1)
-    return Join(np.append(their_codes, 0), order, np.r_[0, np.cumsum(sizes)]), said
+
+
+def _is_text_on_one_side(parent: _Side, child: _Side) -> bool:
+    """Whether a column of the key holds text in one table and not in the other, by their first keys."""
+    parent_keys = parent.keys[parent.codes != _MISSING]
+    keys = child.keys[child.codes != _MISSING]
+    if parent_keys.empty or keys.empty:
+        return False
+    pairs = zip(parent_keys.iloc[0], keys.iloc[0], strict=True)
+    return any(isinstance(first, str) != isinstance(second, str) for first, second in pairs)
+
+
+def _refuse_repeats(side: _Side, advice: str) -> None:
+    repeated = pd.Series(side.codes).duplicated().to_numpy() & (side.codes != _MISSING)
+    if repeated.any():
+        subject = describe(side.table, list(side.keys))
+        raise ValueError(f"{subject} repeats {some_of(side.keys[repeated])}. {advice}")
+
+
+def _about_failed_lookups(parent: _Side, lookup: _Side) -> str | None:
+    failed = (parent.codes != _MISSING) & ~np.isin(parent.codes, lookup.codes)
+    if not failed.any():
+        return None
+    subject = describe(parent.table, list(parent.keys))
+    return (
+        f"{subject} has {failed.sum():,} values that {lookup.table!r} lacks, "
+        f"so its columns are missing there: {some_of(parent.keys[failed])}."
+    )
+
+
+def _about_unmatched(parent: _Side, child: _Side, unmatched: np.ndarray) -> str | None:
+    if not unmatched.any():
+        return None
+    keys = child.keys
+    message = (
+        f"{unmatched.sum():,} of the {len(keys):,} records of {child.table!r} have a key that is "
+        f"missing or not in {table_label(parent.table)}, and are left out: {some_of(keys[unmatched])}."
+    )
+    if len(keys) > 1 and parent.table == MAIN and not keys.duplicated().any():
+        name = keys.columns[0]
+        message += f" If {name!r} is the records' own identifier, name the key with foreign_key."
+    return message

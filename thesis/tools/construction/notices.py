@@ -1,13 +1,11 @@
 """Features that look like leaks."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from thesis.tools.construction.features import Features
-from thesis.tools.construction.grammar.pool import Grammar
-from thesis.tools.construction.grammar.queries import numbers_of
+from thesis.tools.construction.arrays import Arrays
+from thesis.tools.construction.grammar.queries import Query, numbers_of
 from thesis.tools.construction.layout import MAIN
+from thesis.tools.construction.records import Records
 from thesis.tools.core.budget import Budget
 from thesis.tools.core.dataset import plain_dataset
 from thesis.tools.core.notices import LEAST_LEAK_ROWS, about_leak
@@ -17,32 +15,47 @@ from thesis.tools.core.splits import default_folds
 _MOST_COLUMNS = 3  # of one feature that are examined, since a distance may read hundreds
 
 
-def about_leaks(features: Features, grammar: Grammar, target: np.ndarray) -> Iterator[str]:
-    """A column that describes a row, and gives its target away; or, with a cut-off, a feature that foretells it.
+def first_leak(queries: dict[str, Query], arrays: Arrays, target: np.ndarray) -> str | None:
+    """A sentence on the first column that gives the target away, or on a feature that foretells it.
 
-    A query on records may well be the rule behind the target, so without a cut-off it is no suspect.
+    A query on records may well be the rule behind the target, so it is a suspect only with a cut-off.
     """
-    tables, seen = {table.name: table for table in grammar.tables}, set()
-    for name, query in features.queries.items():
-        table, said = tables[query.table], list[str]()
-        for column in [column for column in query.columns[:_MOST_COLUMNS] if (query.table, column) not in seen]:
-            seen.add((query.table, column))
-            values, owner = numbers_of(column, table.records), table.records.owner
-            by_row = np.full(len(target), np.nan)
-            by_row[owner] = values
-            if np.array_equal(by_row[owner], values, equal_nan=True):
-                where = "" if query.table == MAIN else f" of {query.table!r}"
-                said += _about(f"Column {column!r}{where} alone", by_row[np.unique(owner)], target[np.unique(owner)])
-        if not said and features.layout.cutoff is not None and query.table != MAIN:
-            said += _about(f"The feature {name} alone", query.values(table.records, table.main), target)
-        if said:
-            yield said[0]
-            return
+    examined = set()
+    for name, query in queries.items():
+        records = arrays.records[query.table]
+        for column in query.columns[:_MOST_COLUMNS]:
+            if (query.table, column) in examined:
+                continue
+            examined.add((query.table, column))
+            if notice := _about_column(query.table, column, records, target):
+                return notice
+        if arrays.layout.cutoff is not None and query.table != MAIN:
+            values = query.values(records, arrays.records[MAIN])
+            if notice := _about_values(f"The feature {name} alone", values, target):
+                return notice
+    return None
 
 
-def _about(suspect: str, values: np.ndarray, target: np.ndarray) -> Iterator[str]:
-    regression = target.dtype.kind == "f"
-    if len(target) >= LEAST_LEAK_ROWS and np.ptp(target):
-        dataset = plain_dataset(values[:, None], target if regression else np.unique(target, return_inverse=True)[1])
-        score = BoostedCV(dataset, default_folds(dataset, dataset.rows), Budget()).score_columns([0]).score
-        yield from about_leak(suspect, score, len(target), regression)
+def _about_column(table: str, column: str, records: Records, target: np.ndarray) -> str | None:
+    """A column is a suspect if it describes the row: if all the records of a row have one value."""
+    values = numbers_of(column, records)
+    by_row = np.full(len(target), np.nan)
+    by_row[records.owner] = values
+    if not np.array_equal(by_row[records.owner], values, equal_nan=True):
+        return None
+    rows = np.unique(records.owner)
+    where = "" if table == MAIN else f" of {table!r}"
+    return _about_values(f"Column {column!r}{where} alone", by_row[rows], target[rows])
+
+
+def _about_values(suspect: str, values: np.ndarray, target: np.ndarray) -> str | None:
+    """A sentence on the `suspect` if its values alone predict held-out rows almost exactly."""
+    if len(target) < LEAST_LEAK_ROWS or np.ptp(target) == 0:
+        return None
+    is_regression = target.dtype.kind == "f"
+    if not is_regression:  # some classes may be absent from these rows
+        _, target = np.unique(target, return_inverse=True)
+    dataset = plain_dataset(values[:, None], target)
+    scorer = BoostedCV(dataset, default_folds(dataset, dataset.rows), Budget())
+    score = scorer.score_columns([0]).score
+    return next(about_leak(suspect, score, len(target), is_regression), None)

@@ -1,6 +1,5 @@
 """The records of one table, in the form that queries read."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,19 +7,19 @@ import pandas as pd
 import pyarrow as pa
 
 from thesis.common import schema
+from thesis.common.schema import ColumnType
 
-# With a cut-off, a time is read as the time from it to the row's cut-off, in days if they are dates.
-AGE = "age"  # one after the cut-off was not known yet, and is missing
-DUE = "due"  # one after the cut-off was known in advance, and is negative
+# Two more kinds of column. With a cut-off, a time is read as the time from it to the row's cut-off.
+AGE = "age"  # a time after the cut-off was not known yet, and is missing
+DUE = "due"  # a time after the cut-off was known in advance, and is negative
 SECONDS_PER_DAY = 86400
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-_ZONE = re.compile(r".*\d:\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)")
-
-Types = dict[str, schema.ColumnType]  # of one table's columns, by name
+Types = dict[str, ColumnType]  # of one table's columns, by name
 
 
 class Categories(NamedTuple):
+    """A column of categories. Its levels are in the order in which the records first show them."""
+
     codes: np.ndarray  # an index into `levels` for each record, or -1 where the value is missing
     levels: list[Any]
 
@@ -33,55 +32,84 @@ class Records(NamedTuple):
     n_rows: int
 
 
-def _first(column: pd.Series) -> Any:
+def types_as_plain_data(types: dict[str, Types]) -> dict[str, Any]:
+    """The types of several tables as dictionaries, which pickles and JSON hold without naming a class."""
+    plain = {}
+    for table, columns in types.items():
+        plain[table] = {name: column_type._asdict() for name, column_type in columns.items()}
+    return plain
+
+
+def types_from(plain: dict[str, Any]) -> dict[str, Types]:
+    """The inverse of `types_as_plain_data`, also after JSON has made lists of its tuples."""
+    types = {}
+    for table, columns in plain.items():
+        types[table] = {name: _column_type_from(fields) for name, fields in columns.items()}
+    return types
+
+
+def _column_type_from(fields: dict[str, Any]) -> ColumnType:
+    column_type = ColumnType(**fields)
+    return column_type._replace(
+        levels=tuple(column_type.levels),
+        missing=tuple(column_type.missing),
+        spellings=tuple((spelling, value) for spelling, value in column_type.spellings),
+    )
+
+
+def first_value(column: pd.Series) -> Any:
+    """The first value that is not missing, if there is one."""
     return column.iloc[column.notna().argmax()] if len(column) else None
 
 
-def is_zoned(column: pd.Series) -> bool:
-    first = _first(column)
-    return bool(_ZONE.fullmatch(first)) if isinstance(first, str) else getattr(first, "tzinfo", None) is not None
+def convert(column: pd.Series, column_type: ColumnType, label: str) -> Any:
+    """A column as one of `Records.columns`. Dates become days since 1970. `label` names it in errors."""
+    kind = column_type.kind
+    if kind in (schema.CATEGORY, schema.FLAG):
+        return _categories(column, column_type.missing, label)
 
-
-def type_of(column: pd.Series) -> schema.ColumnType:
-    """As for the selector, except that text in ISO format is a date, and a number that names something a category."""
-    own, first = schema.type_of(column), _first(column)
-    if own.kind == schema.CATEGORY and isinstance(first, str) and _ISO_DATE.fullmatch(first):
-        return schema.ColumnType(schema.DATE) if column.dropna().astype(str).str.fullmatch(_ISO_DATE).all() else own
-    if own.kind == schema.CATEGORY or (own.kind in (schema.NUMBER, schema.NUMERAL) and schema.is_code(column)):
-        return schema.ColumnType(schema.CATEGORY, missing=("",))
-    return own
+    numbers = schema.as_numbers(column, column_type, label)
+    if np.isinf(numbers).any():
+        raise ValueError(f"{label} holds infinity. Replace it with a number or with NaN.")
+    if kind == schema.ORDERED and np.isnan(numbers).all() and column.count():
+        before = column_type.levels[0]
+        raise ValueError(f"{label} held values such as {before!r} in fit, and now such as {first_value(column)!r}.")
+    if kind == schema.NUMBER and column.dtype.kind == "f" and column.dtype.itemsize == 4:
+        return _as_decimals(numbers)
+    if kind == schema.DATE:
+        return np.floor(numbers) / SECONDS_PER_DAY
+    return numbers
 
 
 def _categories(column: pd.Series, missing: tuple[str, ...], label: str) -> Categories:
     """Where some text means `missing`, spaces around a level do not count either."""
     try:
-        codes, found = pd.factorize(column)
+        codes, values = pd.factorize(column)
     except TypeError as error:
         raise ValueError(f"{label} holds values that are neither numbers nor text: {error}.") from error
-    levels = [level.item() if isinstance(level, np.generic) else level for level in found]
+    levels = [value.item() if isinstance(value, np.generic) else value for value in values]
     if not missing:
         return Categories(codes, levels)
-    if np.asarray(found).dtype == np.float32:
-        levels = _as_decimals(np.asarray(found)).tolist()
-    texts = [level.strip(" ") if isinstance(level, str) else level for level in levels]
-    places, distinct = pd.factorize(pd.Series([None if text in missing else text for text in texts], dtype=object))
-    return Categories(np.append(places, -1)[codes], list(distinct))
+
+    if np.asarray(values).dtype == np.float32:
+        levels = _as_decimals(np.asarray(values)).tolist()
+    trimmed = [level.strip(" ") if isinstance(level, str) else level for level in levels]
+    present = pd.Series([None if level in missing else level for level in trimmed], dtype=object)
+    new_codes, distinct = pd.factorize(present)
+    return Categories(np.append(new_codes, -1)[codes], list(distinct))
 
 
 def _as_decimals(values: np.ndarray) -> np.ndarray:
-    """The float32 nearest to 0.3 as the float64 nearest to 0.3, which is what a file or a database will give."""
+    """The float32 nearest to 0.3 as the float64 nearest to 0.3, which a file or a database gives."""
     return pa.array(values, pa.float32()).cast(pa.string()).cast(pa.float64()).to_numpy()
 
 
-def convert(column: pd.Series, own: schema.ColumnType, label: str) -> Any:
-    """A column as one of `Records.columns`. Dates become days since 1970. `label` names it in errors."""
-    if own.kind in (schema.CATEGORY, schema.FLAG):
-        return _categories(column, own.missing, label)
-    numbers = schema.as_numbers(column, own, label)
-    if np.isinf(numbers).any():
-        raise ValueError(f"{label} holds infinity. Replace it with a number or with NaN.")
-    if own.kind == schema.ORDERED and np.isnan(numbers).all() and column.count():
-        raise ValueError(f"{label} held values such as {own.levels[0]!r} in fit, and now such as {_first(column)!r}.")
-    if own.kind == schema.NUMBER and column.dtype.kind == "f" and column.dtype.itemsize == 4:
-        return _as_decimals(numbers)
-    return np.floor(numbers) / SECONDS_PER_DAY if own.kind == schema.DATE else numbers
+def subset(column: Any, kept: np.ndarray) -> Any:
+    """A converted column of the records in the mask `kept`, as if only they had been converted."""
+    if not isinstance(column, Categories):
+        return column[kept]
+    codes = column.codes[kept]
+    used = pd.unique(codes[codes >= 0])
+    new_codes = np.full(len(column.levels) + 1, -1)  # the last entry is for the code -1
+    new_codes[used] = np.arange(len(used))
+    return Categories(new_codes[codes], [column.levels[code] for code in used])

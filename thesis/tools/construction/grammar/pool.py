@@ -1,18 +1,21 @@
 """The grammars of all tables, a pool of simple queries, and the ranks of the rows under each query."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from thesis.tools.construction.grammar.aggregates import COLUMN, FIRST_TEST
+from thesis.tools.construction.arrays import Arrays
+from thesis.tools.construction.grammar.aggregates import COLUMN, FIRST_TEST, TABLE
 from thesis.tools.construction.grammar.table import Coded, TableGrammar
+from thesis.tools.construction.records import Records, Types
 from thesis.tools.core.binning import quick_ranks_of, ranks_of
 
 FINE_LEVELS = 255  # as many ranks as a byte holds, for the best few queries; the many are compared by MOST_BINS
 _POOL = 9000  # queries that the screens see: all with one broad test, and counts with two, for 20 columns
 _POOL_PER_ROW = 16  # few rows cannot tell that many apart, so they get only the simpler ones
+_LEAST_POOL = _POOL // 3  # however few the rows
 _CHUNK = 256  # queries evaluated at once
 _STEP_BYTES = 1 << 27  # of codes kept for queries that may be grown again
 
@@ -25,94 +28,157 @@ class Candidates(NamedTuple):
     costs: np.ndarray  # (count,)
 
 
+class _ArraysAsTables:
+    """`Arrays` behind the methods by which `TableGrammar` asks for them."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.layout = arrays.layout
+        self.clock = arrays.clocks.get
+
+    def types(self) -> dict[str, Types]:
+        return self.arrays.types
+
+    def records(self, table: str, types: Types) -> Records:
+        records = self.arrays.records[table]
+        return records._replace(columns={name: records.columns[name] for name in types})
+
+
+def table_grammar(number: int, name: str, arrays: Arrays, prototypes: bool, rng: np.random.Generator) -> TableGrammar:
+    tables: Any = _ArraysAsTables(arrays)
+    return TableGrammar(number, name, tables, prototypes, rng)
+
+
+def table_grammars(arrays: Arrays, prototypes: bool, rng: np.random.Generator) -> list[TableGrammar]:
+    """The grammar of each table that has records, with the main table's first."""
+    names = [name for name, records in arrays.records.items() if len(records.owner)]
+    return [table_grammar(number, name, arrays, prototypes, rng) for number, name in enumerate(names)]
+
+
 class Grammar:
-    """It keeps the codes that it has computed, since every fold asks for much the same."""
+    """The queries of all tables. It keeps the codes that it has computed, since every fold asks for much the same."""
 
     def __init__(
-        self, tables: list[TableGrammar], most_tests: int, rng: np.random.Generator, time_is_up: Callable[[], bool]
+        self,
+        tables: list[TableGrammar],
+        most_tests: int,
+        rng: np.random.Generator,
+        time_is_up: Callable[[], bool],
     ) -> None:
         self.tables = tables
         self.most_tests = most_tests
         self.rng = rng
         self.n_rows = tables[0].records.n_rows
-        self._fine: dict[Coded, np.ndarray] = {}
+        self._fine_codes: dict[Coded, np.ndarray] = {}
         self._costs: dict[Coded, float] = {}
         self._steps: dict[Coded, Candidates] = {}  # the most recently used last
         self._step_bytes = 0
-        self.pool = self._pool(time_is_up)
-        self.plain = self._part(TableGrammar.is_plain)
+        self.pool = self._make_pool(time_is_up)
+        self.plain = self._part_of_pool(TableGrammar.is_plain)
 
-    def _part(self, wanted: Callable[[TableGrammar, np.ndarray], np.ndarray]) -> Candidates:
-        queries = self.pool.queries
-        kept = np.any([(queries[:, 0] == table.number) & wanted(table, queries) for table in self.tables], axis=0)
-        return Candidates(*(part[kept] for part in self.pool))
+    def table_of(self, query: Coded) -> TableGrammar:
+        return self.tables[query[TABLE]]
 
-    def beside_plain(self, found: Iterable[Coded]) -> Candidates:
-        """The plain queries, the pool's distances to prototypes, and some that a search has found."""
-        own = (self._candidates(self.tables[query[0]], np.array([query])) for query in dict.fromkeys(found))
-        parts = self.plain, self._part(TableGrammar.is_distance), *own
-        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+    def _make_pool(self, time_is_up: Callable[[], bool]) -> Candidates:
+        """The simplest queries that tell some rows apart. Of two with the same codes, the simpler stays."""
+        by_codes: dict[bytes, tuple[np.ndarray, float]] = {}
+        for table, queries in self._starting_chunks():
+            if by_codes and time_is_up():
+                continue  # the later tiers still draw their samples, so the generator ends in one state
+            chunk = self._candidates(table, queries)
+            varies = chunk.codes.min(axis=1) < chunk.codes.max(axis=1)
+            for i in np.flatnonzero(varies):
+                by_codes.setdefault(chunk.codes[i].tobytes(), (chunk.queries[i], chunk.costs[i]))
+        if not by_codes:
+            raise ValueError("Every query gives all rows the same value, so there is nothing to construct.")
 
-    def _pool(self, time_is_up: Callable[[], bool]) -> Candidates:
+        codes = np.frombuffer(bytearray().join(by_codes), np.uint8)
+        return Candidates(
+            queries=np.array([query for query, _ in by_codes.values()]),
+            codes=codes.reshape(len(by_codes), -1),
+            costs=np.array([cost for _, cost in by_codes.values()]),
+        )
+
+    def _starting_chunks(self) -> Iterator[tuple[TableGrammar, np.ndarray]]:
+        """The tables' starting queries, tier by tier from the simplest. A tier too large for the pool is sampled."""
         starts = [table.starts(self.most_tests, self.rng) for table in self.tables]
-        tiers = [np.vstack(tier) for tier in zip(*starts, strict=True)]
-        room = max(min(_POOL, _POOL_PER_ROW * self.n_rows), _POOL // 3, len(tiers[0]))
-        pool: dict[bytes, tuple[np.ndarray, float]] = {}  # by their codes: of two with the same, the simpler stays
+        tiers = [np.vstack(of_each_table) for of_each_table in zip(*starts, strict=True)]
+        room = min(_POOL, _POOL_PER_ROW * self.n_rows)
+        room = max(room, _LEAST_POOL, len(tiers[0]))
         for tier in tiers:
             if len(tier) > room:
                 tier = tier[np.sort(self.rng.permutation(len(tier))[:room])]
             room -= len(tier)
             for table in self.tables:
-                own = tier[tier[:, 0] == table.number]
-                for start in range(0, len(own), _CHUNK):
-                    if pool and time_is_up():
-                        break
-                    queries, codes, costs = self._candidates(table, own[start : start + _CHUNK])
-                    for i in np.flatnonzero(codes.min(axis=1) < codes.max(axis=1)):
-                        pool.setdefault(codes[i].tobytes(), (queries[i], costs[i]))
-        if not pool:
-            raise ValueError("Every query gives all rows the same value, so there is nothing to construct.")
-        queries, costs = map(np.array, zip(*pool.values(), strict=True))
-        return Candidates(queries, np.frombuffer(bytearray().join(pool), np.uint8).reshape(len(pool), -1), costs)
+                queries = tier[tier[:, TABLE] == table.number]
+                for start in range(0, len(queries), _CHUNK):
+                    yield table, queries[start : start + _CHUNK]
+
+    def _part_of_pool(self, is_wanted: Callable[[TableGrammar, np.ndarray], np.ndarray]) -> Candidates:
+        pool = self.pool
+        kept = np.zeros(len(pool.queries), bool)
+        for table in self.tables:
+            kept |= (pool.queries[:, TABLE] == table.number) & is_wanted(table, pool.queries)
+        return Candidates(pool.queries[kept], pool.codes[kept], pool.costs[kept])
 
     def _candidates(self, table: TableGrammar, queries: np.ndarray) -> Candidates:
         codes = np.empty((len(queries), self.n_rows), np.uint8)
         for start in range(0, len(queries), _CHUNK):
-            codes[start : start + _CHUNK] = quick_ranks_of(table.values(queries[start : start + _CHUNK]))
+            chunk = slice(start, start + _CHUNK)
+            codes[chunk] = quick_ranks_of(table.values(queries[chunk]))
         return Candidates(queries, codes, table.costs(queries))
 
+    def beside_plain(self, found: Iterable[Coded]) -> Candidates:
+        """The plain queries, the pool's distances to prototypes, and some that a search has found."""
+        parts = [self.plain, self._part_of_pool(TableGrammar.is_distance)]
+        for query in dict.fromkeys(found):
+            parts.append(self._candidates(self.table_of(query), np.array([query])))
+        return Candidates(
+            queries=np.concatenate([part.queries for part in parts]),
+            codes=np.concatenate([part.codes for part in parts]),
+            costs=np.concatenate([part.costs for part in parts]),
+        )
+
     def steps(self, query: Coded) -> Candidates:
-        """The queries one step away."""
-        table, found = self.tables[query[0]], self._steps.pop(query, None)
-        if found is None:
-            found = self._candidates(table, table.steps(query, self.most_tests, self.rng))
-            self._step_bytes += found.codes.nbytes
+        """The queries one step away. When too many are kept, those unused for longest are dropped."""
+        steps = self._steps.pop(query, None)
+        if steps is None:
+            table = self.table_of(query)
+            steps = self._candidates(table, table.steps(query, self.most_tests, self.rng))
+            self._step_bytes += steps.codes.nbytes
         while self._steps and self._step_bytes > _STEP_BYTES:
-            self._step_bytes -= self._steps.pop(next(iter(self._steps))).codes.nbytes
-        self._steps[query] = found
-        return found
+            oldest = next(iter(self._steps))
+            self._step_bytes -= self._steps.pop(oldest).codes.nbytes
+        self._steps[query] = steps
+        return steps
 
     def replacements(self, query: Coded) -> Candidates:
-        table = self.tables[query[0]]
+        """The queries with one test replaced by any other."""
+        table = self.table_of(query)
         return self._candidates(table, table.replacements(query, self.rng))
 
     def cost(self, query: Coded) -> float:
         """As `TableGrammar.costs`, but infinite for a query that gives all rows one value."""
         if query not in self._costs:
-            varies = np.ptp(self.codes(query)) > 0
-            self._costs[query] = float(self.tables[query[0]].costs(np.array([query]))[0]) if varies else math.inf
+            if np.ptp(self.codes(query)) > 0:
+                self._costs[query] = float(self.table_of(query).costs(np.array([query]))[0])
+            else:
+                self._costs[query] = math.inf
         return self._costs[query]
 
     def codes(self, query: Coded) -> np.ndarray:
         """Each row's rank under a query, scaled to a byte, with 0 for a missing value."""
-        if query not in self._fine:
-            values = self.tables[query[0]].values(np.array([query]))[0]
-            if self.tables[query[0]].is_rounding_error(query, values):
+        if query not in self._fine_codes:
+            table = self.table_of(query)
+            values = table.values(np.array([query]))[0]
+            if table.is_rounding_error(query, values):
                 values[:] = 0
-            self._fine[query] = ranks_of(values[None], FINE_LEVELS)[0]
-        return self._fine[query]
+            self._fine_codes[query] = ranks_of(values[None], FINE_LEVELS)[0]
+        return self._fine_codes[query]
 
     def columns(self, query: Coded) -> frozenset[object]:
         """What a query reads. Two that read the same are variants of one idea."""
-        conditions = self.tables[query[0]].conditions
-        return frozenset([(query[0], query[COLUMN]), *(conditions[test].column for test in query[FIRST_TEST:])])
+        conditions = self.table_of(query).conditions
+        aggregated = (query[TABLE], query[COLUMN])
+        tested = [conditions[test].column for test in query[FIRST_TEST:]]
+        return frozenset([aggregated, *tested])

@@ -1,0 +1,118 @@
+"""What `thesis construct` does with the files that it has read: join, search, and write the results."""
+
+import argparse
+import sys
+
+import pandas as pd
+
+from thesis.common.files import write_atomically
+from thesis.common.spelling import escape_controls
+from thesis.tables.reader import Table, column_named
+from thesis.tools.commands import joining, reading, saved
+from thesis.tools.commands.links import Plan
+from thesis.tools.commands.outputs import printing_warnings
+from thesis.tools.construction.column_types import types_of_records
+from thesis.tools.construction.estimator import FuseConstructor
+from thesis.tools.construction.evidence import Evidence, splits_for
+from thesis.tools.construction.layout import MAIN
+from thesis.tools.construction.relations import RelatedTables, joined_of
+from thesis.tools.core.inputs import is_regression
+from thesis.tools.report import holdout, page
+
+
+def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], notices: list[str]) -> None:
+    """`notices` are the reader's. They are printed first, and go into the report."""
+    for notice in notices:
+        print(escape_controls(notice), file=sys.stderr)
+    alerts: list[str] = []
+    with printing_warnings(alerts):
+        X, y, groups, main_name = joining.join(args, tables, plan)
+    assert y is not None  # --target is required
+    summary = _summary(args, X, y)
+    print(escape_controls(summary), file=sys.stderr)
+
+    constructor = _constructor(args, X)
+    if args.cv:
+        splits_for(constructor, X, X, y, groups)  # too few rows are refused before the search
+    statement = ""
+    with printing_warnings(alerts):
+        constructor.fit(X, y, groups)
+        if args.sql or args.save or args.report:
+            statement = constructor.to_sql(main_name, args.dialect)
+    features = constructor._fitted()
+    _print_names(list(features.queries))
+
+    if args.sql:
+        write_atomically(args.sql, f"{statement};\n".encode())
+    if args.save:
+        saved.save(args.save, saved.Saved(features, plan, reading.remembered(args)))
+    if args.output:
+        saved.write_values(args.output, features, X, y)
+
+    evidence = None
+    try:
+        if args.cv or (args.report and not args.no_explain):
+            evidence = _explain(constructor, X, y, groups, args.cv, alerts)
+    finally:  # the search is not lost if the user interrupts the five that follow it
+        if args.report:
+            report = page.render(
+                constructor=constructor,
+                evidence=evidence,
+                errors=evidence.errors if evidence else None,
+                sql=statement,
+                X=pd.DataFrame(features.values(X), columns=list(features.queries)),
+                y=y,
+                summary=summary,
+                reading=notices,
+                alerts=alerts,
+            )
+            write_atomically(args.report, report)
+
+
+def _summary(args: argparse.Namespace, X: RelatedTables, y: pd.Series) -> str:
+    joined = joined_of(X)
+    sizes = [f"{len(X):,} rows"]
+    for name in joined.layout.queried[1:]:
+        sizes.append(f"{joined.count_records(name):,} records of {name}")
+    task = "regression" if is_regression(y, args.task) else f"{y.nunique()} classes"
+    return f"{args.file.name}: {', '.join(sizes)}; target {y.name!r} ({task})."
+
+
+def _constructor(args: argparse.Namespace, X: RelatedTables) -> FuseConstructor:
+    joined = joined_of(X)
+    main_columns = types_of_records(MAIN, joined.types, joined.layout)
+    return FuseConstructor(
+        "auto" if args.features is None else args.features,
+        max_features=args.max_features,
+        include=[column_named(name, main_columns) for name in args.include],
+        time_order=args.time_order,
+        task=args.task,
+        max_time=args.max_time,
+        random_state=args.seed,
+        verbose=not args.quiet,
+    )
+
+
+def _print_names(names: list[str]) -> None:
+    noun = "features" if len(names) > 1 else "feature"
+    print(f"Constructed {len(names)} {noun}:", *names, sep="\n  ", flush=True)
+
+
+def _explain(
+    constructor: FuseConstructor,
+    X: RelatedTables,
+    y: pd.Series,
+    groups: pd.Series | None,
+    compare: bool,
+    alerts: list[str],
+) -> Evidence | None:
+    """The evidence, with its comparison printed; or None, with an alert, if the rows are too few for folds."""
+    try:
+        evidence = constructor.explain(X, y, groups, compare=compare)
+    except ValueError as error:
+        alerts.append(f"The features' evidence is left out. {error}")
+        print(f"Warning: {escape_controls(alerts[-1])}")
+        return None
+    if evidence.errors is not None:
+        print(f"\n{holdout.TITLE}", evidence.errors.to_string(index=False), sep="\n")
+    return evidence

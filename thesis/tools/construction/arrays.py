@@ -1,0 +1,97 @@
+"""From joined tables to plain arrays. Nothing after this step sees a DataFrame, a key or a cut-off."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from thesis.common.schema import ColumnType
+from thesis.tools.construction import times
+from thesis.tools.construction.column_types import Clock, clock_of, types_of_records
+from thesis.tools.construction.copies import COLUMNS_COMPARED, RecordHashes, RowHashes
+from thesis.tools.construction.frames import column_in
+from thesis.tools.construction.joined import JoinedTables, Located
+from thesis.tools.construction.layout import Layout, describe
+from thesis.tools.construction.records import AGE, DUE, Records, Types, convert, subset
+
+
+class Arrays(NamedTuple):
+    """What the search reads. The dictionaries have an entry for each table that queries are about."""
+
+    layout: Layout
+    types: dict[str, Types]  # of the columns of its records
+    records: dict[str, Records]  # of the sampled rows
+    clocks: dict[str, Clock | None]
+    copies: np.ndarray | None  # for every row, sampled or not: a number that it shares with its copies
+
+
+def to_arrays(tables: JoinedTables, sample: np.ndarray, find_copies: bool = False) -> Arrays:
+    """Convert each column once, and keep the records of the rows whose places are in `sample`, in order.
+
+    The tables may be far larger than the sample, so no more than one whole column is held at a time.
+    """
+    layout = tables.layout
+    types = {table: types_of_records(table, tables.types, layout) for table in layout.queried}
+    clocks = {table: clock_of(table, types[table], layout) for table in layout.queried}
+    sampled = tables.take(sample)
+    row_hashes = RowHashes(len(tables))
+
+    records = {}
+    for table in layout.queried:
+        columns = list(types[table].items())
+        n_compared = COLUMNS_COMPARED if find_copies else 0
+        compared = {}
+        if find_copies:
+            compared = _read_and_hash(tables, table, dict(columns[:n_compared]), sample, row_hashes)
+        others = read_records(sampled, table, dict(columns[n_compared:]))
+        records[table] = others._replace(columns=compared | others.columns)
+    return Arrays(layout, types, records, clocks, row_hashes.copies() if find_copies else None)
+
+
+def _read_and_hash(
+    tables: JoinedTables, table: str, types: Types, sample: np.ndarray, row_hashes: RowHashes
+) -> dict[str, Any]:
+    """Add these columns of all rows to `row_hashes`, and return them for the sampled rows."""
+    located = tables.locate(table)
+    is_sampled = np.isin(located.owner, sample)
+    record_hashes = RecordHashes(table, len(located.owner))
+    columns = {}
+    for name, column_type in types.items():
+        column = _read_column(tables, table, name, column_type, located)
+        record_hashes.add_column(column)
+        columns[name] = subset(column, is_sampled)
+    row_hashes.add_records(located.owner, record_hashes)
+    return columns
+
+
+def read_records(tables: JoinedTables, table: str, types: Types) -> Records:
+    """Some columns of the records that count for each row, read as these `types`."""
+    located = tables.locate(table)
+    columns = {}
+    for name, column_type in types.items():
+        columns[name] = _read_column(tables, table, name, column_type, located)
+    return Records(columns, located.owner, len(tables))
+
+
+def _read_column(tables: JoinedTables, table: str, name: str, column_type: ColumnType, located: Located) -> Any:
+    source, stored_name = tables.layout.source(table, name)
+    positions = located.positions[source]
+    if column_type.kind not in (AGE, DUE):
+        values = _taken(column_in(tables.frames, source, stored_name).array, positions)
+        return convert(pd.Series(values), column_type, describe(source, stored_name))
+
+    record_times = _taken(tables.times(source, stored_name), positions)
+    cutoffs = tables.cutoffs[located.owner]
+    ages = times.ages(record_times, cutoffs, tables.layout)
+    if column_type.kind == DUE:
+        return ages
+    return np.where(times.is_known(record_times, cutoffs, tables.layout), ages, np.nan)
+
+
+def _taken(values: Any, positions: np.ndarray) -> Any:
+    """The values at some positions, where -1 gives a missing value."""
+    if not (positions < 0).any():
+        return values.take(positions)
+    if values.dtype.kind in "iu":  # beside a missing value they would become floats, which round long codes
+        values = values.astype(object)
+    return pd.api.extensions.take(values, positions, allow_fill=True)

@@ -1,0 +1,140 @@
+"""What each column of the related tables is. A column is examined only if it comes without a type."""
+
+import re
+from collections.abc import Collection
+
+import pandas as pd
+
+from thesis.common import schema
+from thesis.common.schema import CATEGORY, DATE, NUMBER, NUMERAL, TRUTH, ColumnType
+from thesis.tools.construction.layout import MAIN, Layout, full_name
+from thesis.tools.construction.records import AGE, DUE, Types, first_value
+
+Clock = tuple[str, int]  # as `Query.clock`: a column, and -1 if it is an age, or else 1
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_ZONED_TIME = re.compile(r".*\d:\d\d(\.\d+)? ?(?P<zone>Z|[-+]\d\d(:?\d\d)?)")
+_TRUTH_ROWS = 100  # that tell whether a column holds only 0 and 1
+
+
+def type_of(column: pd.Series) -> ColumnType:
+    """As for the selector, but text in ISO format is a date, and a number that names something a category."""
+    column_type = schema.type_of(column)
+    kind = column_type.kind
+    if kind == CATEGORY and _starts_with_iso_date(column):
+        if not column.dropna().astype(str).str.fullmatch(_ISO_DATE).all():
+            return column_type
+        kind = DATE
+
+    if kind == DATE:
+        return ColumnType(DATE, zone=_zone_of(column))
+    if kind == CATEGORY or (kind in (NUMBER, NUMERAL) and schema.is_code(column)):
+        return _as_category(ColumnType(CATEGORY))
+    return column_type
+
+
+def _starts_with_iso_date(column: pd.Series) -> bool:
+    first = first_value(column)
+    return isinstance(first, str) and bool(_ISO_DATE.fullmatch(first))
+
+
+def _zone_of(column: pd.Series) -> str:
+    """The time zone of the first value, or "" if it has none."""
+    first = first_value(column)
+    if isinstance(first, str):
+        match = _ZONED_TIME.fullmatch(first)
+        return match["zone"] if match else ""
+    zone = getattr(first, "tzinfo", None)
+    return "" if zone is None else str(zone)
+
+
+def _as_category(column_type: ColumnType) -> ColumnType:
+    """In a category, empty text is missing too."""
+    missing = ("", *sorted(set(column_type.missing) - {""}))
+    return column_type._replace(kind=CATEGORY, levels=(), missing=missing)
+
+
+def _may_be_stored_as_truth(column: pd.Series, column_type: ColumnType) -> bool:
+    """Whether a column of plain numbers starts with 0 and 1 alone, which a database may hold as Booleans."""
+    if column_type.kind != NUMBER or column_type.notation:
+        return False
+    return bool(column.head(_TRUTH_ROWS).dropna().isin([0, 1]).all())
+
+
+def is_dated(cutoff: pd.Series, given: ColumnType | None) -> bool:
+    """Whether the cut-offs, and so all times, are to be read as dates rather than as numbers."""
+    if given is None or given.kind == CATEGORY:  # long numbers, as seconds since 1970 are, pass for codes
+        given = schema.type_of(cutoff)
+    return given.kind != NUMBER
+
+
+def types_of_table(table: str, frame: pd.DataFrame, given: Types, layout: Layout, timeless: Collection[str]) -> Types:
+    """The types of the columns that are stored in one table. Its keys are no features, and have none."""
+    time = layout.time_columns.get(table)
+    keys, looked_up = _keys_in(table, layout)
+    types = {}
+    for name, column in frame.items():
+        if name == time:
+            types[name] = _type_of_time(table, column, given.get(name), layout)
+        elif name not in keys:
+            column_type = given.get(name) or type_of(column)
+            if column_type.kind == DATE and layout.dated:
+                is_set_in_advance = full_name(table, name) in timeless
+                column_type = column_type._replace(kind=DUE if is_set_in_advance else AGE)
+            elif name in looked_up:
+                column_type = _as_category(given.get(name, ColumnType(CATEGORY)))
+            elif name in given and column_type.kind == CATEGORY:
+                column_type = _as_category(column_type)
+            elif _may_be_stored_as_truth(column, column_type):
+                column_type = column_type._replace(notation=TRUTH)
+            types[name] = column_type
+    if time in keys:  # a time that is also part of a key comes last
+        types[time] = types.pop(time)
+    return types
+
+
+def _keys_in(table: str, layout: Layout) -> tuple[set[str], set[str]]:
+    """The columns that only serve to join a table, and those whose values are looked up in another."""
+    keys = set(layout.key if table == MAIN else layout.links[table].key)
+    looked_up: set[str] = set()
+    for link in layout.links.values():
+        if link.parent == table and link.lookup:
+            looked_up.update(link.parent_key)
+        elif link.parent == table:
+            keys.update(link.parent_key)
+    return keys, looked_up
+
+
+def _type_of_time(table: str, column: pd.Series, given: ColumnType | None, layout: Layout) -> ColumnType:
+    """Of the cut-off, or of the column by which a table is cut. Its role settles its kind."""
+    kind = DATE if layout.dated else NUMBER
+    column_type = given or ColumnType(kind, zone=_zone_of(column))
+    return column_type._replace(kind=kind if table == MAIN else AGE)
+
+
+def types_of_records(table: str, types: dict[str, Types], layout: Layout) -> Types:
+    """The columns that queries of a table may read: its own, and those that it gains as TABLE.COLUMN."""
+    readable = types[table].copy()
+    if table == MAIN and layout.cutoff is not None:
+        del readable[layout.cutoff]
+    for other in layout.visible(table):
+        for name, column_type in types[other].items():
+            readable[full_name(other, name)] = column_type
+    return readable
+
+
+def clock_of(table: str, record_types: Types, layout: Layout) -> Clock | None:
+    """What puts a table's records in order: its time, that of a table above it, or its first date."""
+    if table == MAIN:
+        return None
+    if table in layout.times:
+        return layout.times[table], -1
+    for above in reversed(layout.path(table)):
+        if above in layout.times and above in layout.visible(table):
+            return full_name(above, layout.times[above]), -1
+    for name, column_type in record_types.items():
+        if column_type.kind == DATE:
+            return name, 1
+        if column_type.kind == AGE:
+            return name, -1
+    return None

@@ -1,0 +1,196 @@
+"""The tables, joined and cut: which records count for each row of the main table.
+
+This is settled once, for all rows. Any part of the rows then finds its records without another join.
+"""
+
+import copy
+from collections.abc import Collection
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from thesis.tools.construction import keys
+from thesis.tools.construction.column_types import types_of_table
+from thesis.tools.construction.frames import Frames, column_in, columns_in
+from thesis.tools.construction.layout import MAIN, Layout, describe
+from thesis.tools.construction.records import Types
+from thesis.tools.construction.times import is_known, read_times
+
+# For the records of one table: their positions in that table, and in each table whose columns they gain.
+# A look-up that found nothing has the position -1.
+Positions = dict[str, np.ndarray]
+
+
+class Located(NamedTuple):
+    """The records of one table that count for some rows. Those of one row are adjacent."""
+
+    owner: np.ndarray  # the row of each record
+    positions: Positions
+
+
+class _Stored(NamedTuple):
+    """`Located` for all rows, in less memory. Row i has the records from starts[i] to starts[i + 1]."""
+
+    starts: np.ndarray
+    positions: Positions
+
+
+class JoinedTables:
+    """Some `rows` of the main table, with their records. All else is shared with other parts of the rows.
+
+    A sentence is added to `left_out` for each reason why records are left out, even if an error follows.
+    """
+
+    def __init__(
+        self,
+        frames: Frames,
+        layout: Layout,
+        timeless: Collection[str],
+        given_types: dict[str, Types],
+        left_out: list[str],
+    ) -> None:
+        self.frames = frames
+        self.layout = layout
+        self.timeless = timeless
+        self.given_types = given_types
+        self.rows = np.arange(len(frames[MAIN]))
+        self._types: dict[str, Types] = {}
+
+        self._times = {MAIN: np.zeros(len(self.rows))}  # of each record. The main table's are the cut-offs
+        for table, name in layout.time_columns.items():
+            self._times[table] = self._read_times(table, name)
+        self._key_codes = self._checked_key_codes()
+
+        joins = {table: self._join(table, left_out) for table in layout.links}
+        self._uncut_counts = {table: self._count_uncut(table, joins) for table in layout.links}
+        self._records: dict[str, _Stored] = {}
+        self._descend(MAIN, Located(self.rows, {MAIN: self.rows}), joins)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, places: np.ndarray) -> Self:
+        """The rows at these places among `rows`."""
+        part = copy.copy(self)
+        part.rows = self.rows[places]
+        return part
+
+    @property
+    def types(self) -> dict[str, Types]:
+        """Of the columns stored in each table. They are found on first use: `transform` needs none."""
+        for table, frame in self.frames.items():
+            if table not in self._types:
+                given = self.given_types[table]
+                self._types[table] = types_of_table(table, frame, given, self.layout, self.timeless)
+        return self._types
+
+    @property
+    def cutoffs(self) -> np.ndarray:
+        """Each row's cut-off, or 0 if there is none."""
+        return self._times[MAIN][self.rows]
+
+    @property
+    def subjects(self) -> np.ndarray:
+        """A number from 0 for each row, shared by rows with one key."""
+        return pd.factorize(self._key_codes[self.rows])[0]
+
+    def times(self, table: str, name: str) -> np.ndarray:
+        """A whole column as dates in UTC, or as numbers if the cut-off is one."""
+        if name == self.layout.time_columns.get(table):
+            return self._times[table]
+        return self._read_times(table, name)
+
+    def locate(self, table: str) -> Located:
+        """The records of a table that count for the rows. A look-up table's are those of its home."""
+        stored = self._records[self.layout.home(table)]
+        owner, members = keys.members_of(stored.starts, self.rows)
+        return Located(owner, {name: positions[members] for name, positions in stored.positions.items()})
+
+    def count_records(self, table: str) -> int:
+        """How many records of a related table the rows reach, before or after their cut-offs."""
+        return int(self._uncut_counts[table][self.rows].sum())
+
+    def refuse_unused_tables(self) -> None:
+        """Refuse a table of which no record counts for any row, among `rows` or not."""
+        for table, link in self.layout.links.items():
+            if len(self.frames[table]) == 0:
+                raise ValueError(f"The table {table!r} has no records: all the bags are empty.")
+            if not self._uncut_counts[table].any():
+                raise ValueError(f"No key matches. {keys.compare(self.frames, table, link)}")
+            positions = self._records[self.layout.home(table)].positions[table]
+            if table in self.layout.times and not np.any(positions >= 0):
+                raise ValueError(f"Every record of {table!r} is dated after its row's cut-off.")
+
+    def _read_times(self, table: str, name: str) -> np.ndarray:
+        return read_times(column_in(self.frames, table, name), self.layout, describe(table, name))
+
+    def _checked_key_codes(self) -> np.ndarray:
+        """A number for each row's key, once the keys and cut-offs are known to tell the rows apart."""
+        for name, column in columns_in(self.frames, MAIN, self.layout.row).items():
+            n_missing = column.isna().sum()
+            if n_missing:
+                raise ValueError(f"{describe(MAIN, str(name))} is missing in {n_missing:,} of its rows.")
+        key = columns_in(self.frames, MAIN, self.layout.key)
+        keys.refuse_rounded(MAIN, key)
+        codes, _ = keys.key_codes(key, key[:0])
+        repeated = pd.DataFrame({"key": codes, "cutoff": self._times[MAIN]}).duplicated()
+        if repeated.any():
+            what = "a key" if self.layout.cutoff is None else "a key with the same cut-off"
+            raise ValueError(
+                f"{describe(MAIN, self.layout.key)} repeats {what} in {repeated.sum():,} of its rows: "
+                f"{keys.some_of(key[repeated])}. Keep one row for each key, or give each a cut-off of its own."
+            )
+        return codes
+
+    def _join(self, table: str, left_out: list[str]) -> keys.Join:
+        join, unmatched = keys.join(self.frames, table, self.layout.links[table])
+        if unmatched:
+            left_out.append(unmatched)
+        n_undated = np.isnan(self._times[table]).sum() if table in self.layout.times else 0
+        if n_undated:
+            left_out.append(f"{n_undated:,} of the records of {table!r} have no time, and are left out.")
+        return join
+
+    def _count_uncut(self, table: str, joins: dict[str, keys.Join]) -> np.ndarray:
+        """How many records of a table each row reaches, whatever their times."""
+        counts = np.ones(len(self.frames[table]), np.int64)
+        for step in reversed(self.layout.path(table)):
+            counts = joins[step].totals(counts)
+        return counts
+
+    def _descend(self, table: str, records: Located, joins: dict[str, keys.Join]) -> None:
+        """Store a table's records with their look-ups, and go on to the tables that point to them."""
+        links = self.layout.links
+        attached = [other for other, link in links.items() if self.layout.home(link.parent) == table]
+        lookups = [other for other in attached if links[other].lookup]
+        children = [other for other in attached if not links[other].lookup]
+
+        for lookup in lookups:
+            places, matches = self._cut(lookup, joins[lookup], records)
+            records.positions[lookup] = np.full(len(records.owner), -1)
+            records.positions[lookup][places] = matches
+        starts = np.searchsorted(records.owner, np.arange(len(self) + 1))
+        narrowed = {name: _narrowed(positions) for name, positions in records.positions.items()}
+        self._records[table] = _Stored(starts, narrowed)
+
+        for child in children:
+            places, matches = self._cut(child, joins[child], records)
+            gained = [name for name in self.layout.visible(child) if name in records.positions]
+            positions = {name: records.positions[name][places] for name in gained}
+            self._descend(child, Located(records.owner[places], positions | {child: matches}), joins)
+
+    def _cut(self, table: str, join: keys.Join, parents: Located) -> tuple[np.ndarray, np.ndarray]:
+        """The matches of the `parents` in a table that were known by their row's cut-off, as `Join.matches`."""
+        places, matches = join.matches(parents.positions[self.layout.links[table].parent])
+        if table not in self.layout.times:
+            return places, matches
+        cutoffs = self._times[MAIN][parents.owner[places]]
+        known = is_known(self._times[table][matches], cutoffs, self.layout)
+        return places[known], matches[known]
+
+
+def _narrowed(positions: np.ndarray) -> np.ndarray:
+    """In half the memory, where they fit."""
+    fits = positions.max(initial=0) <= np.iinfo(np.int32).max
+    return positions.astype(np.int32) if fits else positions
