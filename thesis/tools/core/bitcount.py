@@ -45,7 +45,7 @@ class BitTable(NamedTuple):
     explained_alone: np.ndarray  # float32 (columns,) the sum of squares that each column's parts explain
 
 
-class Scratch(NamedTuple):
+class ScreenScratch(NamedTuple):
     """The working memory of `best_partners`. The last axis of each array runs over one block of columns."""
 
     shared: np.ndarray  # the tally of the rows that the current cell shares with the current part
@@ -54,8 +54,8 @@ class Scratch(NamedTuple):
     gains: np.ndarray  # float32, the sum of squares that each column adds to the current group
 
 
-def new_scratch() -> Scratch:
-    return Scratch(
+def new_scratch() -> ScreenScratch:
+    return ScreenScratch(
         shared=np.empty(BLOCK_COLUMNS, np.int64),
         last_part=np.empty(BLOCK_COLUMNS, np.int64),
         last_cell=np.empty((2, BLOCK_COLUMNS), np.int64),
@@ -123,7 +123,7 @@ def _tally_shared(rows: np.ndarray, table: BitTable, part: int, start: int, end:
 
 
 @compiled(forceinline=True)
-def _fill_gains(cells: np.ndarray, table: BitTable, start: int, end: int, scratch: Scratch) -> None:
+def _fill_gains(cells: np.ndarray, table: BitTable, start: int, end: int, scratch: ScreenScratch) -> None:
     """Write to `scratch.gains` what each column of a block gains with the group that has these `cells` (cells, words).
 
     Their joint table has an entry for each cell and part. The gain is the sum of squares that it explains, less what
@@ -160,7 +160,12 @@ def _fill_gains(cells: np.ndarray, table: BitTable, start: int, end: int, scratc
 
 @compiled
 def best_partners(
-    cells: np.ndarray, first: np.ndarray, table: BitTable, scratch: Scratch, best_gain: np.ndarray, partner: np.ndarray
+    cells: np.ndarray,
+    first: np.ndarray,
+    table: BitTable,
+    scratch: ScreenScratch,
+    best_gain: np.ndarray,
+    partner: np.ndarray,
 ) -> None:
     """For each group of columns, find the column from `first[group]` on whose parts best split the group's cells.
 

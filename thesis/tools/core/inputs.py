@@ -67,7 +67,7 @@ def table(X: Any, least_rows: int = 2) -> Any:
     if columns == 0:
         raise ValueError("X has no columns.")
     if rows < least_rows:
-        count = rows or "no rows, so 0"  # scikit-learn's checks look for "0 sample(s)"
+        count = rows if rows else "no rows, so 0"
         raise ValueError(f"X has {count} sample(s); at least {least_rows} rows are needed.")
     return X
 

@@ -58,7 +58,7 @@ class Trees(NamedTuple):
         return self.leaves[tree, node - n_leaves].sum(axis=0)
 
 
-class Scratch(NamedTuple):
+class TreeScratch(NamedTuple):
     """The working memory of `grow_trees`. Its nodes are those of the level being split, numbered from 0."""
 
     packed: np.ndarray  # (training rows,) each row's weight and weighted residual
@@ -78,9 +78,9 @@ def new_trees(count: int, depth: int, outputs: int) -> Trees:
     )
 
 
-def new_scratch(columns: int, rows: int, training_rows: int, depth: int) -> Scratch:
+def new_scratch(columns: int, rows: int, training_rows: int, depth: int) -> TreeScratch:
     n_leaves = 1 << depth
-    return Scratch(
+    return TreeScratch(
         packed=np.empty(training_rows, np.int64),
         node_start=np.zeros(rows, np.uint16),
         histogram=np.zeros(n_leaves * MOST_BINS, np.int64),
@@ -157,7 +157,7 @@ def _best_threshold(histogram: np.ndarray, start: int, n_bins: int, ridge: float
 
 @compiled
 def best_splits(
-    bins: np.ndarray, levels: np.ndarray, n_nodes: int, ridge: float, first: int, stride: int, scratch: Scratch
+    bins: np.ndarray, levels: np.ndarray, n_nodes: int, ridge: float, first: int, stride: int, scratch: TreeScratch
 ) -> None:
     """Find the best split of each node of a level, among every `stride`-th column from the `first`.
 
@@ -199,7 +199,7 @@ def _fit_leaves(
     predictions: np.ndarray,
     weight: np.ndarray,
     settings: Settings,
-    scratch: Scratch,
+    scratch: TreeScratch,
     leaves: np.ndarray,
 ) -> None:
     """Give `leaves` (leaves, outputs) a share of their training rows' mean residuals, and add it to `predictions`."""
@@ -232,7 +232,7 @@ def grow_trees(
     trees: Trees,
     predictions: np.ndarray,
     gains: np.ndarray,
-    scratch: Scratch,
+    scratch: TreeScratch,
 ) -> None:
     """Grow a tree for each row of `mixtures` (trees, outputs), each on the residuals that those before it leave.
 
