@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from thesis.tools.selection.ranking import kernel
+from thesis.tools.selection.ranking.kernel import GrowingKernel
+from thesis.tools.selection.ranking.ridge import GrowingRidge
 
 RANDOM = np.random.default_rng(0)
 Z = np.rint(8 * RANDOM.standard_normal((60, 5))) / 8
@@ -12,7 +13,7 @@ Y = (Z[:, 0] * Z[:, 1] + Z[:, 2])[:, None]
 
 def test_the_ridges_gain_is_the_fall_in_its_penalised_loss():
     x = Z / np.sqrt((Z**2).mean(axis=0))
-    ridge = kernel.Ridge(x, Y, np.ones(60))
+    ridge = GrowingRidge(x, Y, np.ones(60))
 
     def explained(columns):
         products = x[:, columns].T @ Y[:, 0] / 60
@@ -29,8 +30,17 @@ def test_with_every_row_a_landmark_the_kernels_gain_is_the_gaussian_processs():
         gram = np.exp(-0.25 / 5 * ((Z[:, None, columns] - Z[:, columns]) ** 2).sum(axis=2)) + 1 + 2 * np.eye(60)
         return -np.log(Y[:, 0] @ np.linalg.solve(gram, Y[:, 0])) - np.linalg.slogdet(gram)[1] / 60
 
-    model = kernel.Kernel(Z, Y, np.ones(60), [], 60)
+    model = GrowingKernel(Z, Y, np.ones(60), [], 60)
     model.add(0)
-    gains = model.gains(lambda slopes: [(1,), (3,), (1, 2)])
-    expected = [(evidence([0, *move]) - evidence([0])) / len(move) for move in gains]
-    assert list(gains.values()) == pytest.approx(expected, abs=1e-4)
+    moves = [(1,), (3,), (1, 2)]
+    gains = [model.gain(model.fit(), move) for move in moves]
+    expected = [(evidence([0, *move]) - evidence([0])) / len(move) for move in moves]
+    assert gains == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_kernels_slope_is_steepest_for_the_column_that_completes_an_interaction():
+    model = GrowingKernel(Z, Y, np.ones(60), [], 60)
+    model.add(0)
+    model.add(2)
+    slopes = model.slopes(model.fit())
+    assert slopes[1] > max(slopes[3], slopes[4])

@@ -3,6 +3,7 @@ import pickle
 import signal
 import threading
 import warnings
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from thesis.fuse.parameters import make_parameters
 from thesis.fuse.reward import training_set
 from thesis.fuse.search import PublishedSearch
 from thesis.tools.selection.proposers import tree
+from thesis.tools.selection.request import make_request
 
 X = np.random.default_rng(0).standard_normal((600, 20))
 XOR = X[:, 3] * X[:, 7] > 0
@@ -51,6 +53,31 @@ def test_finds_parity_and_keeps_its_evidence(heuristic):
     assert selector.size_scores_.set_index("size").score.idxmax() == 3
     assert selector.history_.iteration.iloc[-1] == selector.n_iter_ == 2000
     assert tuple(selector.path_[:2]) in set(selector.tree_.path)
+
+
+def test_a_fit_that_grows_no_tree_shows_none():
+    selector = fitted(X, XOR)
+    searched = fitted(X, XOR, max_iter=100)
+    assert selector.history_.iteration.tolist() == [0]
+    assert selector.tree_.empty
+    assert not searched.tree_.empty
+    assert list(selector.tree_.columns) == ["path", "visits", "mean_reward"]
+    assert selector.tree_.dtypes.equals(searched.tree_.dtypes)
+    assert sorted(selector.path_) == [3, 7]
+
+
+def test_a_request_has_the_selectors_defaults():
+    defaults = {name: parameter.default for name, parameter in signature(make_request).parameters.items()}
+    del defaults["data"], defaults["resumes"]
+    assert defaults.items() <= FuseSelector().get_params().items()
+
+
+@pytest.mark.parametrize(
+    ("done", "total", "goals"),
+    [([0, 0, 0], 7, [3, 2, 2]), ([3, 2, 2], 9, [3, 3, 3]), ([10, 0, 0], 15, [10, 3, 2])],
+)
+def test_trees_share_their_iterations_evenly_unless_one_is_ahead(done, total, goals):
+    assert tree._even_goals(done, total) == goals
 
 
 @pytest.mark.parametrize(

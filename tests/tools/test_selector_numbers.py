@@ -12,7 +12,7 @@ from thesis.tools.core.dataset import make_dataset, plain_dataset
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.inputs import checked
 from thesis.tools.core.splits import half_samples
-from thesis.tools.selection.additive import Additive, indicators
+from thesis.tools.selection.evidence.additive import Additive, indicators
 from thesis.tools.selection.explain.resampling import repeat
 
 pytestmark = pytest.mark.filterwarnings("ignore::thesis.ChanceWarning", "ignore::thesis.SelectionWarning")
@@ -33,7 +33,7 @@ def test_the_test_is_pearsons_where_no_cell_is_rare():
     random = np.random.default_rng(2)
     level, y = random.integers(0, 4, 20_000), random.choice(3, 20_000, p=[0.5, 0.3, 0.2])
     dataset = plain_dataset(level[:, None], y)
-    log_p = Additive(dataset, dataset.outputs).test(indicators(level)[None])[0]
+    log_p = Additive(dataset).test(indicators(level)[None])[0]
     assert np.exp(log_p) == pytest.approx(stats.chi2_contingency(pd.crosstab(level, y)).pvalue, abs=0.01)
 
 
@@ -41,7 +41,7 @@ def test_residuals_leave_one_row_out():
     dataset = plain_dataset(X[:30], X[:30, 0] + NOISE[:30])
     x, y = np.c_[np.ones(30), X[:30, :2]], dataset.outputs[:, 0]
     left = [y[i] - x[i] @ np.linalg.lstsq(np.delete(x, i, 0), np.delete(y, i))[0] for i in range(30)]
-    assert Additive(dataset, dataset.outputs, [X[:30, :2].T]).residuals[:, 0] == pytest.approx(left)
+    assert Additive(dataset, [X[:30, :2].T]).residuals[:, 0] == pytest.approx(left)
 
 
 @pytest.mark.slow
@@ -153,6 +153,6 @@ def test_the_interval_holds_on_few_rows_among_many_columns():
     for seed in range(10):
         table, y, _ = drawn("a sum among 500 columns", seed, 3050)
         selector = fuse_selector(y, seed)
-        fresh = repeat(selector, checked(table, y), np.arange(50), np.arange(50, 3050))[1]["AUC"]
+        fresh = repeat(selector, checked(table, y), np.arange(50), np.arange(50, 3050)).scores["AUC"]
         held += selector.explain(table[:50], y[:50], progress=False).scores.low[0] <= fresh
     assert held >= 9

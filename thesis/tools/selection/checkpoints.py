@@ -1,12 +1,26 @@
 """Search trees as a fitted selector keeps them: plain arrays, from which a warm start goes on."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from thesis.fuse import rave, tree
+from thesis.fuse.search import PublishedSearch
 
-Branch = tuple[tuple[int, ...], int, float]  # a path, in which -1 means "stop", its visits and its mean reward
+STOP = -1  # in a path, the stopping feature
+
+
+class OutlineNode(NamedTuple):
+    path: tuple[int, ...]  # the columns on the way from the root
+    visits: int
+    mean_reward: float
+
+
+class Outline(NamedTuple):
+    """The most visited part of some trees, taken together. Columns go by their position in the user's table."""
+
+    most_visited_path: np.ndarray
+    nodes: list[OutlineNode]  # parents come before their children
 
 
 def new_state(seed: int) -> dict[str, Any]:
@@ -19,22 +33,31 @@ def new_state(seed: int) -> dict[str, Any]:
     }
 
 
-def saved(search: Any) -> dict[str, Any]:
+def saved(search: PublishedSearch) -> dict[str, Any]:
     """All that a search has learned. It holds no row of the data."""
-    return {"tree": search._arrays, "g_rave": search.g_rave._asdict(), "rng": search.rng, "rows": search.classes.rows}
+    return {
+        "tree": search._arrays,
+        "g_rave": search.g_rave._asdict(),
+        "rng": search.rng,
+        "rows": search.classes.rows,  # only their numbers, in the order in which the draws have left them
+    }
 
 
-def resumed(search: Any, arrays: dict[str, Any] | None) -> Any:
-    """A new search, put where a `saved` one stood, if there is one."""
-    if arrays:
-        search._arrays, search.g_rave, search.rng = arrays["tree"], rave.GlobalRave(**arrays["g_rave"]), arrays["rng"]
-        if len(arrays["rows"]) == len(search.classes.rows):
-            search.classes.rows[:] = arrays["rows"]
-    return search
+def restore(search: PublishedSearch, checkpoint: dict[str, Any]) -> None:
+    """Put a new search where a `saved` one stood."""
+    search._arrays = checkpoint["tree"]
+    search.g_rave = rave.GlobalRave(**checkpoint["g_rave"])
+    search.rng = checkpoint["rng"]
+    if len(checkpoint["rows"]) == len(search.classes.rows):  # other folds may hold another number of rows
+        search.classes.rows[:] = checkpoint["rows"]
 
 
-def outline(trees: list[dict[str, Any]], columns: np.ndarray) -> tuple[np.ndarray, list[Branch]]:
-    """The most visited path and branches of some `saved` searches, whose features are these columns."""
-    index, grown = np.append(columns, -1), [tree.Tree(**arrays["tree"]) for arrays in trees]  # "stop" is last
-    branches = [(tuple(index[list(path)].tolist()), visits, mean) for path, visits, mean in tree.busiest(grown)]
-    return columns[tree.most_visited_path(grown)], branches
+def outline(checkpoints: list[dict[str, Any]], columns: np.ndarray) -> Outline:
+    """The outline of some `saved` searches, whose features are these columns."""
+    trees = [tree.Tree(**checkpoint["tree"]) for checkpoint in checkpoints]
+    column_of_action = np.append(columns, STOP)
+    nodes = []
+    for actions, visits, mean_reward in tree.busiest(trees):
+        path = tuple(column_of_action[list(actions)].tolist())
+        nodes.append(OutlineNode(path, visits, mean_reward))
+    return Outline(columns[tree.most_visited_path(trees)], nodes)

@@ -1,9 +1,8 @@
-"""FuseSelector, the scikit-learn selector."""
+"""FuseSelector, the scikit-learn face of the selection. The work itself is in `pipeline` and `published`."""
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import wait
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -20,22 +19,21 @@ from tqdm import tqdm
 from thesis.common import schema
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
-from thesis.fuse.reward import M, TrainingSet, training_set
+from thesis.fuse.reward import M, training_set
+from thesis.fuse.search import PublishedSearch
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import Budget, spending
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import Encoded, encode
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
-from thesis.tools.core.threads import threads
-from thesis.tools.selection import checkpoints, published
+from thesis.tools.selection import attributes, checkpoints, notices, published, warm_start
 from thesis.tools.selection.explain.explanation import Explanation, explain
 from thesis.tools.selection.fingerprint import fingerprint
-from thesis.tools.selection.pipeline import select
-from thesis.tools.selection.proposers import PROPOSERS, Proposer
+from thesis.tools.selection.interrupts import run_interruptibly
+from thesis.tools.selection.pipeline import Selection, select
+from thesis.tools.selection.proposers import PROPOSERS, Discovery, Proposer
 from thesis.tools.selection.request import FitRequest, make_request
-
-_OUTLINE_DEPTH = 4  # of `tree_`
 
 
 @public_in("thesis")
@@ -106,8 +104,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     notices_ : list of str; what `fit` said in a `SelectionWarning`.
     path_ : int array; the features of the most visited path. If no tree search was needed, the selected ones.
     tree_ : DataFrame of path, visits, mean_reward
-        The most visited nodes; -1 in a path means "stop". If no tree search was needed, it holds the first columns
-        of the folds' rankings instead, with their score, and no report draws it.
+        The most visited nodes; -1 in a path means "stop". If no tree search was needed, it has no rows.
     history_ : DataFrame of iteration, mean_reward, score, size
         After the screens (iteration 0), and over spans of the tree search: the mean reward and size of its subsets,
         and the cross-validated score of all features with the interactions found so far.
@@ -122,7 +119,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     """
 
     _proposers: Sequence[Proposer] = PROPOSERS  # an ablation leaves some out
-    _fingerprint = staticmethod(fingerprint)
+    _fingerprint = staticmethod(fingerprint)  # a selector from an old pickle may need another
 
     def __init__(
         self,
@@ -176,28 +173,11 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = not self.published
+        takes_any_table = not self.published
+        tags.input_tags.allow_nan = takes_any_table
+        tags.input_tags.string = takes_any_table
+        tags.input_tags.sparse = takes_any_table
         return tags
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self, "support_")
-        return self.support_
-
-    def transform(self, X: Any) -> Any:
-        """Keep the selected columns. Only they decide the type of the output."""
-        if not schema.is_frame(X):
-            return super().transform(X)
-        support = self._get_support_mask()
-        validate_data(self, X, reset=False, skip_check_array=True)
-        if list(X.columns) != self._labels and Counter(X.columns) == Counter(self._labels):  # names that are not text
-            raise ValueError("X has the columns that it had in fit, in another order. Pass them in the same order.")
-        kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, np.flatnonzero(support).tolist()]
-        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
-        if output != "default":
-            return schema.as_pandas(kept) if output == "pandas" else kept
-        kept = schema.as_pandas(kept)
-        is_nullable = all(kind.kind in "biuf" for kind in kept.dtypes) and kept.to_numpy().dtype == object
-        return kept.to_numpy(float, na_value=np.nan) if is_nullable else kept.to_numpy()
 
     def fit(
         self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
@@ -209,11 +189,27 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         self._fit(X, y, groups, sample_weight)
         for notice in self.notices_:
             warnings.warn(notice, SelectionWarning, stacklevel=2)
-        if self.beats_chance_ is False:
-            beyond = ", beyond the included columns," if self._identity["include"] else ""
-            message = f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
-            warnings.warn(message + "Do not trust this selection.", ChanceWarning, stacklevel=2)
+        if self.beats_chance_ is False:  # it is None with `published`
+            has_included = bool(self._identity["include"])
+            warnings.warn(notices.about_chance(has_included), ChanceWarning, stacklevel=2)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected columns. Only they decide the type of the output."""
+        if not schema.is_frame(X):
+            return super().transform(X)
+        support = self._get_support_mask()
+        self._check_frame(X)
+        positions = np.flatnonzero(support).tolist()
+        kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, positions]
+
+        output_config = getattr(self, "_sklearn_output_config", {})
+        output = output_config.get("transform", get_config()["transform_output"])
+        if output == "default":
+            return _as_array(schema.as_pandas(kept))
+        if output == "pandas":
+            return schema.as_pandas(kept)
+        return kept
 
     def explain(
         self,
@@ -233,12 +229,28 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         if self.beats_chance_ is None:
             raise ValueError("explain is not part of the published algorithm; fit with published=False.")
         data = inputs.checked(X, y, groups, sample_weight)
-        validate_data(self, X if hasattr(X, "columns") else data.table, reset=False, skip_check_array=True)
+        self._validate_columns(X, data, reset=False)
         with spending():
-            return explain(self, data, self.size_scores_, progress)
+            return explain(self, data, progress)
 
-    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Any:
-        """`fit` without its warnings, which other threads could not safely silence. Returns the `Discovery`."""
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def _check_frame(self, X: Any) -> None:
+        """X must have the columns of `fit`. scikit-learn only checks the order of names that are text."""
+        validate_data(self, X, reset=False, skip_check_array=True)
+        labels = list(X.columns)
+        if labels != self._labels and Counter(labels) == Counter(self._labels):
+            raise ValueError("X has the columns that it had in fit, in another order. Pass them in the same order.")
+
+    def _validate_columns(self, X: Any, data: Inputs, reset: bool) -> None:
+        """Let scikit-learn record the number and the names of the columns, or check them against its record."""
+        table = X if hasattr(X, "columns") else data.table
+        validate_data(self, table, reset=reset, skip_check_array=True)
+
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Discovery | None:
+        """`fit` without its warnings, which other threads could not safely silence. Returns None with `published`."""
         data = inputs.checked(X, y, groups, sample_weight)
         request = self._request(data)
         with (
@@ -246,30 +258,20 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             tqdm(desc="tree search", total=self.max_iter, disable=not self.verbose) as bar,
         ):
             encoded = encode(data.table, budget.map)
-            target = self._start(X, data, encoded, request)
-            request = request._replace(state=self._state, tick=bar.update)
-            if self.published:
-                rows = training_set(data.table, target, self.k, self.m, data.groups)
-                found = self._to_the_end(partial(self._run_published, rows, request, budget), budget)
-            else:
-                found = self._to_the_end(partial(self._run, data, encoded, target, request, budget), budget)
-        self.notices_: list[str] = [*about_index(X, y), *self.notices_]
-        return found
+            target = inputs.target(data.y, len(data.y), self._task_for(data), encoded.ranks)
+            identity = warm_start.identify(data, encoded, target, request, self._fingerprint)
+            self._start_or_resume(X, data, identity)
+            self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
 
-    def _to_the_end(self, work: Callable[[], Any], budget: Budget) -> Any:
-        """The work runs beside this thread, so Ctrl-C lands here and never inside an update."""
-        self.interrupted_ = False
-        with threads(1) as beside:
+            request = request._replace(state=self._state, tick=bar.update)
+            self.interrupted_ = False
             try:
-                running = beside.submit(work)
-                while not running.done():
-                    wait([running], timeout=0.2)
+                discovery = run_interruptibly(partial(self._run, data, encoded, target, request, budget), budget)
             except KeyboardInterrupt:
                 self.interrupted_ = True
                 raise
-            finally:
-                budget.interrupt()
-        return running.result()
+        self.notices_: list[str] = [*about_index(X, y), *self.notices_]
+        return discovery
 
     def _request(self, data: Inputs) -> FitRequest:
         return make_request(
@@ -298,72 +300,79 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     def _resumes(self) -> bool:
         return bool(self.warm_start and hasattr(self, "support_"))
 
-    def _start(self, X: Any, data: Inputs, encoded: Encoded, request: FitRequest) -> np.ndarray:
-        """Set up a new search, or check that the last one can go on. Returns the target as numbers."""
-        table, resumed = data.table, self._resumes
-        task = self.task_ if resumed and self.task == "auto" and data.y.dtype.kind in "iuf" else self.task
-        target = inputs.target(data.y, table.shape[0], task, encoded.ranks)
-        groups = None if data.groups is None else pd.factorize(data.groups)[0]
-        weights = [] if data.sample_weight is None else [data.sample_weight]
-        digest = self._fingerprint([encoded.checksum, table.shape, target, groups, *weights])
-        settings = {
-            "constants": (*request.parameters, self.published, self.k, self.m),
-            "include": request.included.tolist(),
-        }
-        if resumed and self._identity["data"] != digest:
-            raise ValueError("warm_start needs the same X, y, groups and weights as the last fit, but got other data.")
-        if resumed and any(self._identity[name] != value for name, value in settings.items()):
-            raise ValueError("warm_start cannot change include, heuristic, published or the search's constants.")
-        validate_data(self, X if hasattr(X, "columns") else table, reset=not resumed, skip_check_array=True)
-        if not resumed:
+    def _task_for(self, data: Inputs) -> str:
+        """A warm start keeps the last fit's reading of a numeric target."""
+        if self._resumes and self.task == "auto" and data.y.dtype.kind in "iuf":
+            return self.task_
+        return self.task
+
+    def _start_or_resume(self, X: Any, data: Inputs, identity: dict[str, Any]) -> None:
+        """Check that the last search can go on, or set up a new one."""
+        if self._resumes:
+            warm_start.check_unchanged(self._identity, identity)
+            self._validate_columns(X, data, reset=False)
+        else:
+            self._validate_columns(X, data, reset=True)
             self._state: dict[str, Any] = checkpoints.new_state(draw_seed(self.random_state))
-            self._identity: dict[str, Any] = {"data": digest, **settings}
+            self._identity: dict[str, Any] = identity
             self._labels = list(getattr(X, "columns", []))
-        self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
-        return target
 
-    def _run(self, data: Inputs, encoded: Encoded, target: np.ndarray, request: FitRequest, budget: Budget) -> Any:
-        dataset = make_dataset(data, encoded, target, request.state["seed"], budget.map)
-        orders, size, scores, by_size, self.notices_, discovery = select(
-            dataset, data, request, self._proposers, budget
-        )
-        outline = discovery.outline
-        if outline is None:  # no tree was searched
-            score = {count: value for count, value, _ in by_size}
-            heads = Counter(
-                tuple(order[:k].tolist())
-                for order in orders[:-1]
-                for k in range(1, min(_OUTLINE_DEPTH, len(order)) + 1)
-            )
-            outline = orders[-1][:size], [(path, heads[path], score.get(len(path), np.nan)) for path in sorted(heads)]
-        start = (discovery.history or [{"score": discovery.model.score}])[0]
-        history = [{"iteration": 0, "mean_reward": np.nan, "score": start["score"], "size": np.nan}, *discovery.history]
-        self._publish(orders[-1], scores, outline, history, by_size)
-        self.support_ = self.ranking_ <= size
-        self.n_iter_ = max(1, int(history[-1]["iteration"]))
+    def _run(
+        self, data: Inputs, encoded: Encoded, target: np.ndarray, request: FitRequest, budget: Budget
+    ) -> Discovery | None:
+        """Select, and set the fitted attributes. All of this runs to its end, even after Ctrl-C."""
+        if request.published:
+            rows = training_set(data.table, target, request.k, request.m, data.groups)
+            self._store_published(published.run(rows, request, budget), request.wanted)
+            return None
+        dataset = make_dataset(data, encoded, target, self._state["seed"], budget.map)
+        selection = select(dataset, data, request, self._proposers, budget)
+        self._store(selection)
+        if not (self.warm_start or self.max_iter or self.max_time):
+            self._state["trees"] = []  # they take megabytes, and a warm start can grow them again
+        return selection.discovery
+
+    def _store(self, selection: Selection) -> None:
+        discovery = selection.discovery
+        order = selection.orders[-1]
+        self.ranking_ = np.argsort(order) + 1
+        self.support_ = self.ranking_ <= selection.size
+        self.scores_ = selection.scores
+        self.size_scores_ = attributes.size_table(selection.by_size, order, self._labels)
         self.beats_chance_: bool | None = discovery.beats_chance
-        if not (self.warm_start or self.max_iter or self.max_time):  # megabytes, which a warm start can grow again
-            request.state["trees"] = []
-        return discovery
+        self.notices_ = selection.notices
+        self.history_ = attributes.history_table(discovery)
+        self.n_iter_ = max(1, int(self.history_.iteration.iloc[-1]))  # scikit-learn asks for at least 1
+        if discovery.outline is None:  # no tree was searched
+            self.path_ = order[: selection.size]
+            self.tree_ = attributes.tree_table([])
+        else:
+            self.path_ = discovery.outline.most_visited_path
+            self.tree_ = attributes.tree_table(discovery.outline.nodes)
 
-    def _run_published(self, rows: TrainingSet, request: FitRequest, budget: Budget) -> None:
-        search, columns = published.run(rows, request, budget), np.arange(self.n_features_in_)
-        outline = checkpoints.outline(request.state["trees"], columns)
-        self._publish(search.ranking, np.nan_to_num(search.scores), outline, published.history([search]), [])
-        self.support_ = self.ranking_ <= request.wanted if request.wanted else np.isin(columns, self.path_)
-        self.n_iter_, self.beats_chance_, self.notices_ = search.iterations, None, []
+    def _store_published(self, search: PublishedSearch, wanted: int) -> None:
+        columns = np.arange(self.n_features_in_)
+        outline = checkpoints.outline(self._state["trees"], columns)
+        order = search.ranking
+        self.ranking_ = np.argsort(order) + 1
+        if wanted:
+            self.support_ = self.ranking_ <= wanted
+        else:
+            self.support_ = np.isin(columns, outline.most_visited_path)
+        self.scores_ = np.nan_to_num(search.scores)
+        self.size_scores_ = attributes.size_table([], order, self._labels)
+        self.beats_chance_ = None
+        self.notices_ = []
+        self.history_ = pd.DataFrame(published.history([search]))
+        self.n_iter_ = search.iterations
+        self.path_ = outline.most_visited_path
+        self.tree_ = attributes.tree_table(outline.nodes)
 
-    def _publish(
-        self,
-        order: np.ndarray,
-        scores: np.ndarray,
-        outline: tuple[np.ndarray, list[checkpoints.Branch]],
-        history: list[dict[str, float]],
-        by_size: list[tuple[int, float, float]],
-    ) -> None:
-        self.ranking_, self.scores_, self.path_ = np.argsort(order) + 1, scores, outline[0]
-        self.tree_ = pd.DataFrame(outline[1], columns=["path", "visits", "mean_reward"])
-        self.history_ = pd.DataFrame(history)
-        rows = [(size, order[size - 1], *score) for size, *score in by_size]
-        self.size_scores_ = pd.DataFrame(rows, columns=["size", "feature", "score", "standard_error"])
-        self.size_scores_["name"] = [(self._labels or range(len(order)))[f] for f in self.size_scores_.feature]
+
+def _as_array(table: pd.DataFrame) -> np.ndarray:
+    """The table's values. Nullable numbers become floats with NaN, where pandas would give objects."""
+    values = table.to_numpy()
+    is_numeric = all(dtype.kind in "biuf" for dtype in table.dtypes)
+    if is_numeric and values.dtype == object:
+        return table.to_numpy(float, na_value=np.nan)
+    return values

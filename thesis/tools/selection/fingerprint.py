@@ -8,7 +8,10 @@ from joblib.hashing import NumpyHasher
 
 
 class _Hasher(NumpyHasher):
-    """`joblib.hash`, which pickles a dtype by the default protocol, with that protocol given."""
+    """The hasher of `joblib.hash`, with a fixed protocol for pickling dtypes.
+
+    joblib uses pickle's default protocol, which differs between versions of Python, and so does its digest.
+    """
 
     def __init__(self, protocol: int) -> None:
         super().__init__()
@@ -22,4 +25,5 @@ class _Hasher(NumpyHasher):
 
 
 def fingerprint(data: list[Any], protocol: int = 4) -> str:
+    """Stored selectors hold this digest, so it must never change."""
     return _Hasher(protocol).hash(data)

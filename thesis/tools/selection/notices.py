@@ -10,59 +10,93 @@ from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import about_copies, about_leak
 from thesis.tools.core.terms import Comparison
 from thesis.tools.selection.proposers import Discovery
-from thesis.tools.selection.request import FitRequest
 
-_LISTED = 5  # classes in one sentence
+_MOST_LISTED = 5  # classes in one sentence
 _SUSPECTS = 2  # a column that restates the target is ranked first, or next to it
+
+_ORDERED_ROWS = (
+    "The rows look ordered, as in a time series: neighbouring rows resemble each other, so shuffled folds "
+    "flatter any column that drifts. Pass a time-aware cv, such as TimeSeriesSplit() or --time-order; "
+    "or groups, if neighbouring rows come from one subject or place."
+)
+_OUT_OF_TIME = (
+    "The search hardly ran: its time was up before all pairs and triples were screened, so columns that "
+    "matter only together may be missing. Allow more with max_time."
+)
 
 
 def about(discovery: Discovery, data: Inputs, kept: list[int]) -> list[str]:
-    """`kept` are the selected columns, best first, without the included ones."""
-    said = [*_about_rows(discovery.dataset, data, discovery.request), *_about_columns(discovery, data, kept)]
+    """All notices for one selection. `kept` are the selected columns, best first, without the included ones."""
+    dataset = discovery.dataset
+    notices = list(dataset.encoded.notices)
+    notices += _about_tiny_classes(dataset, data)
+    notices += about_copies(dataset.copies, len(dataset.rows))
+
+    cv = discovery.request.cv
+    folds_are_shuffled = data.groups is None and (cv is None or isinstance(cv, int))
+    if dataset.ordered and folds_are_shuffled:
+        notices.append(_ORDERED_ROWS)
+
+    notices += _about_comparisons(discovery, kept)
+    notices += _about_single_columns(discovery, kept)
     if discovery.budget.cut_short and not discovery.is_screened:
-        said.append(
-            "The search hardly ran: its time was up before all pairs and triples were screened, so columns that "
-            "matter only together may be missing. Allow more with max_time."
-        )
-    return said
+        notices.append(_OUT_OF_TIME)
+    return notices
 
 
-def _about_rows(dataset: Dataset, data: Inputs, request: FitRequest) -> Iterator[str]:
-    yield from dataset.encoded.notices
-    if not dataset.regression and len(tiny := tiny_classes(dataset.target)):
-        labels = np.asarray(data.y, object).ravel()[dataset.source]
-        members = [labels[dataset.target == c] for c in tiny[:_LISTED]]
-        classes = ", ".join(f"{np.asarray(rows[0]).tolist()!r} ({len(rows)})" for rows in members)
-        more = f" and {len(tiny) - _LISTED} more" if len(tiny) > _LISTED else ""
-        yield (
-            f"Some classes have very few rows: {classes}{more}. They count by their rows, not as whole classes. "
-            "Check for a mistyped label."
-        )
-    yield from about_copies(dataset.copies, len(dataset.rows))
-    if dataset.ordered and data.groups is None and (request.cv is None or isinstance(request.cv, int)):
-        yield (
-            "The rows look ordered, as in a time series: neighbouring rows resemble each other, so shuffled folds "
-            "flatter any column that drifts. Pass a time-aware cv, such as TimeSeriesSplit() or --time-order; "
-            "or groups, if neighbouring rows come from one subject or place."
-        )
+def about_chance(has_included: bool) -> str:
+    """The warning that the selection may be noise."""
+    beyond = ", beyond the included columns," if has_included else ""
+    return (
+        f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
+        "Do not trust this selection."
+    )
 
 
-def _about_columns(discovery: Discovery, data: Inputs, kept: list[int]) -> Iterator[str]:
-    cv, dataset = discovery.cv, discovery.dataset
+def _about_tiny_classes(dataset: Dataset, data: Inputs) -> Iterator[str]:
+    if dataset.regression:
+        return
+    tiny = tiny_classes(dataset.target)
+    if len(tiny) == 0:
+        return
+    labels = np.asarray(data.y, object).ravel()[dataset.source]
+    listed = []
+    for class_number in tiny[:_MOST_LISTED]:
+        members = labels[dataset.target == class_number]
+        label = np.asarray(members[0]).tolist()  # a plain Python value, whose repr does not name NumPy
+        listed.append(f"{label!r} ({len(members)})")
+    classes = ", ".join(listed)
+    if len(tiny) > _MOST_LISTED:
+        classes += f" and {len(tiny) - _MOST_LISTED} more"
+    yield (
+        f"Some classes have very few rows: {classes}. They count by their rows, not as whole classes. "
+        "Check for a mistyped label."
+    )
+
+
+def _about_comparisons(discovery: Discovery, kept: list[int]) -> Iterator[str]:
+    """Name two kept columns whose comparison gives the target away."""
+    dataset = discovery.dataset
     for term in discovery.terms:
         if isinstance(term.columns, Comparison) and set(term.columns) <= set(kept):
-            first, second = (
-                schema.column_of(data.table, place).name for place in sorted(dataset.columns[[*term.columns]])
-            )
-            score, rows = cv.score_columns(term.columns, [term]).score, len(dataset.rows)
-            yield from about_leak(f"Which of {first!r} and {second!r} is the larger", score, rows, dataset.regression)
-    for position, f in enumerate(kept):
-        column = schema.column_of(data.table, dataset.columns[f])
-        if schema.is_identifier(column):
+            positions = sorted(dataset.columns[list(term.columns)])
+            first, second = (schema.column_of(discovery.table, position).name for position in positions)
+            subject = f"Which of {first!r} and {second!r} is the larger"
+            score = discovery.cv.score_columns(term.columns, [term]).score
+            yield from about_leak(subject, score, len(dataset.rows), dataset.regression)
+
+
+def _about_single_columns(discovery: Discovery, kept: list[int]) -> Iterator[str]:
+    """Name a kept column that identifies the rows, or that gives the target away."""
+    dataset = discovery.dataset
+    for rank, column in enumerate(kept):
+        values = schema.column_of(discovery.table, dataset.columns[column])
+        if schema.is_identifier(values):
             yield (
-                f"Column {column.name!r} looks like a row number or an identifier, and was selected. "
+                f"Column {values.name!r} looks like a row number or an identifier, and was selected. "
                 "It says nothing about new rows: drop it."
             )
-        elif position < _SUSPECTS:
-            score = cv.score_columns([f]).score
-            yield from about_leak(f"Column {column.name!r} alone", score, len(dataset.rows), dataset.regression)
+        elif rank < _SUSPECTS:
+            subject = f"Column {values.name!r} alone"
+            score = discovery.cv.score_columns([column]).score
+            yield from about_leak(subject, score, len(dataset.rows), dataset.regression)

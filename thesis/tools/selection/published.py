@@ -1,5 +1,6 @@
 """`FuseSelector(published=True)`: the thesis's algorithm, under the selector's clock and warm start."""
 
+import math
 import sys
 from itertools import pairwise
 
@@ -14,23 +15,53 @@ from thesis.tools.selection.request import FitRequest
 
 
 def run(rows: TrainingSet, request: FitRequest, budget: Budget) -> PublishedSearch:
+    """Start one tree, or go on with the saved one, and save it again."""
     state = request.state
     search = PublishedSearch(rows, request.parameters, state["seed"])
-    checkpoints.resumed(search, state["trees"][0] if state["trees"] else None)
-    count = request.iterations or (sys.maxsize if np.isfinite(budget.seconds) else long_search(search.n_features))
-    until = search.iterations + count
-    while (before := search.iterations) < until and not (budget.time_is_up() and before):
-        search.step(until)
-        request.tick(search.iterations - before)
+    if state["trees"]:
+        checkpoints.restore(search, state["trees"][0])
+    until = search.iterations + _iterations(request, budget, search.n_features)
+    while search.iterations < until:
+        if budget.time_is_up() and search.iterations > 0:  # without any iteration there would be no result
+            break
+        step(search, until, request)
     state["trees"] = [checkpoints.saved(search)]
     return search
 
 
+def _iterations(request: FitRequest, budget: Budget, n_features: int) -> int:
+    if request.iterations:
+        return request.iterations
+    if math.isfinite(budget.seconds):
+        return sys.maxsize  # the clock will end the search
+    return long_search(n_features)
+
+
+def step(search: PublishedSearch, until: int, request: FitRequest) -> None:
+    """Run one short chunk of the iterations up to `until`, and report the progress."""
+    before = search.iterations
+    search.step(until)
+    request.tick(search.iterations - before)
+
+
 def history(searches: list[PublishedSearch]) -> list[dict[str, float]]:
-    """The mean reward and subset size, over spans of iterations that double in length. The trees take turns."""
-    trees = [(search.tree, search.iterations) for search in searches]
-    order = np.argsort(np.concatenate([np.arange(count) for _, count in trees]), kind="stable")
-    reward = np.concatenate([tree.reward[:count] for tree, count in trees])[order]
-    size = np.concatenate([np.diff(tree.log_start[: count + 1]) for tree, count in trees])[order]
-    ends = sorted({0, *(2**power for power in range(len(order).bit_length())), len(order)})
-    return [{"iteration": b, "mean_reward": reward[a:b].mean(), "size": size[a:b].mean()} for a, b in pairwise(ends)]
+    """The mean reward and subset size, over spans of iterations that double in length."""
+    numbers = []
+    rewards = []
+    sizes = []
+    for search in searches:
+        numbers.append(np.arange(search.iterations))
+        rewards.append(search.tree.reward[: search.iterations])
+        sizes.append(np.diff(search.tree.log_start[: search.iterations + 1]))
+    # Several trees are counted as if they took turns, one iteration at a time.
+    in_turns = np.argsort(np.concatenate(numbers), kind="stable")
+    reward = np.concatenate(rewards)[in_turns]
+    size = np.concatenate(sizes)[in_turns]
+
+    total = len(in_turns)
+    powers_of_two = [2**power for power in range(total.bit_length())]
+    spans = pairwise(sorted({0, *powers_of_two, total}))
+    return [
+        {"iteration": end, "mean_reward": reward[start:end].mean(), "size": size[start:end].mean()}
+        for start, end in spans
+    ]

@@ -28,6 +28,7 @@ class FitRequest(NamedTuple):
     scoring: Any
     cv: Any
     iterations: int | None  # of the tree search; None leaves that to the budget
+    published: bool  # whether to run the thesis's algorithm and nothing else
     parameters: Parameters  # the constants of the tree search
     k: int | None  # neighbours of each row in a reward
     m: int  # rows drawn for each reward
@@ -90,6 +91,7 @@ def make_request(
         scoring=scoring,
         cv=cv,
         iterations=iterations,
+        published=published,
         parameters=make_parameters(heuristic, q=q, c_e=c_e, c=c, c_prime=c_prime),
         k=k,
         m=int(m),

@@ -5,25 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from thesis.common.pickling import public_in
 from thesis.tools.core import inputs
 from thesis.tools.core.dataset import Dataset, make_dataset
 from thesis.tools.core.encoding import encode
-from thesis.tools.core.fold import sums_by
+from thesis.tools.core.ordering import joined
 from thesis.tools.core.splits import default_folds
 from thesis.tools.report import sentences
-from thesis.tools.selection.additive import shapes
-from thesis.tools.selection.explain.interactions import find_interactions
+from thesis.tools.selection.explain.interactions import Interaction, find_interactions
 from thesis.tools.selection.explain.resampling import resample
-from thesis.tools.selection.ranking import evidence
-
-_STABLE = 0.7  # of the resamples; stability selection uses 0.6 to 0.9 (Meinshausen and Bühlmann, 2010)
-_CONTENDER = 0.5  # of the resamples, for a column that the whole table left out
-_LEVEL = 0.05  # of the test of a column's score, after Bonferroni's correction
-_RELATED = 0.5  # the association that accounts for leaving out a column that does bear on the target
-_MOST_COMPARED = 64  # chosen columns, best first, for which stand-ins are sought
+from thesis.tools.selection.explain.status import Verdicts, judge
 
 
 @public_in("thesis")
@@ -67,89 +59,74 @@ class Explanation:
         return "\n".join(sentences.answer(self))
 
 
-def _explained_by_levels(level: np.ndarray, values: np.ndarray) -> float:
-    """The root of the share of the variance of `values` (n, any) that the levels' means explain, beyond chance."""
-    values = values - values.mean(axis=0)
-    counts = np.bincount(level)
-    between = (sums_by(level, values, len(counts)) ** 2 / np.maximum(counts, 1)[:, None]).sum()
-    left = (
-        (1 - between / max((values**2).sum(), 1e-300))
-        * (len(level) - 1)
-        / max(len(level) - np.count_nonzero(counts), 1)
+def explain(selector: Any, data: inputs.Inputs, progress: bool) -> Explanation:
+    """Explain a fitted `FuseSelector`, given the data of its fit."""
+    n_rows, n_columns = data.table.shape
+    seed = selector._state["seed"]
+    target = inputs.target(data.y, n_rows, selector.task_)
+    dataset = make_dataset(data, encode(data.table), target, seed)
+    included = inputs.included(selector.include, data.table)
+
+    interactions = _interactions(selector, dataset)
+    interacting = joined(*(interaction.columns for interaction in interactions))
+    resamples = resample(selector, dataset, data, seed, progress)
+    verdicts = judge(selector, dataset, resamples.choices, included, interacting)
+
+    names = np.asarray(getattr(selector, "feature_names_in_", np.arange(n_columns)), object)
+    return Explanation(
+        features=_feature_table(selector, names, verdicts, resamples.choices),
+        interactions=_interaction_table(interactions, names),
+        sizes=_size_table(selector.size_scores_),
+        measure=_measure(selector),
+        beats_chance=bool(selector.beats_chance_),
+        notices=list(selector.notices_),
+        scores=resamples.scores,
     )
-    return float(np.sqrt(max(1 - left, 0.0))) if np.count_nonzero(counts) < len(level) / 2 else 0.0
 
 
-def associations(dataset: Dataset, chosen: list[int]) -> np.ndarray:
-    """(d, chosen) from 0 to 1: the correlation of numbers, and the correlation ratio where a category takes part."""
-    found = np.zeros((len(dataset.columns), len(chosen)))
-    for k, g in enumerate(chosen):
-        values = shapes(dataset, [g])[0][0, :_MOST_COMPARED].T
-        centred = values - values.mean(axis=0)
-        shared = (dataset.linear_effects(centred) ** 2).sum(axis=1) / (len(values) * max((centred**2).sum(), 1e-9))
-        found[:, k] = np.sqrt(np.minimum(shared, 1.0))
-        for f, level in dataset.categories.items():
-            found[f, k] = _explained_by_levels(level, values)
-    return found
+def _interactions(selector: Any, dataset: Dataset) -> list[Interaction]:
+    """The interactions among the selected columns, which here go by their position in the user's table."""
+    selected = np.argsort(selector.ranking_)[: selector.support_.sum()]
+    found_by_fit = [tuple(sorted(dataset.place[group].tolist())) for group in selector._state["found"]]
+    splits = default_folds(dataset, np.arange(len(dataset.rows)))
+    interactions = []
+    for interaction in find_interactions(dataset, dataset.place[selected].tolist(), found_by_fit, splits):
+        positions = sorted(dataset.columns[list(interaction.columns)].tolist())
+        interactions.append(interaction._replace(columns=tuple(positions)))
+    return interactions
+
+
+def _feature_table(selector: Any, names: np.ndarray, verdicts: Verdicts, choices: np.ndarray) -> pd.DataFrame:
+    stands_in_for = np.where(verdicts.status == "redundant", names[verdicts.closest], None)
+    columns = {
+        "feature": names.tolist(),
+        "selected": selector.support_,
+        "status": verdicts.status,
+        "frequency": choices.mean(axis=0),
+        "stands_in_for": pd.Series(stands_in_for, dtype=object),
+        "rank": selector.ranking_,
+        "score": selector.scores_,
+    }
+    return pd.DataFrame(columns)
+
+
+def _interaction_table(interactions: list[Interaction], names: np.ndarray) -> pd.DataFrame:
+    rows = []
+    for interaction in interactions:
+        features = tuple(names[list(interaction.columns)])
+        rows.append((features, interaction.gain, interaction.p_value))
+    return pd.DataFrame(rows, columns=["features", "gain", "p_value"])
+
+
+def _size_table(size_scores: pd.DataFrame) -> pd.DataFrame:
+    sizes = size_scores.drop(columns=["feature", "name"], errors="ignore")  # an old pickle's table has no names
+    return sizes.assign(all_columns=size_scores.score.iloc[-1])
 
 
 def _measure(selector: Any) -> str:
+    """What the scores by size are, in words."""
     if selector.estimator is None and selector.scoring is None:
         return "the share of the target's variance that boosted trees explain"
     model = "histogram boosting" if selector.estimator is None else type(selector.estimator).__name__
-    return f"{selector.scoring if isinstance(selector.scoring, str) else 'the score'} of {model}"
-
-
-def explain(selector: Any, data: inputs.Inputs, by_size: pd.DataFrame, progress: bool) -> Explanation:
-    """For a fitted selector, whose held-out scores are `by_size`."""
-    (n, d), seed = data.table.shape, selector._state["seed"]
-    target = inputs.target(data.y, n, selector.task_)
-    dataset = make_dataset(data, encode(data.table), target, seed)
-    user, place = dataset.columns, dataset.place
-    selected, included = selector.support_, inputs.included(selector.include, data.table)
-    kept = np.argsort(selector.ranking_)[: selected.sum()]
-
-    found = [tuple(sorted(place[term].tolist())) for term in selector._state["found"]]
-    splits = default_folds(dataset, np.arange(len(dataset.rows)))
-    interactions = find_interactions(dataset, place[kept].tolist(), found, splits)
-    compared = np.argsort(selector.ranking_)[: np.clip(len(kept), 1, _MOST_COMPARED)]
-    association = associations(dataset, place[compared].tolist())[place]
-    scores = selector.scores_
-    significant = scores > -special.ndtri(_LEVEL / (2 * d))
-    significant[user[[f for interaction in interactions for f in interaction.columns]]] = True
-
-    choices, quoted = resample(selector, dataset, data, seed, progress)
-    frequency = choices.mean(axis=0)
-    with_copies = frequency.copy()
-    for k, f in enumerate(compared):
-        copies = (association[:, k] >= evidence.NEAR_COPY) & ~selected
-        with_copies[f] = (choices[:, f] | choices[:, copies].any(axis=1)).mean()
-    by_chance = np.sqrt(2 * np.log(association.size + 1) / len(dataset.rows))
-    bar = np.maximum(np.where(significant, _RELATED, evidence.LOOK_ALIKE), min(by_chance, evidence.NEAR_COPY))
-    redundant = ~selected & (association.max(axis=1) >= bar) & selected.any()
-    trusted = np.full(d, bool(selector.beats_chance_))
-    trusted[included] = True
-    status = np.select(
-        [
-            selected & trusted & significant & (with_copies >= _STABLE),
-            redundant,
-            selected | (trusted & (significant | (frequency >= _CONTENDER))),
-        ],
-        ["confirmed", "redundant", "tentative"],
-        "rejected",
-    )
-
-    names = np.asarray(getattr(selector, "feature_names_in_", np.arange(d)), object)
-    closest = np.where(redundant, names[compared[association.argmax(axis=1)]], None)
-    features = pd.DataFrame({"feature": names.tolist(), "selected": selected, "status": status, "frequency": frequency})
-    features = features.assign(stands_in_for=pd.Series(closest, dtype=object), rank=selector.ranking_, score=scores)
-    rows = [(tuple(names[np.sort(user[list(columns)])]), gain, p) for columns, gain, p in interactions]
-    return Explanation(
-        features,
-        pd.DataFrame(rows, columns=["features", "gain", "p_value"]),
-        by_size.drop(columns=["feature", "name"], errors="ignore").assign(all_columns=by_size.score.iloc[-1]),
-        _measure(selector),
-        bool(selector.beats_chance_),
-        list(selector.notices_),
-        quoted,
-    )
+    metric = selector.scoring if isinstance(selector.scoring, str) else "the score"
+    return f"{metric} of {model}"

@@ -2,6 +2,12 @@
 
 A proposer is a generator. It reads the `Discovery` so far, and yields lists of groups, each with its best first.
 Each list is tested on held-out rows before the proposer goes on, so it sees which of its groups became terms.
+
+discovery       the model of all columns, and the test by which a group becomes one of its terms
+comparisons     pairs that matter by which of the two is larger
+screens         pairs, triples and quadruples, by counting bits
+parity_rounds   parities of up to eight columns, by the search in `parity`
+tree            the thesis's tree search
 """
 
 from collections.abc import Callable, Iterator
@@ -9,7 +15,8 @@ from collections.abc import Callable, Iterator
 from thesis.tools.core.screen import Group
 from thesis.tools.selection.proposers.comparisons import comparisons
 from thesis.tools.selection.proposers.discovery import Discovery
-from thesis.tools.selection.proposers.screens import last_resort, parities, screens
+from thesis.tools.selection.proposers.parity_rounds import parities
+from thesis.tools.selection.proposers.screens import last_resort, screens
 from thesis.tools.selection.proposers.tree import tree_search
 
 Proposer = Callable[[Discovery], Iterator[list[Group]]]

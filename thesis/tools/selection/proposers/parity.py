@@ -1,12 +1,15 @@
 """A quick search for parities: groups of columns whose halves, combined by XOR, tell the sign of the residual.
 
-On a few drawn rows, one part of such a group spells the same bits as the other part does with the target. So the
-parts can meet in a table, and a group of six costs as much as a triple (for pairs, see Thanei and others, 2016).
+Each column becomes a string of bits, one for each of a few drawn rows. For such a group, the XOR of some of its
+columns and the target then equals the XOR of its other columns. So the two sides can meet in a hash table, and a
+group of six costs as much as a triple (for pairs, see Thanei and others, 2016).
+
+The side that is stored in the table is called a part. The side that is looked up is a stem and one later column.
 """
 
 import math
 from bisect import bisect_right
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,85 +19,143 @@ from thesis.tools.core.bitcount import WORD, popcount
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.screen import Group
 
-_WORDS = 8  # of drawn rows. The first finds the matches, and all of them judge those
-_MOST_WRONG = 12  # of the first word's rows beyond the address. A match by chance has more, 99 times in 100
-_SPARE_BITS = 2  # so that a quarter of the table is filled
-_LEAST_BITS = 10  # with fewer, too many matches are by chance
+_WORDS = 8  # of bits for each column. The first word finds the matches, and all of them judge those
+_MOST_WRONG = 12  # bits of the first word, beyond the address; a match by chance has more, 99 times in 100
+_SPARE_BITS = 2  # in an address, so that at most a quarter of the table is filled
+_LEAST_BITS = 10  # with a shorter address, too many matches are by chance
+_WRONG, _PART, _STEM, _LAST = range(4)  # the places in `best`
+
+
+@compiled(forceinline=True)
+def _key(start: np.uint64, keys: np.ndarray, columns: np.ndarray) -> np.uint64:
+    """The XOR of `start` and the keys of these columns."""
+    key = start
+    for column in columns:
+        key ^= keys[column]
+    return key
+
+
+@compiled(forceinline=True)
+def _wrong_bits(words: np.ndarray, target: np.ndarray, part: np.ndarray, stem: np.ndarray, last: int) -> np.int64:
+    """The number of drawn rows in which the XOR of a group's columns differs from the target."""
+    wrong = np.int64(0)
+    for index in range(len(target)):
+        word = target[index] ^ words[last, index]
+        for column in part:
+            word ^= words[column, index]
+        for column in stem:
+            word ^= words[column, index]
+        wrong += np.int64(popcount(word))
+    return wrong
 
 
 @compiled
 def meet(
     words: np.ndarray, target: np.ndarray, parts: np.ndarray, stems: np.ndarray, table: np.ndarray, best: np.ndarray
 ) -> None:
-    """Write to `best` the wrong bits, the part, the stem and the further column of the group that best spells `target`.
+    """Find the group whose XOR is closest to `target`, and write its wrong bits, part, stem and last column to `best`.
 
-    A group joins one of `parts` to one of `stems` and a later column. Their first words must agree in the bits that
-    address `table`, which is all zeros. `words` is (columns, any).
+    A group joins one of `parts` to one of `stems` and a later column. It is only found if its two sides agree in
+    the low bits of their first words, which address `table`. That must be all zeros, and `words` is (columns, any).
     """
-    mask, keys = np.uint64(len(table) - 1), words[:, 0]
+    address_mask = np.uint64(len(table) - 1)
+    keys = words[:, 0]
     for part in range(len(parts)):
-        key = target[0]
-        for f in parts[part]:
-            key ^= keys[f]
-        table[key & mask] = key & ~mask | np.uint64(part + 1)  # the address need not be kept, which leaves room
+        key = _key(target[0], keys, parts[part])
+        # An entry need not hold its own address, so those bits hold the part's number, counted from 1.
+        table[key & address_mask] = (key & ~address_mask) | np.uint64(part + 1)
+
     for stem in range(len(stems)):
-        start = np.uint64(0)
-        for f in stems[stem]:
-            start ^= keys[f]
+        stem_key = _key(np.uint64(0), keys, stems[stem])
         for last in range(stems[stem, -1] + 1, len(keys)):
-            key = start ^ keys[last]
-            entry = table[key & mask]
-            if (popcount((entry ^ key) & ~mask) <= _MOST_WRONG) & (entry != 0):
-                met, wrong = np.int64(entry & mask) - 1, np.int64(0)
-                for w in range(len(target)):
-                    word = target[w] ^ words[last, w]
-                    for f in parts[met]:
-                        word ^= words[f, w]
-                    for f in stems[stem]:
-                        word ^= words[f, w]
-                    wrong += np.int64(popcount(word))
-                if wrong < best[0]:
-                    best[0], best[1], best[2], best[3] = wrong, met, stem, last
+            key = stem_key ^ keys[last]
+            entry = table[key & address_mask]
+            is_close = popcount((entry ^ key) & ~address_mask) <= _MOST_WRONG
+            if is_close & (entry != 0):  # `&` makes this one branch, which is rarely taken
+                met = np.int64(entry & address_mask) - 1
+                wrong = _wrong_bits(words, target, parts[met], stems[stem], last)
+                if wrong < best[_WRONG]:
+                    best[_WRONG] = wrong
+                    best[_PART] = met
+                    best[_STEM] = stem
+                    best[_LAST] = last
 
 
 def _subsets(width: int, size: int) -> np.ndarray:
-    """All of them, each in rising order."""
+    """(any, size) every subset of so many of the first `width` numbers, each in rising order."""
     subsets = np.arange(width, dtype=np.int32)[:, None]
     for _ in range(size - 1):
-        rows, last = np.nonzero(subsets[:, -1:] < np.arange(width))
-        subsets = np.c_[subsets[rows], last.astype(np.int32)]
+        extended, last = np.nonzero(subsets[:, -1:] < np.arange(width))
+        subsets = np.column_stack([subsets[extended], last.astype(np.int32)])
     return subsets
 
 
-def reach(columns: int, size: int, probes: float) -> int:
-    """The most columns among which groups of this size are sought with so many probes of the table."""
-    return bisect_right(range(columns + 1), probes, key=lambda width: math.comb(width, size - size // 2)) - 1
+def count_probes(n_columns: int, size: int) -> int:
+    """The look-ups in the table that one draw makes, for groups of this size among so many columns."""
+    return math.comb(n_columns, size - size // 2)
+
+
+def reach(n_columns: int, size: int, probes: float) -> int:
+    """The most columns, up to `n_columns`, among which so many probes can seek groups of this size."""
+    widths = range(n_columns + 1)
+    return bisect_right(widths, probes, key=lambda width: count_probes(width, size)) - 1
+
+
+def _quantiles(dataset: Dataset, columns: list[int], count: int) -> np.ndarray:
+    """(columns, n) the range that each row falls in, when a column is cut into up to `count` of equal size."""
+    ranges = []
+    for column in columns:
+        ranks = dataset.ranks(column)
+        ranges.append(merged(np.bincount(ranks), count)[ranks])
+    return np.array(ranges)
+
+
+class ParityMatch(NamedTuple):
+    """The best group of one draw. Matches sort with the best first."""
+
+    wrong_rows: int
+    group: Group
 
 
 class Parities:
-    """The search for groups of one size, of three or more, among `columns`."""
+    """The search among `columns` for groups of one size, three or more, that tell the sign of `residuals` (n,)."""
 
-    def __init__(self, dataset: Dataset, values: np.ndarray, columns: list[int], size: int) -> None:
-        self.columns, self.values = np.array(columns), values
-        ranks = [(np.bincount(own), own) for own in map(dataset.ranks, columns)]
-        halves, quarters = (np.array([merged(counts, most)[own] for counts, own in ranks]) for most in (2, 4))
-        self.cuts = halves > 0, (quarters > 0) & (quarters < quarters.max(axis=1, keepdims=True))
-        subsets = cache(lambda count: _subsets(len(columns), count))
-        self.parts, self.stems = subsets(size // 2), subsets(size - size // 2 - 1)
-        self.bits = max(_LEAST_BITS, len(self.parts).bit_length() + _SPARE_BITS)
+    def __init__(self, dataset: Dataset, residuals: np.ndarray, columns: list[int], size: int) -> None:
+        self.columns = np.array(columns)
+        self.residuals = residuals
+        self.is_upper = _quantiles(dataset, columns, 2) > 0
+        quarter = _quantiles(dataset, columns, 4)
+        self.is_middle = (quarter > 0) & (quarter < quarter.max(axis=1, keepdims=True))
 
-    def draw(self, seed: list[int], middle: bool) -> tuple[int, Group]:
-        """The wrong rows of the best group for one draw of rows, and that group. Large residuals are drawn first.
+        part_size = size // 2
+        stem_size = size - part_size - 1
+        self.parts = _subsets(len(columns), part_size)
+        self.stems = self.parts if stem_size == part_size else _subsets(len(columns), stem_size)
+        self.address_bits = max(_LEAST_BITS, len(self.parts).bit_length() + _SPARE_BITS)
 
-        A column's bit marks its upper half; or its `middle`, such as a genotype's heterozygotes.
+    def draw(self, seed: list[int], middle: bool) -> ParityMatch:
+        """Find the best group for one draw of rows.
+
+        A column's bit marks its upper half, or else its `middle`, such as a genotype's heterozygotes.
         """
-        order = np.argsort(-(self.values**2) / np.random.default_rng(seed).exponential(size=len(self.values)))
-        rows = np.resize(order, _WORDS * WORD + 1)
-        bits = np.vstack([self.cuts[middle][:, rows], self.values[rows] > 0])
-        bits = np.ascontiguousarray(bits[:, 1:] ^ bits[:, :1])  # against one row, so that the opposite rule matches too
-        words, best = np.packbits(bits, axis=1, bitorder="little").view(np.uint64), np.array([len(rows), 0, 0, 0])
-        meet(
-            np.asfortranarray(words[:-1]), words[-1], self.parts, self.stems, np.zeros(1 << self.bits, np.uint64), best
-        )
-        group = set(self.parts[best[1]]) ^ {*self.stems[best[2]], best[3]}
-        return int(best[0]), tuple(sorted(self.columns[list(group)].tolist()))
+        rows = self._draw_rows(seed)
+        is_marked = self.is_middle if middle else self.is_upper
+        bits = np.vstack([is_marked[:, rows], self.residuals[rows] > 0])
+        # Every bit is taken relative to the first row's, so that the opposite of a parity matches too.
+        bits = np.ascontiguousarray(bits[:, 1:] ^ bits[:, :1])
+        words = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
+
+        table = np.zeros(1 << self.address_bits, np.uint64)
+        best = np.array([len(rows), 0, 0, 0])
+        meet(np.asfortranarray(words[:-1]), words[-1], self.parts, self.stems, table, best)
+
+        stored = set(self.parts[best[_PART]])
+        looked_up = {*self.stems[best[_STEM]], best[_LAST]}
+        members = list(stored ^ looked_up)  # a column on both sides cancels out
+        return ParityMatch(int(best[_WRONG]), tuple(sorted(self.columns[members].tolist())))
+
+    def _draw_rows(self, seed: list[int]) -> np.ndarray:
+        """Draw rows with chances that follow their squared residuals. If they are too few, they are repeated."""
+        waiting_times = np.random.default_rng(seed).exponential(size=len(self.residuals))
+        order = np.argsort(-(self.residuals**2) / waiting_times)
+        return np.resize(order, _WORDS * WORD + 1)

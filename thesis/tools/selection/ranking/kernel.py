@@ -1,156 +1,119 @@
-"""The usual order of the columns: forward selection for a Gaussian kernel, and further down for a ridge.
+"""A Gaussian process that grows one column at a time, and says what further columns would add.
 
-The kernel sees curves and interactions, as the thesis's neighbours and its SVM do. Both models are heavily
-penalised, so with few rows a column's own effect counts for most, and with many, what it adds to the others.
-The constants were chosen on development tables, where halving or doubling one changes the loss by less than its noise.
+Its kernel sees curves and interactions, as the thesis's neighbours and its SVM do. The kernels of a few rows, the
+landmarks, stand in for those of all rows (Nyström's method).
 """
 
-import math
-from collections.abc import Callable, Sequence
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
-from thesis.tools.core.fold import Fold, means_by
-from thesis.tools.core.ordering import interleave_classes, joined, top
-from thesis.tools.core.terms import Term
-
-_ROWS = 2000  # rare classes first. They give a correlation to about 0.02
-_LANDMARKS = 128  # rows whose kernels stand in for those of all (Nyström's method). A fold gets half as many
-_GRID = 8  # values in a standard deviation, to which the kernel rounds
-_GAMMA, _UNSEEN = 0.25, 3  # the kernel is exp(-γ d² / (columns + 3)), so the first few columns act almost linearly
-_NOISE = 2.0  # the variance that the kernel leaves to noise, as a multiple of its own
+NOISE = 2.0  # the variance that the kernel leaves to noise, as a multiple of the variance that it models
+# The kernel is exp(-γ d² / (columns + 3)), so the first few columns act almost linearly.
+_GAMMA = 0.25
+_UNSEEN_COLUMNS = 3
 _MOST_DETAIL = 4  # more classes lie in smaller regions, so γ rises and the noise falls, by up to this factor
-_RIDGE_ROWS, _LEAST_RIDGE = 150, 0.03  # the ridge's penalty, in a column's variances, is 150 / rows + 0.03
-_RIDGE_SHARE = 0.5  # of its gain, which is added to the kernel's
-_SHORTLIST = 4  # columns from each source, for which the kernel is fitted at each step
-_KERNEL_STEPS, _STEPS = 16, 100  # beyond these, the order hardly matters to any model
-_ROWS_FOR_TREES = 300  # for each output. With more, the trees' gains are steadier than the ridge's
-_COPY = 0.9995  # the correlation of one column with another in other units
-
-Prediction = tuple[set[int], np.ndarray]  # a term's columns, and what it predicts
+_GRID = 8  # values are rounded to this many steps in a standard deviation, so that few exponentials are needed
+_JITTER = 1e-6  # keeps the landmarks' kernel positive definite
 
 
-class Ridge:
-    """What each of the columns of Z would add, kept up to date by a pivoted Cholesky factorisation."""
+class TermPrediction(NamedTuple):
+    """A term of the boosted model. It takes part in the kernel once all its columns do."""
 
-    def __init__(self, Z: np.ndarray, Y: np.ndarray, weight: np.ndarray) -> None:
-        self.Z, self.share, self.penalty = Z, weight / weight.sum(), _LEAST_RIDGE + _RIDGE_ROWS / weight.sum()
-        self.left, self.variance = Z.T @ (Y * self.share[:, None]), np.full(Z.shape[1], 1 + self.penalty)
-        self.factors, self.is_spent = np.zeros((0, Z.shape[1])), np.zeros(Z.shape[1], bool)
+    columns: set[int]
+    values: np.ndarray  # (n, outputs) what it predicts
+
+
+class KernelFit(NamedTuple):
+    """The process, fitted to one set of columns."""
+
+    gaussian: np.ndarray  # (n, landmarks) the Gaussian part of the kernel
+    features: np.ndarray  # (n, landmarks) the whole kernel, times the root of each row's weight
+    factor: np.ndarray  # the lower Cholesky factor of the features' penalised Gram matrix
+    log_evidence: float  # for each cell of Y
+
+
+class _Gaps(NamedTuple):
+    """One column's part of the squared distances. Its rounded values are few, so each is listed once."""
+
+    squares: np.ndarray  # (values, landmarks)
+    value_of_row: np.ndarray  # (n,) an index into `squares`
+
+
+class GrowingKernel:
+    """Predicts Y (n, outputs) from some of the standardised columns of Z (n, d). Its first rows are the landmarks."""
+
+    def __init__(
+        self, Z: np.ndarray, Y: np.ndarray, weight: np.ndarray, terms: list[TermPrediction], n_landmarks: int
+    ) -> None:
+        self.Z = Z
+        self.Z_squared = Z**2
+        self.landmarks = Z[:n_landmarks]
+        self.root_weight = np.sqrt(weight)[:, None]
+        self.Y = Y * self.root_weight
+        self.terms = terms
+        self.detail = np.clip(Y.shape[1] - 1, 1, _MOST_DETAIL)
+        self.chosen: list[int] = []
+        self.distances = np.zeros((len(Z), len(self.landmarks)))  # squared, in the chosen columns
+        self._known_gaps: dict[int, _Gaps] = {}
+
+    def add(self, column: int) -> None:
+        self.chosen.append(column)
+        gaps = self._gaps(column)
+        self.distances += gaps.squares[gaps.value_of_row]
 
     @property
-    def gains(self) -> np.ndarray:
-        return (self.left**2).sum(axis=1) / self.variance
+    def _gamma(self) -> float:
+        """γ for one column more than has been chosen, so that fits with and without that column compare fairly."""
+        return _GAMMA * self.detail / (len(self.chosen) + 1 + _UNSEEN_COLUMNS)
 
-    def add(self, f: int) -> None:
-        """Its exact copies are spent with it."""
-        correlations, pivot = self.Z[:, f] * self.share @ self.Z, np.sqrt(self.variance[f])
-        factor = (correlations - self.factors[:, f] @ self.factors) / pivot
-        self.left -= np.outer(factor, self.left[f] / pivot)
-        self.variance, self.factors = np.maximum(self.variance - factor**2, self.penalty), np.r_[self.factors, [factor]]
-        self.is_spent |= np.abs(correlations) >= _COPY
-        self.is_spent[f] = True
+    def fit(self) -> KernelFit:
+        """Fit the chosen columns."""
+        return self._fit(np.exp(-self._gamma * self.distances), set(self.chosen))
 
+    def gain(self, current: KernelFit, columns: tuple[int, ...]) -> float:
+        """What the log-evidence of the `current` fit would gain from these columns, for each of them."""
+        gaussian = current.gaussian
+        for column in columns:
+            gaps = self._gaps(column)
+            gaussian = gaussian * np.exp(-self._gamma * gaps.squares)[gaps.value_of_row]
+        extended = self._fit(gaussian, {*self.chosen, *columns})
+        return (extended.log_evidence - current.log_evidence) / len(columns)
 
-class Kernel:
-    """A Gaussian process on some columns of Z. A term takes part once all its columns do."""
+    def slopes(self, current: KernelFit) -> np.ndarray:
+        """(d,) how fast the error would fall as each column began to count in the distances.
 
-    def __init__(self, Z: np.ndarray, Y: np.ndarray, weight: np.ndarray, terms: list[Prediction], marks: int) -> None:
-        self.Z, self.root, self.terms, self.chosen = Z, np.sqrt(weight)[:, None], terms, list[int]()
-        self.detail = np.clip(Y.shape[1] - 1, 1, _MOST_DETAIL)
-        self.Y, self.marks, self.distances = Y * self.root, Z[:marks], np.zeros((len(Z), min(len(Z), marks)))
-        self.squares, self.gaps = Z**2, cache(self._gaps)
+        This is a cheap guess at the `gain` of every column at once.
+        """
+        coefficients = cho_solve((current.factor, True), current.features.T @ self.Y)
+        residuals = (self.Y - current.features @ coefficients) * self.root_weight
+        pull = (residuals @ coefficients.T) * current.gaussian  # (n, landmarks)
+        # The slope is -Σ pull · (z - landmark)². With the square expanded, it takes three matrix products.
+        cross_terms = 2 * ((pull.T @ self.Z) * self.landmarks).sum(axis=0)
+        square_terms = pull.sum(axis=1) @ self.Z_squared + pull.sum(axis=0) @ self.landmarks**2
+        return cross_terms - square_terms
 
-    def _gaps(self, f: int) -> tuple[np.ndarray, np.ndarray]:
-        """The squared gaps from a column's few rounded values to the landmarks, and each row's place among those."""
-        values, place = np.unique(np.rint(self.Z[:, f] * _GRID) / _GRID, return_inverse=True)
-        return (values[:, None] - values[place[: len(self.marks)]]) ** 2, place
+    def _gaps(self, column: int) -> _Gaps:
+        if column not in self._known_gaps:
+            rounded = np.rint(self.Z[:, column] * _GRID) / _GRID
+            values, value_of_row = np.unique(rounded, return_inverse=True)
+            of_landmarks = values[value_of_row[: len(self.landmarks)]]
+            self._known_gaps[column] = _Gaps((values[:, None] - of_landmarks) ** 2, value_of_row)
+        return self._known_gaps[column]
 
-    def _fit(self, gaussian: np.ndarray, columns: set[int]) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log-evidence for each cell of Y, the features, and their Cholesky factor."""
-        kernel = gaussian + 1
-        for members, prediction in self.terms:
-            if members <= columns:
-                kernel += prediction @ prediction[: len(self.marks)].T
-        prior = _NOISE / self.detail * (kernel[: len(self.marks)] + 1e-6 * np.eye(kernel.shape[1]))
-        kernel *= self.root
-        factor = np.linalg.cholesky(kernel.T @ kernel + prior)
-        explained = (solve_triangular(factor, kernel.T @ self.Y, lower=True, check_finite=False) ** 2).sum()
-        flexibility = 2 * np.log(np.diag(factor) / np.diag(np.linalg.cholesky(prior))).sum() / (self.root**2).sum()
-        return -np.log((self.Y**2).sum() - explained + 1e-9) - flexibility, kernel, factor
+    def _fit(self, gaussian: np.ndarray, columns: set[int]) -> KernelFit:
+        n_landmarks = len(self.landmarks)
+        features = gaussian + 1
+        for term in self.terms:
+            if term.columns <= columns:
+                features += term.values @ term.values[:n_landmarks].T
+        prior = NOISE / self.detail * (features[:n_landmarks] + _JITTER * np.eye(n_landmarks))
+        features *= self.root_weight
+        factor = np.linalg.cholesky(features.T @ features + prior)
 
-    def gains(self, moves: Callable[[np.ndarray], list[tuple[int, ...]]]) -> dict[tuple[int, ...], float]:
-        """What each move gains for each column that it adds. `moves` lists them, given each column's slope."""
-        gamma, chosen = _GAMMA * self.detail / (len(self.chosen) + 1 + _UNSEEN), set(self.chosen)
-        gaussian, marks = np.exp(-gamma * self.distances), self.marks
-        before, kernel, factor = self._fit(gaussian, chosen)
-        coefficients = cho_solve((factor, True), kernel.T @ self.Y)
-        pull = (self.Y - kernel @ coefficients) * self.root @ coefficients.T * gaussian
-        slopes = 2 * (pull.T @ self.Z * marks).sum(axis=0)
-        slopes -= pull.sum(axis=1) @ self.squares + pull.sum(axis=0) @ marks**2
-        gains = {}
-        for move in moves(slopes):
-            after = math.prod((np.exp(-gamma * gaps)[place] for gaps, place in map(self.gaps, move)), start=gaussian)
-            gains[move] = (self._fit(after, chosen.union(move))[0] - before) / len(move)
-        return gains
-
-    def add(self, f: int) -> None:
-        self.chosen.append(f)
-        gaps, place = self.gaps(f)
-        self.distances += gaps[place]
-
-
-def _standardised(x: np.ndarray, weight: np.ndarray, axis: int | None) -> np.ndarray:
-    x = x - weight @ x / weight.sum()
-    variance = weight @ x**2 / weight.sum()
-    return x / np.sqrt((variance if axis == 0 else variance.sum()) + 1e-12)
-
-
-def forward(
-    fold: Fold, pool: list[int], first: int, terms: Sequence[Term], gains: np.ndarray, is_late: Callable[[], bool]
-) -> tuple[list[int], list[int]]:
-    """The best columns of `pool` in order, from its `first` few on; and their exact copies. `gains` are the trees'.
-
-    Many classes keep their true shares here: to weight up the small ones would leave few effective rows.
-    """
-    label = fold.dataset.label[fold.train]
-    rows = np.sort(interleave_classes(label)[:_ROWS])
-    weight = (fold.weight if len(fold.mean) == 1 else fold.dataset.given_weight[fold.train])[rows]
-    weight = weight * np.bincount(label)[label[rows]] / np.bincount(label[rows])[label[rows]]
-    weight *= weight.sum() / (weight**2).sum()  # they add up to the effective number of rows
-    Z, Y = _standardised(fold.codes(pool, rows).T, weight, 0), _standardised(fold.outputs[rows], weight, None)
-    predictions = [
-        (set(map(pool.index, term.columns)), means_by(term.cells[fold.train[rows]], Y, weight, _NOISE))
-        for term in terms
-    ]
-    ridge, shares = Ridge(Z, Y, weight), gains[pool] / (gains.sum() + 1e-9)
-    kernel = Kernel(Z, Y, weight, predictions, _LANDMARKS // 2 if len(fold.test) else _LANDMARKS)
-    tried: list[tuple[int, ...]] = []
-
-    def best(values: np.ndarray, count: int) -> list[int]:
-        return [f for f in top(np.where(ridge.is_spent, -np.inf, values.round(9)), count) if not ridge.is_spent[f]]
-
-    def moves(slopes: np.ndarray) -> list[tuple[int, ...]]:
-        """What the ridge, the kernel and the trees favour; the last runners-up; the trees' pair; each term's rest."""
-        singles = joined(*(best(values, _SHORTLIST) for values in (ridge.gains, slopes, shares)))
-        rests = [tuple(sorted(members - {*kernel.chosen}, key=lambda f: -shares[f])) for members, _ in predictions]
-        listed = dict.fromkeys([*zip(singles), *tried[:_SHORTLIST], tuple(best(shares, 2)), *rests])
-        return [move for move in listed if move and not ridge.is_spent[list(move)].any()]
-
-    move, is_rising = tuple(range(first)), True
-    while True:
-        for f in move:
-            ridge.add(f)
-            kernel.add(f)
-        if ridge.is_spent.all() or len(kernel.chosen) >= first + _STEPS:
-            break
-        if is_rising and len(kernel.chosen) < first + _KERNEL_STEPS and not is_late():
-            found, linear = kernel.gains(moves), _RIDGE_SHARE * ridge.gains
-            move, *tried = sorted(found, key=lambda move: -round(found[move] + linear[list(move)].mean(), 9))
-            is_rising = found[move] > 0
-        else:
-            move = tuple(best(ridge.gains + (len(label) / Y.shape[1] / _ROWS_FOR_TREES) ** 2 * shares, 1))
-    copies = set(np.flatnonzero(ridge.is_spent)) - set(kernel.chosen)
-    return [pool[f] for f in kernel.chosen], [pool[f] for f in copies]
+        projection = solve_triangular(factor, features.T @ self.Y, lower=True, check_finite=False)
+        unexplained = (self.Y**2).sum() - (projection**2).sum()
+        log_determinant = 2 * np.log(np.diag(factor) / np.diag(np.linalg.cholesky(prior))).sum()
+        flexibility = log_determinant / (self.root_weight**2).sum()
+        return KernelFit(gaussian, features, factor, log_evidence=-np.log(unexplained + 1e-9) - flexibility)
