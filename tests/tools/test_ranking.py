@@ -38,9 +38,15 @@ def test_with_every_row_a_landmark_the_kernels_gain_is_the_gaussian_processs():
     assert gains == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_kernels_slope_is_steepest_for_the_column_that_completes_an_interaction():
+def test_the_kernels_slope_is_half_the_rate_at_which_its_squared_error_falls():
     model = GrowingKernel(Z, Y, np.ones(60), [], 60)
     model.add(0)
-    model.add(2)
-    slopes = model.slopes(model.fit())
-    assert slopes[1] > max(slopes[3], slopes[4])
+    fit = model.fit()
+    coefficients = np.linalg.solve(fit.factor @ fit.factor.T, fit.features.T @ Y)
+
+    def error(column, gamma):
+        gaussian = fit.gaussian * np.exp(-gamma * (Z[:, None, column] - Z[:, column]) ** 2)
+        return ((Y - (gaussian + 1) @ coefficients) ** 2).sum()
+
+    expected = [(error(column, -1e-6) - error(column, 1e-6)) / 2e-6 / 2 for column in range(5)]
+    assert model.slopes(fit) == pytest.approx(expected, rel=1e-3)

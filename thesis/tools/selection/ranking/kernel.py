@@ -84,7 +84,7 @@ class GrowingKernel:
     def slopes(self, current: KernelFit) -> np.ndarray:
         """(d,) how fast the error would fall as each column began to count in the distances.
 
-        This is a cheap guess at the `gain` of every column at once.
+        The coefficients are held fixed, which makes this a cheap, rough guide to every column's `gain`.
         """
         coefficients = cho_solve((current.factor, True), current.features.T @ self.Y)
         residuals = (self.Y - current.features @ coefficients) * self.root_weight
