@@ -70,7 +70,9 @@ def run_sql(statement, tables, dialect="sqlite", socket=None):
                 _type(column).replace("TIMESTAMP", "TEXT") if dialect == "sqlite" else _type(column)
                 for _, column in table.items()
             ]
-            columns = ", ".join(f"{identifier(column)} {own}" for column, own in zip(table, types, strict=True))
+            columns = ", ".join(
+                f"{identifier(column)} {sql_type}" for column, sql_type in zip(table, types, strict=True)
+            )
             database.execute(f"CREATE TEMPORARY TABLE {identifier(name)} ({columns})")
             cells = [_cell(value, dialect) for value in table.astype(object).to_numpy().ravel()]
             mark, target = "?", identifier(name)

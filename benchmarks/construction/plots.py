@@ -39,11 +39,11 @@ def mean_errors(rows: pd.DataFrame) -> pd.DataFrame:
 def p_values(rows: pd.DataFrame) -> pd.Series:
     """For each problem, ours against the best peer: the paired t-test, corrected for folds that share rows."""
     found = {}
-    for problem, own in rows.groupby("problem", sort=False):
-        errors = own.pivot(index="fold", columns="method", values="error")
+    for problem, of_problem in rows.groupby("problem", sort=False):
+        errors = of_problem.pivot(index="fold", columns="method", values="error")
         if errors.shape[1] > 1:
             gaps = errors[OURS] - errors[errors.drop(columns=OURS).mean().idxmin()]
-            found[problem] = p_value(gaps, 1 / (own.folds.iloc[0] - 1))
+            found[problem] = p_value(gaps, 1 / (of_problem.folds.iloc[0] - 1))
     return pd.Series(found, dtype=float)
 
 
@@ -63,8 +63,8 @@ def comparison(rows: pd.DataFrame) -> pd.DataFrame:
 def cells(ours: pd.DataFrame, kernels: pd.DataFrame) -> pd.DataFrame:
     """The mean error in each cell of the constructor's diagram, with a column for each kernel and one for ours."""
     errors = kernels.pivot_table("error", ["m_pos", "m_neg"], "kernel", sort=False)
-    own = ours.groupby(["m_pos", "m_neg"]).error.mean()
-    return errors.reindex(own.index).assign(**{OURS: own})
+    our_errors = ours.groupby(["m_pos", "m_neg"]).error.mean()
+    return errors.reindex(our_errors.index).assign(**{OURS: our_errors})
 
 
 @styled
@@ -94,8 +94,8 @@ def plot_diagrams(errors: pd.DataFrame, couples: int) -> Figure:
 def harder(ours: pd.DataFrame, kernels: pd.DataFrame) -> pd.DataFrame:
     """The mean error on each of the constructor's harder problems, with a column for each kernel and one for ours."""
     errors = kernels.pivot_table("error", "change", "kernel", sort=False)
-    own = ours.groupby("change", sort=False).error.mean()
-    return errors.reindex(own.index).assign(**{OURS: own}).rename(index={"": "none"})
+    our_errors = ours.groupby("change", sort=False).error.mean()
+    return errors.reindex(our_errors.index).assign(**{OURS: our_errors}).rename(index={"": "none"})
 
 
 def with_failures(errors: pd.DataFrame) -> pd.DataFrame:

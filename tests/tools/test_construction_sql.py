@@ -129,8 +129,8 @@ def test_each_engine_gives_the_values_of_transform(engine, seed):
     assert result.columns.is_unique
     assert result[KEY].to_numpy().tolist() == main[KEY].to_numpy().tolist()
     found, expected = result.to_numpy()[:, len(features.layout.row) :].astype(float), features.values(tables)
-    for name, own, wanted in zip(features.queries, found.T, expected.T, strict=True):
-        np.testing.assert_allclose(own, wanted, rtol=1e-9, atol=1e-18, err_msg=name)
+    for name, values, wanted in zip(features.queries, found.T, expected.T, strict=True):
+        np.testing.assert_allclose(values, wanted, rtol=1e-9, atol=1e-18, err_msg=name)
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 3, 5])
@@ -215,11 +215,13 @@ def test_a_decimal_is_the_same_in_four_bytes_and_in_eight(engine, fitted):
     main = pd.DataFrame({"id": range(200)})
     orders = pd.DataFrame({"id": random.integers(200, size=800), "off": random.choice([0.1, 0.2, 0.3, 0.4, 0.7], 800)})
     y = main.id.isin(orders.id[orders.off == 0.3])
-    tables = {own: RelatedTables(main, {"orders": orders.astype({"off": own})}, "id") for own in ("float32", "float64")}
+    tables = {
+        dtype: RelatedTables(main, {"orders": orders.astype({"off": dtype})}, "id") for dtype in ("float32", "float64")
+    }
     constructor = FuseConstructor(random_state=0).fit(tables[fitted], y)
-    for own, X in tables.items():
+    for dtype, X in tables.items():
         assert constructor.transform(X)[:, 0].tolist() == y.tolist()
-        if dialect != "sqlite" or own == "float64":  # SQLite has one size only
+        if dialect != "sqlite" or dtype == "float64":  # SQLite has one size only
             assert (
                 run(constructor.to_sql(dialect=dialect), {"main": main, **X.related}).iloc[:, 1].tolist() == y.tolist()
             )

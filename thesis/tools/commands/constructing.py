@@ -13,7 +13,7 @@ from thesis.tools.commands.links import Plan
 from thesis.tools.commands.outputs import printing_warnings
 from thesis.tools.construction.column_types import types_of_records
 from thesis.tools.construction.estimator import FuseConstructor
-from thesis.tools.construction.evidence import Evidence, splits_for
+from thesis.tools.construction.evidence import Evidence, split_inputs
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.core.inputs import is_regression
@@ -33,7 +33,7 @@ def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], no
 
     constructor = _constructor(args, X)
     if args.cv:
-        splits_for(constructor, X, X, y, groups)  # too few rows are refused before the search
+        split_inputs(constructor, X, y, groups)  # too few rows are refused before the search
     statement = ""
     with printing_warnings(alerts):
         constructor.fit(X, y, groups)

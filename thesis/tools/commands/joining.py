@@ -17,7 +17,7 @@ from thesis.tools.construction.relations import RelatedTables
 _LEAST_OVERLAP = 0.5  # the share of either side's keys that match, below which two kinds of "id" are unrelated
 
 
-class Inputs(NamedTuple):
+class ConstructorInputs(NamedTuple):
     """What the constructor is given."""
 
     X: RelatedTables
@@ -26,7 +26,7 @@ class Inputs(NamedTuple):
     main_name: str  # what the SQL calls the main table
 
 
-def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan) -> Inputs:
+def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan) -> ConstructorInputs:
     """Without related tables, the main file is taken to hold the instances of bags, each with its bag's target."""
     related = {name: _frame(table, plan.keys_in(name)) for name, table in tables.items()}
     main = related.pop(MAIN)
@@ -59,7 +59,7 @@ def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan) -> Inpu
         same_day=plan.same_day,
         types=types,
     )
-    return Inputs(X, y, groups, stem(args.file))
+    return ConstructorInputs(X, y, groups, stem(args.file))
 
 
 def _frame(table: Table, keys: list[str]) -> pd.DataFrame:
@@ -135,7 +135,7 @@ def _join_bags(
     key: list[str],
     y: pd.Series | None,
     groups: pd.Series | None,
-) -> Inputs:
+) -> ConstructorInputs:
     """The main table gets the first row of each bag, with its key alone."""
     is_first = ~instances.duplicated(key)
     if y is not None:
@@ -147,7 +147,7 @@ def _join_bags(
     if groups is not None:
         groups = _one_for_each_bag(groups, instances[key], is_first)
     X = RelatedTables(instances.loc[is_first, key], {INSTANCES: instances}, key, types={INSTANCES: types})
-    return Inputs(X, y, groups, "bags")
+    return ConstructorInputs(X, y, groups, "bags")
 
 
 def _one_for_each_bag(column: pd.Series, keys: pd.DataFrame, is_first: pd.Series) -> pd.Series:

@@ -1,4 +1,4 @@
-"""From joined tables to plain arrays. Nothing after this step sees a DataFrame, a key or a cut-off."""
+"""From joined tables to plain arrays. The search sees no DataFrame, no key and no cut-off."""
 
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from thesis.tools.construction.layout import Layout, describe
 from thesis.tools.construction.records import AGE, DUE, Records, Types, convert, subset
 
 
-class Arrays(NamedTuple):
+class TableArrays(NamedTuple):
     """What the search reads. The dictionaries have an entry for each table that queries are about."""
 
     layout: Layout
@@ -25,8 +25,8 @@ class Arrays(NamedTuple):
     copies: np.ndarray | None  # for every row, sampled or not: a number that it shares with its copies
 
 
-def to_arrays(tables: JoinedTables, sample: np.ndarray, find_copies: bool = False) -> Arrays:
-    """Convert each column once, and keep the records of the rows whose places are in `sample`, in order.
+def to_arrays(tables: JoinedTables, sample: np.ndarray, find_copies: bool = False) -> TableArrays:
+    """Convert each column once, and keep the records of the rows at the rising places `sample`.
 
     The tables may be far larger than the sample, so no more than one whole column is held at a time.
     """
@@ -34,18 +34,19 @@ def to_arrays(tables: JoinedTables, sample: np.ndarray, find_copies: bool = Fals
     types = {table: types_of_records(table, tables.types, layout) for table in layout.queried}
     clocks = {table: clock_of(table, types[table], layout) for table in layout.queried}
     sampled = tables.take(sample)
-    row_hashes = RowHashes(len(tables))
+    if not find_copies:
+        records = {table: read_records(sampled, table, types[table]) for table in layout.queried}
+        return TableArrays(layout, types, records, clocks, copies=None)
 
+    # Copies are sought among all rows, by the first columns of each table. The others are read for the sample alone.
+    row_hashes = RowHashes(len(tables))
     records = {}
     for table in layout.queried:
         columns = list(types[table].items())
-        n_compared = COLUMNS_COMPARED if find_copies else 0
-        compared = {}
-        if find_copies:
-            compared = _read_and_hash(tables, table, dict(columns[:n_compared]), sample, row_hashes)
-        others = read_records(sampled, table, dict(columns[n_compared:]))
-        records[table] = others._replace(columns=compared | others.columns)
-    return Arrays(layout, types, records, clocks, row_hashes.copies() if find_copies else None)
+        first = _read_and_hash(tables, table, dict(columns[:COLUMNS_COMPARED]), sample, row_hashes)
+        others = read_records(sampled, table, dict(columns[COLUMNS_COMPARED:]))
+        records[table] = others._replace(columns=first | others.columns)
+    return TableArrays(layout, types, records, clocks, row_hashes.copies())
 
 
 def _read_and_hash(

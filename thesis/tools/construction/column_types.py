@@ -69,7 +69,11 @@ def is_dated(cutoff: pd.Series, given: ColumnType | None) -> bool:
 
 
 def types_of_table(table: str, frame: pd.DataFrame, given: Types, layout: Layout, timeless: Collection[str]) -> Types:
-    """The types of the columns that are stored in one table. Its keys are no features, and have none."""
+    """The types of the columns that are stored in one table, as given or found, and as their roles require.
+
+    Beside a dated cut-off, a date becomes an age. A column whose values are looked up is a category.
+    Keys are no features, and have no type.
+    """
     time = layout.time_columns.get(table)
     keys, looked_up = _keys_in(table, layout)
     types = {}
@@ -80,14 +84,15 @@ def types_of_table(table: str, frame: pd.DataFrame, given: Types, layout: Layout
             column_type = given.get(name) or type_of(column)
             if column_type.kind == DATE and layout.dated:
                 is_set_in_advance = full_name(table, name) in timeless
-                column_type = column_type._replace(kind=DUE if is_set_in_advance else AGE)
+                types[name] = column_type._replace(kind=DUE if is_set_in_advance else AGE)
             elif name in looked_up:
-                column_type = _as_category(given.get(name, ColumnType(CATEGORY)))
+                types[name] = _as_category(given.get(name, ColumnType(CATEGORY)))
             elif name in given and column_type.kind == CATEGORY:
-                column_type = _as_category(column_type)
+                types[name] = _as_category(column_type)
             elif _may_be_stored_as_truth(column, column_type):
-                column_type = column_type._replace(notation=TRUTH)
-            types[name] = column_type
+                types[name] = column_type._replace(notation=TRUTH)
+            else:
+                types[name] = column_type
     if time in keys:  # a time that is also part of a key comes last
         types[time] = types.pop(time)
     return types

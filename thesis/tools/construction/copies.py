@@ -47,7 +47,8 @@ class RowHashes:
         # What repeats by chance too, such as having no records, is no sign of a copy.
         by_chance = self.shuffled[pd.Series(self.shuffled).duplicated()]
         n_rows = len(self.actual)
-        hashes = np.where(np.isin(self.actual, by_chance), np.arange(n_rows, dtype=np.uint64), self.actual)
+        row_numbers = np.arange(n_rows, dtype=np.uint64)
+        hashes = np.where(np.isin(self.actual, by_chance), row_numbers, self.actual)
         originals, distinct = pd.factorize(hashes)
         if dependence.far_more(n_rows - len(distinct), len(np.unique(by_chance))):
             return originals

@@ -100,19 +100,23 @@ class Dialect:
 
     def quantity(self, stored: str, column_type: ColumnType) -> str:
         """A column of numbers, in its notation and without its marks for missing values."""
-        marked_numbers = {mark: _as_number(mark) for mark in column_type.missing}
-        other_marks = [mark for mark, number in marked_numbers.items() if number is None]
-        stored = self.without_marks(stored, other_marks)
-
         notations = column_type.notation.split()
-        if schema.TRUTH in notations:
-            value = self.truth_or_number(stored)
-        else:
-            value = self.number(stored, decimal_comma=schema.COMMA in notations)
+        decimal_comma = schema.COMMA in notations
         # A mark such as -999 is compared as a number, since a database may spell it -999.0.
-        for number in dict.fromkeys(marked_numbers.values()):
-            if number is not None:
-                value = f"NULLIF({value}, {self.literal(number)})"
+        marked_numbers = []
+        other_marks = []
+        for mark in column_type.missing:
+            number = _as_number(mark)
+            if number is None or (decimal_comma and "." in mark):
+                other_marks.append(mark)
+            else:
+                marked_numbers.append(number)
+
+        stored = self.without_marks(stored, other_marks)
+        is_truth = schema.TRUTH in notations
+        value = self.truth_or_number(stored) if is_truth else self.number(stored, decimal_comma)
+        for number in dict.fromkeys(marked_numbers):
+            value = f"NULLIF({value}, {self.literal(number)})"
         return value
 
     def number(self, stored: str, decimal_comma: bool = False) -> str:

@@ -18,8 +18,8 @@ from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import nearest
 from thesis.tools.construction import evidence, pipeline, sql
-from thesis.tools.construction.arrays import Arrays, to_arrays
-from thesis.tools.construction.examples import Examples, checked_examples, with_copies_together
+from thesis.tools.construction.arrays import TableArrays, to_arrays
+from thesis.tools.construction.examples import Examples, checked_inputs, with_copies_together
 from thesis.tools.construction.features import Features, from_plain_data
 from thesis.tools.construction.finishing import Finished, finish
 from thesis.tools.construction.grammar.pool import Grammar, table_grammars
@@ -124,9 +124,8 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search for features that predict `y`. Rows of one of the `groups`, or with one key, are held out together."""
         self._check_parameters()
-        tables = as_tables(X)
+        tables, examples = checked_inputs(X, y, groups, self.task, self.time_order)
         joined = joined_of(tables)
-        examples = checked_examples(X, tables, y, groups, self.task, self.time_order)
         rng = np.random.default_rng(draw_seed(self.random_state))
         sample = pipeline.search_rows(tables, examples.target, rng)
         arrays = to_arrays(joined, sample, find_copies=groups is None)
@@ -145,19 +144,9 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         self.p_value_ = validation.p_value
         self.beats_chance_ = self.p_value_ < LEVEL
 
-        if budget.cut_short:
-            message = f"max_time={self.max_time} cut the search short. More time may find more."
-            warnings.warn(message, stacklevel=2)
-        for notice in examples.notices:
-            warnings.warn(notice, SelectionWarning, stacklevel=2)
-        if leak := first_leak(finished.queries, arrays, examples.target):
-            warnings.warn(leak, SelectionWarning, stacklevel=2)
-        if not self.beats_chance_:
-            message = (
-                f"The search did not predict {validation.held_out:,} held-out rows clearly better "
-                f"than chance (p = {self.p_value_:.2g}). The features may describe noise."
-            )
-            warnings.warn(message, ChanceWarning, stacklevel=2)
+        leak = first_leak(finished.queries, arrays, examples.target)
+        notices = [*examples.notices, leak] if leak else examples.notices
+        self._warn(budget.cut_short, notices, validation.held_out)
         return self
 
     def _fitted(self) -> Features:
@@ -221,7 +210,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
             check_number(self.max_time, "max_time", closed="right")
 
     def _search(
-        self, arrays: Arrays, examples: Examples, rng: np.random.Generator, budget: Budget
+        self, arrays: TableArrays, examples: Examples, rng: np.random.Generator, budget: Budget
     ) -> tuple[Finished, pipeline.Validation]:
         wanted = 0 if self.n_features == "auto" else int(self.n_features)
         with tqdm(desc="searching", unit=" sets", disable=not self.verbose) as progress:
@@ -237,6 +226,19 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
             )
             found = pipeline.construct(grammar, examples.target, examples.subjects, examples.times, limits)
         return finish(found.choices, grammar, self.fill_missing), found.validation
+
+    def _warn(self, cut_short: bool, notices: list[str], n_held_out: int) -> None:
+        if cut_short:
+            message = f"max_time={self.max_time} cut the search short. More time may find more."
+            warnings.warn(message, stacklevel=3)
+        for notice in notices:
+            warnings.warn(notice, SelectionWarning, stacklevel=3)
+        if not self.beats_chance_:
+            message = (
+                f"The search did not predict {n_held_out:,} held-out rows clearly better "
+                f"than chance (p = {self.p_value_:.2g}). The features may describe noise."
+            )
+            warnings.warn(message, ChanceWarning, stacklevel=3)
 
     def _included(self, main: TableGrammar) -> list[Coded]:
         """The queries that read the columns of `include`: one for a number, and one for each level."""

@@ -12,10 +12,9 @@ from tqdm import tqdm
 from thesis.common.pickling import public_in
 from thesis.tools.construction.arrays import read_records, to_arrays
 from thesis.tools.construction.column_types import types_of_records
-from thesis.tools.construction.examples import Examples, checked_examples, with_copies_together
+from thesis.tools.construction.examples import Examples, checked_inputs, with_copies_together
 from thesis.tools.construction.grammar.pool import table_grammar
 from thesis.tools.construction.grammar.queries import numbers_of
-from thesis.tools.construction.instances import as_tables
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.lists import ALIKE
@@ -45,8 +44,7 @@ class _Rebuilt(NamedTuple):
 
 def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evidence:
     """`FuseConstructor.explain` documents it."""
-    tables = as_tables(X)
-    examples, splits = splits_for(constructor, X, tables, y, groups)
+    tables, examples, splits = split_inputs(constructor, X, y, groups)
     final = constructor._fitted().values(tables)
     main = main_columns(tables)
 
@@ -59,7 +57,8 @@ def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evi
             plain = plain_aggregates(tables[train], tables)
             rivals = {"constructed": values, "main table alone": main, "plain aggregates": plain}
             for name, rival in rivals.items():
-                scores.append(holdout.forest_scores(name, pd.DataFrame(rival), examples.target, (train, test)))
+                frame = pd.DataFrame(rival)
+                scores.append(holdout.forest_scores(name, frame, examples.target, (train, test)))
 
     gains, standard_errors = _gains(folds, examples, splits)
     frequency = np.mean([fold.stand_ins != _NO_STAND_IN for fold in folds], axis=0)
@@ -67,16 +66,18 @@ def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evi
     return Evidence(features, holdout.summary(scores) if compare else None)
 
 
-def splits_for(constructor: Any, X: Any, tables: RelatedTables, y: Any, groups: Any) -> tuple[Examples, list[Split]]:
-    """The examples and their folds. It refuses what cannot be split, so the command calls it before the search."""
-    examples = checked_examples(X, tables, y, groups, constructor.task, constructor.time_order)
+def split_inputs(constructor: Any, X: Any, y: Any, groups: Any) -> tuple[RelatedTables, Examples, list[Split]]:
+    """The checked inputs and their folds. It refuses what cannot be split, so the command calls it early."""
+    tables, examples = checked_inputs(X, y, groups, constructor.task, constructor.time_order)
     if groups is None:
         arrays = to_arrays(joined_of(tables), sample=np.arange(0), find_copies=True)
         examples = with_copies_together(examples, arrays.copies)
     holdout.check_size(pd.Series(np.asarray(y).ravel()), examples.target, examples.subjects)
-    if examples.times is not None:
-        return examples, forward_folds(examples.times, examples.target, holdout.FOLDS)
-    return examples, stratified_group_folds(examples.target, examples.subjects, holdout.FOLDS)
+    if examples.times is None:
+        splits = stratified_group_folds(examples.target, examples.subjects, holdout.FOLDS)
+    else:
+        splits = forward_folds(examples.times, examples.target, holdout.FOLDS)
+    return tables, examples, splits
 
 
 def _construct_again(constructor: Any, tables: RelatedTables, examples: Examples, train: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from thesis.bags.container import bag_names
 from thesis.common.labels import by_key
+from thesis.tools.construction.instances import as_tables
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.core import inputs, notices
 
@@ -28,8 +29,9 @@ class Examples(NamedTuple):
         return Examples(self.target[rows], self.subjects[rows], times, self.notices)
 
 
-def checked_examples(X: Any, tables: RelatedTables, y: Any, groups: Any, task: str, time_order: bool) -> Examples:
-    """`X` is what the user gave: the `tables`, or the bags that they were made of."""
+def checked_inputs(X: Any, y: Any, groups: Any, task: str, time_order: bool) -> tuple[RelatedTables, Examples]:
+    """The arguments of `fit`, as related tables and the examples that their rows are."""
+    tables = as_tables(X)
     joined = joined_of(tables)
     if X is tables:
         y, about_order = _aligned_with_rows(y, tables.main, list(joined.layout.key))
@@ -45,7 +47,7 @@ def checked_examples(X: Any, tables: RelatedTables, y: Any, groups: Any, task: s
     joined.refuse_unused_tables()
 
     times = _ranks_in_time(joined.cutoffs) if time_order else None
-    return Examples(target, subjects, times, about_order)
+    return tables, Examples(target, subjects, times, about_order)
 
 
 def with_copies_together(examples: Examples, copies: np.ndarray | None) -> Examples:

@@ -105,7 +105,8 @@ class JoinedTables:
         """The records of a table that count for the rows. A look-up table's are those of its home."""
         stored = self._records[self.layout.home(table)]
         owner, members = keys.members_of(stored.starts, self.rows)
-        return Located(owner, {name: positions[members] for name, positions in stored.positions.items()})
+        positions = {name: of_all[members] for name, of_all in stored.positions.items()}
+        return Located(owner, positions)
 
     def count_records(self, table: str) -> int:
         """How many records of a related table the rows reach, before or after their cut-offs."""
@@ -178,7 +179,8 @@ class JoinedTables:
             places, matches = self._cut(child, joins[child], records)
             gained = [name for name in self.layout.visible(child) if name in records.positions]
             positions = {name: records.positions[name][places] for name in gained}
-            self._descend(child, Located(records.owner[places], positions | {child: matches}), joins)
+            positions[child] = matches
+            self._descend(child, Located(records.owner[places], positions), joins)
 
     def _cut(self, table: str, join: keys.Join, parents: Located) -> tuple[np.ndarray, np.ndarray]:
         """The matches of the `parents` in a table that were known by their row's cut-off, as `Join.matches`."""

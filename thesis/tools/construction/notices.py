@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from thesis.tools.construction.arrays import Arrays
+from thesis.tools.construction.arrays import TableArrays
 from thesis.tools.construction.grammar.queries import Query, numbers_of
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.records import Records
@@ -15,7 +15,7 @@ from thesis.tools.core.splits import default_folds
 _MOST_COLUMNS = 3  # of one feature that are examined, since a distance may read hundreds
 
 
-def first_leak(queries: dict[str, Query], arrays: Arrays, target: np.ndarray) -> str | None:
+def first_leak(queries: dict[str, Query], arrays: TableArrays, target: np.ndarray) -> str | None:
     """A sentence on the first column that gives the target away, or on a feature that foretells it.
 
     A query on records may well be the rule behind the target, so it is a suspect only with a cut-off.

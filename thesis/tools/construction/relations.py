@@ -49,7 +49,8 @@ class _Rows:
     def __setstate__(self, state: dict[str, Any]) -> None:
         frames = state["frames"]
         layout = layout_from(**state["layout"])
-        whole = JoinedTables(frames, layout, set(state["timeless"]), types_from(state["types"]), left_out=[])
+        given_types = types_from(state["types"])
+        whole = JoinedTables(frames, layout, set(state["timeless"]), given_types, left_out=[])
         self._hold(whole.take(state["rows"]), frames[MAIN].iloc[state["rows"]])
 
 

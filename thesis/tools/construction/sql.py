@@ -147,7 +147,7 @@ class _Subquery(_Queries):
         if query.aggregate == "distinct":
             return f"COUNT(DISTINCT {_where(value, tests)})"
 
-        if isinstance(query.column, str) and self.features.type_of(query.table, query.column).kind == ORDERED:
+        if self._is_rank(query.table, query.column):
             value = real(value)
         if query.aggregate in _FUNCTIONS:
             return f"{_FUNCTIONS[query.aggregate]}({_where(value, tests)})"
@@ -155,6 +155,10 @@ class _Subquery(_Queries):
             shifted = self._above_least(_where(value, tests))
             return f"SQRT({_covariance(shifted, shifted)})"
         return self._in_time(query.aggregate, value, query.clock, tests)
+
+    def _is_rank(self, table: str, operand: Operand) -> bool:
+        """Whether an operand is an ordered category, whose ranks SQL would divide as whole numbers."""
+        return isinstance(operand, str) and self.features.type_of(table, operand).kind == ORDERED
 
     def _in_time(self, aggregate: str, value: str, clock: tuple[str, int], tests: list[str]) -> str:
         """The first or the last value, or the trend. For the last, time is counted backwards."""

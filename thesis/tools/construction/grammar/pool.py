@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from thesis.tools.construction.arrays import Arrays
+from thesis.tools.construction.arrays import TableArrays
 from thesis.tools.construction.grammar.aggregates import COLUMN, FIRST_TEST, TABLE
 from thesis.tools.construction.grammar.table import Coded, TableGrammar
 from thesis.tools.construction.records import Records, Types
@@ -29,9 +29,9 @@ class Candidates(NamedTuple):
 
 
 class _ArraysAsTables:
-    """`Arrays` behind the methods by which `TableGrammar` asks for them."""
+    """`TableArrays` behind the methods by which `TableGrammar` asks for them."""
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: TableArrays) -> None:
         self.arrays = arrays
         self.layout = arrays.layout
         self.clock = arrays.clocks.get
@@ -44,12 +44,14 @@ class _ArraysAsTables:
         return records._replace(columns={name: records.columns[name] for name in types})
 
 
-def table_grammar(number: int, name: str, arrays: Arrays, prototypes: bool, rng: np.random.Generator) -> TableGrammar:
+def table_grammar(
+    number: int, name: str, arrays: TableArrays, prototypes: bool, rng: np.random.Generator
+) -> TableGrammar:
     tables: Any = _ArraysAsTables(arrays)
     return TableGrammar(number, name, tables, prototypes, rng)
 
 
-def table_grammars(arrays: Arrays, prototypes: bool, rng: np.random.Generator) -> list[TableGrammar]:
+def table_grammars(arrays: TableArrays, prototypes: bool, rng: np.random.Generator) -> list[TableGrammar]:
     """The grammar of each table that has records, with the main table's first."""
     names = [name for name, records in arrays.records.items() if len(records.owner)]
     return [table_grammar(number, name, arrays, prototypes, rng) for number, name in enumerate(names)]
