@@ -1,5 +1,7 @@
 """Delimited text: its dialects, its header, and the rows that are no samples."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -216,6 +218,8 @@ def test_the_row_names_of_r_are_set_aside(tmp_path, separator, rows):
     [
         ("cp1252", ["città", "°C"]),
         ("cp1252", ["naïve", "año"]),
+        ("cp1252", ["dose (µg)", "weight"]),
+        ("cp1252", ["price in £", "weight"]),
         ("cp866", ["возраст", "вес"]),
         ("cp874", ["อายุ", "น้ำหนัก"]),
         ("cp1253", ["ηλικία", "βάρος"]),
@@ -225,7 +229,7 @@ def test_the_row_names_of_r_are_set_aside(tmp_path, separator, rows):
 def test_legacy_encodings_of_mostly_numbers(tmp_path, encoding, names):
     content = f"{','.join(names)},y\n{BODY * 20}".encode(encoding)
     assert list(read(tmp_path, content)[0])[:2] == names
-    with pytest.raises(TableError, match=f"(?s)There is no column.*{names[0]}.*was read as {encoding}"):
+    with pytest.raises(TableError, match=f"(?s)There is no column.*{re.escape(names[0])}.*was read as {encoding}"):
         read(tmp_path, content, "absent")
 
 
@@ -234,7 +238,6 @@ def test_legacy_encodings_of_mostly_numbers(tmp_path, encoding, names):
     [
         ("cp1250", ["město", "weight"]),
         ("cp1251", ["возраст", "вес"]),
-        ("cp1252", ["dose (µg)", "weight"]),
         ("big5", ["年齡", "體重"]),
         ("cp850", ["Größe", "año"]),
         ("mac_roman", ["Größe", "año"]),
@@ -266,6 +269,12 @@ def test_wide_characters_are_not_misread_as_narrow_ones(tmp_path, encoding):
 def test_the_only_accent_may_be_the_last_letter_of_a_long_file(tmp_path, encoding):
     content = f"{HEADER}\n{BODY * 400}1,2,blessé".encode(encoding)
     assert read(tmp_path, content)[0].y.iloc[-1] == "blessé"
+
+
+def test_pounds_in_a_western_file_are_numbers(tmp_path):
+    lines = [f"£{row % 17}.50,{row % 2}\n" for row in range(100)]
+    table, _ = read(tmp_path, "".join(["price,y\n", *lines]).encode("cp1252"))
+    assert table.price.tolist() == [row % 17 + 0.5 for row in range(100)]
 
 
 def test_an_unknown_encoding_is_refused(tmp_path):

@@ -15,6 +15,9 @@ from thesis.tables.formats.signatures import FORMATS
 from thesis.tables.request import ReadRequest
 
 _DETECTOR_BLOCK = 1 << 16  # bytes that the detector is given at once
+# The detector takes a web domain for the region of a text. Without a Western one, it reads a file whose only special
+# character is £ or µ as Polish or Chinese, and its numbers would become words.
+_REGION = b"uk"
 _COUNTING_BLOCK = 1 << 20  # characters in which lines are counted at once
 _BYTE_ORDER_MARK = "\ufeff"  # it may start any line, where files have been concatenated
 _END_OF_FILE = "\x1a\0"  # DOS ends a file with the first, and some programs pad it with the second
@@ -31,7 +34,7 @@ def _guess_encoding(path: Path) -> webencodings.Encoding:
             beyond_ascii = detector.feed(block, last=not file.peek())
             if beyond_ascii:
                 break
-    name = detector.guess(tld=None, allow_utf8=True)
+    name = detector.guess(tld=_REGION, allow_utf8=True)
     # The detector uses the web's names, except that it calls Thai `cp874`, as Python does.
     return webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
 
