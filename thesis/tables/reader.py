@@ -107,7 +107,8 @@ def _read_samples(path: Path, request: ReadRequest) -> Samples:
     target = samples.contents.roles.target
     if target is None:
         return samples
-    return samples._replace(rows=_rows_with_target(samples.contents.frame[target], samples.rows, request))
+    y = samples.contents.frame[target]
+    return samples._replace(rows=_rows_with_target(y, samples.rows, request))
 
 
 def _ruled_out(samples: Samples, request: ReadRequest) -> dict[str, Reason]:
@@ -160,10 +161,11 @@ def _read(path: Path, request: ReadRequest) -> Table:
     X = frame.drop(columns=[*aside, target] if target else list(aside))
     types = column_types(X, y, contents.types, summaries, request)
     if contents.genotypes is not None:
+        snp_names = _snp_names(contents)
         snps = _snp_frame(contents.genotypes, samples)
         types |= dict.fromkeys(snps.columns.tolist(), PLAIN_NUMBER)
-        summaries |= dict.fromkeys(_snp_names(contents), _IGNORED_SNP) | summarise(snps)
-        aside |= dict.fromkeys(contents.roles.ignore.intersection(_snp_names(contents)), Reason.IGNORED)
+        summaries |= dict.fromkeys(snp_names, _IGNORED_SNP) | summarise(snps)
+        aside |= dict.fromkeys(contents.roles.ignore.intersection(snp_names), Reason.IGNORED)
         X = _with_covariates(snps, X)
 
     columns = column_table(summaries, aside, target, request)

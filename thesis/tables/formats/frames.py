@@ -111,7 +111,11 @@ def _with_labels(column: pd.Series, labels: dict[int, str], missing: tuple[str, 
     step = np.diff(scale).max(initial=1)
     lowest = scale[0] - step
     highest = scale[-1] + step
-    words = {value: label for value, label in labels.items() if label in missing or not lowest <= value <= highest}
+    words = {}
+    for value, label in labels.items():
+        is_on_scale = lowest <= value <= highest
+        if label in missing or not is_on_scale:
+            words[value] = label
     if column.isin(list(words)).any():
         return column.astype(object).replace(words)
     return column

@@ -41,7 +41,8 @@ def _sort_columns(table: TextTable) -> _Sorted:
     ignored = table.named(roles.ignore)
     examined = ~categorical & ~ignored
 
-    times = compact_date_columns(table, examined & ~declared_numeric & (table.names != roles.target))
+    is_target = table.names == roles.target
+    times = compact_date_columns(table, examined & ~declared_numeric & ~is_target)
     examined[list(times)] = False
 
     numeric = ~categorical & _plainly_numeric(table, ignored)

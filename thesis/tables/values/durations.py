@@ -43,13 +43,18 @@ def _are_minutes_and_seconds(first: pd.Series, third: pd.Series, fraction: pd.Se
     return two_fields & (fraction.notna().any() or beside_longer)
 
 
+def _as_fraction(text: str) -> float:
+    """From a decimal mark and the digits after it."""
+    return float(text.replace(",", "."))
+
+
 def _clock_seconds(clock: pd.DataFrame) -> pd.Series:
     """From the fields of `CLOCK`."""
     days = clock.days.astype(float)
     hours = _on_24_hour_clock(clock.hours.astype(float), clock.half)
     minutes = clock.minutes.astype(float)
     seconds = clock.seconds.astype(float)
-    fraction = clock.fraction.astype(object).map(lambda text: float("." + text[1:]), na_action="ignore").astype(float)
+    fraction = clock.fraction.astype(object).map(_as_fraction, na_action="ignore").astype(float)
 
     whole = _HOUR * hours + _MINUTE * minutes + seconds.fillna(0)
     scale = np.where(_are_minutes_and_seconds(hours, seconds, fraction), _MINUTE, 1)

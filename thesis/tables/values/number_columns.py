@@ -109,6 +109,7 @@ def read_numbers(table: TextTable, numeric: np.ndarray) -> TypedColumns:
         values[i] = column.numerals().values(by_comma[i])
         units[i] = _check_numbers(column, values[i])
 
+    # Only the columns with a spelled gap, or with more than plain numbers, need a record.
     spellings = table.grid.spellings
     absent = np.isnan(values)
     missing = missing_spellings(spellings, cells, absent)

@@ -36,7 +36,9 @@ def _by_row(times: Times, places: np.ndarray, present: np.ndarray) -> np.ndarray
 def _accept(column: TextColumn, times: Times, values: np.ndarray) -> TimeColumn:
     for remark in times.remarks:
         column.remark(remark, column.rows_with(Kind.VALUE))
-    missing = missing_spellings(column.table.grid.spellings, column.cells[None], np.isnat(values)[None])
+    cells = column.cells[np.newaxis]  # as a table of one column
+    absent = np.isnat(values)[np.newaxis]
+    missing = missing_spellings(column.table.grid.spellings, cells, absent)
     kind = DATE if values.dtype.kind == "M" else NUMBER
     return TimeColumn(values, ColumnType(kind, notation=times.notation, missing=missing.get(0, ())))
 
