@@ -10,7 +10,7 @@ from thesis.common.rounding import roundest
 from thesis.construction import RelatedTables
 from thesis.tools.construction.grammar.queries import AGGREGATES, Condition, Query
 from thesis.tools.construction.grammar.table import TableGrammar
-from thesis.tools.construction.search.cuts import COUNT_BITS, MOST_CELLS, WIDTH, best_cuts, is_above, recut
+from thesis.tools.construction.search.cuts import COUNT_BITS, WIDTH, best_cuts, is_above, new_scratch, recut
 
 SEEDS = st.integers(0, 999)
 
@@ -48,7 +48,7 @@ def test_the_aggregates_are_those_of_pandas():
         ("spread", "x", groups.x.std(ddof=0)),
         ("last", "x", groups.x.last()),
         ("first", "x", groups.x.first()),
-        ("trend", "x", [np.polyfit(own.day, own.x, 1)[0] for _, own in groups]),
+        ("trend", "x", [np.polyfit(group.day, group.x, 1)[0] for _, group in groups]),
         ("distinct", "kind", groups.kind.nunique()),
         ("last", Condition("kind", "=", "a"), groups.kind.last() == "a"),
     ]:
@@ -70,12 +70,12 @@ def best_gain(residual, cells, codes):
 def test_cuts_agree_with_their_twin(seed, size):
     random = np.random.default_rng(seed)
     residual, codes = random.integers(-99, 99, 30), random.integers(seed % 2, 7, (size, 30)).astype(np.uint8)
-    weights, scratch = (residual << COUNT_BITS) + 1, np.zeros((3, MOST_CELLS * WIDTH), np.int64)
+    weights, scratch = (residual << COUNT_BITS) + 1, new_scratch()
     cells, gains, cuts = random.integers(4, size=30), np.empty(size), np.empty(size, np.int64)
     best_cuts(codes, 6, (cells * WIDTH).astype(np.uint16), 4, weights, 2.0, scratch, gains, cuts)
-    for own, gain, cut in zip(codes, gains, cuts, strict=True):
-        assert gain == pytest.approx(explained(residual, 2 * cells + is_above(own, cut)))
-        assert gain == pytest.approx(best_gain(residual, cells, own))
+    for query_codes, gain, cut in zip(codes, gains, cuts, strict=True):
+        assert gain == pytest.approx(explained(residual, 2 * cells + is_above(query_codes, cut)))
+        assert gain == pytest.approx(best_gain(residual, cells, query_codes))
 
     gain = recut(codes, np.empty(30, np.uint16), weights, 2.0, scratch, np.empty(1), cuts)
     others = sum((is_above(codes[i], cuts[i]) << i for i in range(size - 1)), np.zeros(30, int))

@@ -1,23 +1,30 @@
-"""A constructed feature: an aggregate over the records that pass some tests. Its name, and its values."""
+"""A constructed feature: an aggregate over the records that pass some tests. Its values, and its name."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from thesis.common.rounding import number_text
-from thesis.common.schema import DATE, ORDERED
-from thesis.common.spelling import escape_controls
+from thesis.tools.construction.grammar.reductions import ByRow, compared
+from thesis.tools.construction.grammar.wording import column_text, value_text, word
 from thesis.tools.construction.layout import MAIN, describe
-from thesis.tools.construction.records import AGE, DUE, SECONDS_PER_DAY, Categories, Records, Types
+from thesis.tools.construction.records import Categories, Records, Types
 
 AGGREGATES = ("count", "share", "exists", "sum", "mean", "min", "max", "spread", "last", "first", "trend", "distinct")
 ZERO_IF_EMPTY = ("count", "share", "exists", "sum", "distinct")
 MISSING = "is missing"
 PRESENT_AND_NOT = "is present and not"  # what "!=" means, spelled out for a column that has missing values
+INEQUALITIES = {"<=": np.less_equal, ">": np.greater, "<": np.less}
 LARGEST = 1e30  # values are searched in float32, as forests read them too, and their sums must stay finite
+
+_UNTIMED_REDUCTIONS = {
+    "sum": ByRow.total,
+    "mean": ByRow.mean,
+    "min": ByRow.least,
+    "max": ByRow.greatest,
+    "spread": ByRow.spread,
+    "distinct": ByRow.distinct,
+}
 
 
 @dataclass(frozen=True)
@@ -30,24 +37,37 @@ class Condition:
 
     def passes(self, records: Records) -> np.ndarray:
         values = records.columns[self.column]
-        if self.operator in ("<=", ">", "<"):
-            return {"<=": np.less_equal, ">": np.greater, "<": np.less}[self.operator](values, self.value)
-        known = is_known(values)
+        if self.operator in INEQUALITIES:
+            return INEQUALITIES[self.operator](values, self.value)
         if self.operator == MISSING:
-            return ~known
-        if isinstance(values, Categories):
-            equal = values.codes == (values.levels.index(self.value) if self.value in values.levels else -2)
-        else:
-            equal = values == self.value
-        return equal if self.operator == "=" else known & ~equal
+            return ~is_known(values)
+        if self.operator == "=":
+            return _equals(values, self.value)
+        return is_known(values) & ~_equals(values, self.value)
 
     def numbers(self, records: Records) -> np.ndarray:
         """1 or 0 for each record, and NaN where the column is missing."""
         return np.where(is_known(records.columns[self.column]), self.passes(records), np.nan)
 
+    def text(self, types: Types) -> str:
+        """Such as `amount > 40`, given the types of the table's columns."""
+        column_type = types[self.column]
+        column = column_text(self.column, column_type)
+        if self.operator == MISSING:
+            return f"{column} {MISSING}"
+        return f"{column} {self.operator} {value_text(self.value, column_type)}"
+
 
 def is_known(values: Categories | np.ndarray) -> np.ndarray:
     return values.codes >= 0 if isinstance(values, Categories) else ~np.isnan(values)
+
+
+def _equals(values: Categories | np.ndarray, value: Any) -> np.ndarray:
+    if not isinstance(values, Categories):
+        return values == value
+    if value not in values.levels:
+        return np.zeros(len(values.codes), bool)
+    return values.codes == values.levels.index(value)
 
 
 @dataclass(frozen=True)
@@ -60,10 +80,12 @@ class Prototype:
     means: tuple[float, ...]  # which stand in for missing values
 
     def numbers(self, records: Records) -> np.ndarray:
+        """Each record's distance to it."""
         total = np.zeros(len(records.owner))
         for name, value, scale, mean in zip(self.columns, self.values, self.scales, self.means, strict=True):
             column = records.columns[name]
-            total += ((np.where(np.isnan(column), mean, column) - value) / scale) ** 2
+            filled = np.where(np.isnan(column), mean, column)
+            total += ((filled - value) / scale) ** 2
         return np.minimum(total / len(self.columns), LARGEST)
 
 
@@ -72,13 +94,36 @@ Operand = str | Condition | Prototype  # what is aggregated: a column, whether a
 
 def numbers_of(operand: Operand, records: Records) -> np.ndarray:
     """A number for each record, or NaN. A category gives the numbers of its levels."""
-    values = records.columns[operand] if isinstance(operand, str) else operand.numbers(records)
-    return np.where(values.codes < 0, np.nan, values.codes) if isinstance(values, Categories) else values
+    if not isinstance(operand, str):
+        return operand.numbers(records)
+    values = records.columns[operand]
+    if isinstance(values, Categories):
+        return np.where(is_known(values), values.codes, np.nan)
+    return values
+
+
+def times_of(clock: tuple[str, int] | None, records: Records) -> np.ndarray:
+    """A number for each record that rises with time, by a clock such as `Query.clock`. With none, all are 0."""
+    if clock is None:
+        return np.zeros(len(records.owner))
+    time_column, sign = clock
+    return records.columns[time_column] * sign
+
+
+def _columns_of(operand: Operand | None) -> list[str]:
+    if isinstance(operand, Prototype):
+        return list(operand.columns)
+    if isinstance(operand, Condition):
+        return [operand.column]
+    return [] if operand is None else [operand]
 
 
 @dataclass(frozen=True)
 class Query:
-    """In the main table, where a row is its own only record, "max" reads a column and "exists" applies a test."""
+    """For each row, an aggregate over those of its records in one table that pass the `conditions`.
+
+    In the main table a row is its own only record, so "max" reads a column there, and "exists" applies a test.
+    """
 
     table: str
     aggregate: str  # one of AGGREGATES
@@ -91,120 +136,107 @@ class Query:
     @property
     def columns(self) -> list[str]:
         """The columns of its table that it reads."""
-        own = self.column
-        read = own.columns if isinstance(own, Prototype) else [own.column if isinstance(own, Condition) else own]
-        read = [*read, *(test.column for test in self.conditions), self.clock and self.clock[0]]
-        return [name for name in read if name is not None]
+        columns = _columns_of(self.column)
+        columns += [condition.column for condition in self.conditions]
+        if self.clock:
+            time_column, _ = self.clock
+            columns.append(time_column)
+        return columns
 
     @property
     def tests(self) -> list[Condition]:
-        return [test for test in (*self.conditions, self.column) if isinstance(test, Condition)]
+        """Its conditions, and the test that it aggregates, if it does."""
+        if isinstance(self.column, Condition):
+            return [*self.conditions, self.column]
+        return list(self.conditions)
 
     def covered(self, records: Records) -> np.ndarray:
         """Which records it rests on: those that pass the tests, and have the values that it reads."""
-        passed = np.ones(len(records.owner), bool)
-        for condition in self.tests:
-            self._check_levels(condition, records)
+        for test in self.tests:
+            self._check_levels(test, records)
+        covered = np.ones(len(records.owner), bool)
         for condition in self.conditions:
-            passed &= condition.passes(records)
-        for operand in (self.column, self.clock and self.clock[0]):
-            if operand is not None and not isinstance(operand, Prototype):
-                passed &= ~np.isnan(numbers_of(operand, records))
-        return passed
+            covered &= condition.passes(records)
+        if isinstance(self.column, str | Condition):  # a distance is never missing
+            covered &= ~np.isnan(numbers_of(self.column, records))
+        if self.clock:
+            covered &= ~np.isnan(times_of(self.clock, records))
+        return covered
 
     def values(self, records: Records, main: Records | None = None) -> np.ndarray:
         """One number for each row. `main` holds the column of `versus`."""
         values = self._aggregated(records)
-        if self.versus and main:
-            other = main.columns[self.versus[1]]
-            values = values - other if self.versus[0] == "-" else values / np.where(other == 0, np.nan, other)
-        return values if self.fill is None else np.where(np.isnan(values), self.fill, values)
+        if self.versus and main is not None:
+            operator, other = self.versus
+            values = compared(values, operator, main.columns[other])
+        if self.fill is not None:
+            values = np.where(np.isnan(values), self.fill, values)
+        return values
 
     def _aggregated(self, records: Records) -> np.ndarray:
-        passed = self.covered(records)
-        owner, rows = records.owner[passed], records.n_rows
-        counts = np.bincount(owner, minlength=rows).astype(float)
+        covered = self.covered(records)
+        by_row = ByRow(records.owner[covered], records.n_rows)
         if self.column is None:
-            if self.aggregate == "share":
-                return counts / np.maximum(np.bincount(records.owner, minlength=rows), 1)
-            return np.minimum(counts, 1) if self.aggregate == "exists" else counts
-
-        def total(values: np.ndarray) -> np.ndarray:
-            return np.bincount(owner, values, rows).astype(float)
-
-        def mean(values: np.ndarray) -> np.ndarray:
-            return total(values) / np.where(counts > 0, counts, np.nan)
-
-        def least(values: np.ndarray) -> np.ndarray:
-            result = np.full(rows, np.nan)
-            result[counts > 0] = np.minimum.reduceat(values, np.flatnonzero(np.diff(owner, prepend=-1)))
-            return result
-
-        x = numbers_of(self.column, records)[passed]
-        if self.aggregate == "distinct":
-            return total(~pd.DataFrame({"owner": owner, "x": x}).duplicated().to_numpy())
-        plain: dict[str, Any] = {"sum": total, "mean": mean, "min": least, "max": lambda x: -least(-x)}
-        if self.aggregate in plain:
-            return plain[self.aggregate](x)
-        above = x - least(x)[owner]  # so that equal values have a spread and a trend of exactly 0
-        if self.clock is None:
-            return np.sqrt(mean(above**2) - mean(above) ** 2)
-        time = records.columns[self.clock[0]][passed] * self.clock[1] * (-1 if self.aggregate == "last" else 1)
-        time = time - least(time)[owner]
+            return self._counted(by_row.counts, records)
+        values = numbers_of(self.column, records)[covered]
+        if self.aggregate in _UNTIMED_REDUCTIONS:
+            return _UNTIMED_REDUCTIONS[self.aggregate](by_row, values)
+        times = times_of(self.clock, records)[covered]
         if self.aggregate == "trend":
-            variance = mean(time**2) - mean(time) ** 2
-            return (mean(time * above) - mean(time) * mean(above)) / np.where(variance > 0, variance, np.nan)
-        return total(x * (time == 0)) / np.where(counts > 0, total(time == 0), np.nan)
+            return by_row.trend(values, times)
+        return by_row.earliest(values, -times if self.aggregate == "last" else times)
 
-    def _check_levels(self, condition: Condition, records: Records) -> None:
+    def _counted(self, counts: np.ndarray, records: Records) -> np.ndarray:
+        if self.aggregate == "share":
+            sizes = np.bincount(records.owner, minlength=records.n_rows)
+            return counts / np.maximum(sizes, 1)
+        if self.aggregate == "exists":
+            return np.minimum(counts, 1)
+        return counts
+
+    def _check_levels(self, test: Condition, records: Records) -> None:
         """Levels that were read as text in fit and as numbers now, or the reverse, would silently match nothing."""
-        values = records.columns[condition.column]
-        if isinstance(values, Categories) and values.levels and condition.operator != MISSING:
-            is_text = isinstance(condition.value, str)
-            if all(isinstance(level, str) != is_text for level in values.levels):
-                raise ValueError(
-                    f"{describe(self.table, condition.column)} held values such as {condition.value!r} in fit, and "
-                    f"now such as {values.levels[0]!r}. Give it the same type."
-                )
+        values = records.columns[test.column]
+        if not isinstance(values, Categories) or not values.levels or test.operator == MISSING:
+            return
+        was_text = isinstance(test.value, str)
+        if all(isinstance(level, str) != was_text for level in values.levels):
+            raise ValueError(
+                f"{describe(self.table, test.column)} held values such as {test.value!r} in fit, and "
+                f"now such as {values.levels[0]!r}. Give it the same type."
+            )
 
     def name(self, types: Types, prototypes: list[Prototype]) -> str:
         """Such as `count(orders where kind = "refund" and amount > 40)`, given the types of the table's columns."""
-        tests = " and ".join(_condition_text(condition, types) for condition in self.conditions)
-        table, where = _word(self.table), f" where {tests}" if tests else ""
+        name = self._aggregate_text(types, prototypes)
+        if self.versus:
+            operator, other = self.versus
+            return f"{name} {operator} {word(other)}"
+        return name
+
+    def _aggregate_text(self, types: Types, prototypes: list[Prototype]) -> str:
+        tests = " and ".join(condition.text(types) for condition in self.conditions)
         if self.table == MAIN:
-            name = tests or _column_text(str(self.column), types)
-        elif self.column is None:
-            name = f"{self.aggregate}({table}{where})"
-        elif isinstance(self.column, Prototype):
-            name = f"distance({table} to prototype {prototypes.index(self.column) + 1}{where})"
-        else:
-            own = self.column
-            what = _column_text(own, types) if isinstance(own, str) else _condition_text(own, types)
-            by = f" by {_word(self.clock[0])}" if self.clock and self.clock[1] > 0 else ""
-            name = f"{self.aggregate}({what} of {table}{by}{where})"
-        return f"{name} {self.versus[0]} {_word(self.versus[1])}" if self.versus else name
+            return tests or self._operand_text(types)
 
+        table = word(self.table)
+        where = f" where {tests}" if tests else ""
+        if self.column is None:
+            return f"{self.aggregate}({table}{where})"
+        if isinstance(self.column, Prototype):
+            number = prototypes.index(self.column) + 1
+            return f"distance({table} to prototype {number}{where})"
+        return f"{self.aggregate}({self._operand_text(types)} of {table}{self._clock_text()}{where})"
 
-def _word(name: str) -> str:
-    """A name that is not made of plain words and dots goes between backticks."""
-    plain = all(part.isidentifier() for part in name.split("."))
-    return name if plain else "`" + escape_controls(name).replace("`", "``") + "`"
+    def _operand_text(self, types: Types) -> str:
+        if isinstance(self.column, Condition):
+            return self.column.text(types)
+        name = str(self.column)
+        return column_text(name, types[name])
 
-
-def _column_text(name: str, types: Types) -> str:
-    return f"age({_word(name)})" if types[name].kind in (AGE, DUE) else _word(name)
-
-
-def _condition_text(condition: Condition, types: Types) -> str:
-    column, value, own = _column_text(condition.column, types), condition.value, types[condition.column]
-    if condition.operator == MISSING:
-        return f"{column} {MISSING}"
-    if own.kind == ORDERED:
-        value = own.levels[int(value)]
-    if own.kind == DATE:
-        text = str(pd.Timestamp(np.datetime64(round(value * SECONDS_PER_DAY), "s"))).removesuffix(" 00:00:00")
-    elif isinstance(value, float):
-        text = number_text(value)
-    else:
-        text = escape_controls(json.dumps(value, ensure_ascii=False, default=str))
-    return f"{column} {condition.operator} {text}"
+    def _clock_text(self) -> str:
+        """Records are taken to be ordered by their age, so only a date that orders them is named."""
+        if self.clock is None:
+            return ""
+        time_column, sign = self.clock
+        return f" by {word(time_column)}" if sign > 0 else ""

@@ -1,15 +1,13 @@
-"""The queries that can be asked of one table: where the search starts, and the steps from each query.
+"""The queries that can be asked of one table: their values and costs, where the search starts, and its steps.
 
-The search holds a query as seven whole numbers: its table, aggregate, column, comparison with the main table, and
-three tests, in falling order. Comparison 0 is none. Test 0 passes every record, and fills the places that are not used.
+Here a query is coded as whole numbers, as `aggregates` describes: a tuple for one query, and an array for many.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from thesis.common.schema import DATE, NUMBER, NUMERAL, ORDERED
-from thesis.tools.construction.grammar import aggregates, thresholds
 from thesis.tools.construction.grammar.aggregates import (
     AGGREGATE,
     COLUMN,
@@ -22,274 +20,310 @@ from thesis.tools.construction.grammar.aggregates import (
     MAX,
     MEAN,
     MIN,
+    NO_COMPARISON,
+    NO_OPERAND,
+    NO_TEST,
     SHARE,
     SPREAD,
     SUM,
+    TABLE,
     TREND,
     VERSUS,
+    evaluate,
+    evaluate_rest,
+)
+from thesis.tools.construction.grammar.conditions import NumberedTests
+from thesis.tools.construction.grammar.heads import (
+    COUNTING_HEADS,
+    QUANTITIES,
+    Head,
+    MainComparisons,
+    OfferedHeads,
+    head_array,
 )
 from thesis.tools.construction.grammar.prototypes import Prototypes
 from thesis.tools.construction.grammar.queries import (
     AGGREGATES,
+    INEQUALITIES,
     LARGEST,
     Condition,
     Operand,
     Query,
     is_known,
     numbers_of,
+    times_of,
 )
-from thesis.tools.construction.layout import MAIN
-from thesis.tools.construction.records import AGE, DUE, Categories
+from thesis.tools.construction.grammar.reductions import compared
+from thesis.tools.construction.layout import MAIN, Layout
+from thesis.tools.construction.records import Categories
 from thesis.tools.construction.relations import RelatedTables
 
 Coded = tuple[int, ...]
 MOST_TESTS = 3
 CUT_COST = 2 * math.log(8)  # a query's cuts are so alike that they count as about eight choices
 _MOST_OFFERED = 384  # tests or aggregates in one step: all for 25 columns, and a new sample each time for more
-_LATEST_LEVELS = 8  # of a category, the most frequent, for which "was the last record so?" is asked
-_SHIFTS = (1, 2, 3, 5, 8, 13, 21)  # thresholds by which a test may move in one step
-_SINGLE_NOISE, _DOUBLE_NOISE = 1e-3, 1e-12  # the most that sums of thousands of values lose, in float32 and float64
-_COUNTS = [(COUNT, 0, 0), (SHARE, 0, 0), (EXISTS, 0, 0)]
+_MOST_COMPARED = 3 * _MOST_OFFERED  # starts that are ratios or differences
+_MOST_FURTHER_LEVELS = 16  # tests on levels, with which the rarer aggregates start
+_TIERS = 8  # of starts. Every table has as many, so that the pool can take the simplest of all tables first
+# The most that sums of thousands of values lose, as a share of the largest value
+_FLOAT32_NOISE = 1e-3
+_FLOAT64_NOISE = 1e-12
+
+
+def as_coded(queries: np.ndarray) -> list[Coded]:
+    """Each row of an array as a tuple, which can be a key."""
+    return [tuple(query) for query in queries.tolist()]
 
 
 class TableGrammar:
-    """The tests, aggregates and prototypes of one table, learned from its records without the target."""
+    """The tests, aggregates and prototypes of one table, learned from its records without the target.
+
+    `number` is the table's in a coded query, and `nearness` says whether there are to be prototypes.
+    """
 
     def __init__(self, number: int, name: str, tables: RelatedTables, nearness: bool, rng: np.random.Generator) -> None:
-        self.number, self.name, self.types = number, name, tables.types()[name]
-        self.records = records = tables.records(name, self.types)
-        quantities = {column: own for column, own in tables.types()[MAIN].items() if own.kind in (NUMBER, NUMERAL)}
+        self.number = number
+        self.name = name
+        self.is_main = name == MAIN
+        types = tables.types()
+        self.types = types[name]
+        self.records = tables.records(name, self.types)
+        quantities = {column: type_ for column, type_ in types[MAIN].items() if type_.kind in QUANTITIES}
         self.main = tables.records(MAIN, quantities)
         self.clock = tables.clock(name)
-        self._offer_tests(tables.layout.dated)
-        # The columns of a table above would count once for each record below, so they serve in tests only.
-        own = [c for c in self.types if tables.layout.home(tables.layout.source(name, c)[0]) == name]
-        self._offer_heads([column for column in own if is_known(records.columns[column]).any()])
-        varying = [column for column in self.numeric if len(self.thresholds[column])]
-        self.prototypes = Prototypes(records, varying if nearness and name != MAIN else [], rng)
-        columns = [numbers_of(operand, records).clip(-LARGEST, LARGEST) for operand in self.operands]
-        self._columns = np.vstack([np.zeros(len(records.owner)), *columns, self.prototypes.distances()], dtype="f4")
-        self._clock = records.columns[self.clock[0]] * self.clock[1] if self.clock else np.zeros(len(records.owner))
-        self._owner = records.owner.astype(np.uint32)
-        self._sizes = np.maximum(np.bincount(records.owner, minlength=records.n_rows), 1).astype(np.float32)
 
-    def _offer_tests(self, in_days: bool) -> None:
-        self.conditions: list[Condition] = [Condition("", "")]
-        self._numbers: dict[Condition, int] = {}
-        self._bits = np.zeros((64, -(-len(self.records.owner) // 64)), np.int64)
-        self._store(0, np.ones(len(self.records.owner), bool))
-        self.thresholds: dict[str, np.ndarray] = {}
-        offered, on_levels, on_numbers, customary = [], [], [], []
-        for column, values in self.records.columns.items():
-            if isinstance(values, Categories):
-                tests, broad = thresholds.category_tests(column, values)
-                on_levels += broad
-            else:
-                self.thresholds[column], tests, broad = thresholds.numeric_tests(column, values)
-                on_numbers += broad
-                is_clock = (column, -1) == self.clock
-                customary += thresholds.customary_tests(column, values, is_clock, in_days)
-            offered += tests
-        if self.name == MAIN:  # a number is given as it is, and a category as one of its levels
-            offered, on_numbers, customary = on_levels, [], []
-        self.customary_tests = self._numbered(customary)
-        self.tests = np.unique(np.r_[self.customary_tests, self._numbered(offered)])
-        self.level_tests = self._numbered(on_levels)
-        self.number_tests = self._numbered(on_numbers)
+        # In the main table a number is given as it is, and a category as one of its levels.
+        self.tests = NumberedTests(self.records, self.clock, tables.layout.dated, levels_only=self.is_main)
+        columns = self._aggregable_columns(tables.layout)
+        self.heads = OfferedHeads(columns, self.types, self.tests, self.clock, self.is_main)
+        self.comparisons = MainComparisons(self.heads.numeric, self.types, self.records, self.main, self.is_main)
+        varying = [column for column in self.heads.numeric if len(self.tests.thresholds[column])]
+        self.prototypes = Prototypes(self.records, varying if nearness and not self.is_main else [], rng)
 
-    def _offer_heads(self, columns: list[str]) -> None:
-        """A head is a query without its tests: an aggregate, the row of an operand from 1, and a comparison."""
-        self.numeric = [column for column in columns if column in self.thresholds]
-        self.operands: list[Operand] = list(self.numeric)
-        basic, further = [], []
-        for row, column in enumerate(self.numeric, 1):
-            kind = self.types[column].kind
-            usable = [MEAN, MIN, MAX] + [SUM] * (kind not in (DATE, ORDERED, AGE, DUE))
-            basic += [(aggregate, row, 0) for aggregate in ([MAX] if self.name == MAIN else usable)]
-            timed = [LAST, FIRST, TREND] if self.clock and self.clock[0] != column else []
-            further += [(aggregate, row, 0) for aggregate in ([] if self.name == MAIN else [SPREAD, *timed])]
-        for column in () if self.name == MAIN else [column for column in columns if column not in self.thresholds]:
-            self.operands.append(column)
-            further.append((DISTINCT, len(self.operands), 0))
-            tests = [self.conditions[test] for test in self.level_tests if self.conditions[test].column == column]
-            for test in [test for test in tests if test.operator == "="][: _LATEST_LEVELS * bool(self.clock)]:
-                self.operands.append(test)
-                further.append((LAST, len(self.operands), 0))
-        self.basic = np.array([] if self.name == MAIN else _COUNTS, np.int64).reshape(-1, 3)
-        self.basic = np.vstack([self.basic, np.reshape(basic, (-1, 3))]).astype(np.int64)
-        self.further = np.array(further, np.int64).reshape(-1, 3)
-        varied = [column for column, values in self.main.columns.items() if len(np.unique(values)) > 2]
-        self._middles = {column: np.nanquantile(self.records.columns[column], [0.25, 0.75]) for column in self.numeric}
-        self._main_middles = {column: np.nanquantile(self.main.columns[column], [0.25, 0.75]) for column in varied}
-        # A ratio to a number that changes its sign would only restate that sign.
-        self._amounts = [column for column in varied if np.nanmin(self.main.columns[column]) >= 0]
-        self.comparisons = [("/", column) for column in self._amounts] + [("-", column) for column in varied]
+        # What the compiled loops read
+        self._operand_values = self._stacked_operands()
+        self._times = times_of(self.clock, self.records)
+        self._owner = self.records.owner.astype(np.uint32)
+        sizes = np.bincount(self.records.owner, minlength=self.records.n_rows)
+        self._sizes = np.maximum(sizes, 1).astype(np.float32)
 
-    def _store(self, number: int, passed: np.ndarray) -> None:
-        if number == len(self._bits):
-            self._bits = np.vstack([self._bits, np.zeros_like(self._bits)])
-        packed = np.packbits(passed, bitorder="little")
-        self._bits[number].view(np.uint8)[: len(packed)] = packed
+    def _aggregable_columns(self, layout: Layout) -> list[str]:
+        """The columns of a table above would count once for each record below, so they serve in tests only."""
+        columns = []
+        for column in self.types:
+            source_table, _ = layout.source(self.name, column)
+            if layout.home(source_table) == self.name and is_known(self.records.columns[column]).any():
+                columns.append(column)
+        return columns
 
-    def _numbered(self, conditions: list[Condition]) -> np.ndarray:
-        """The number of each test. One that is new is applied to the records."""
-        for condition in conditions:
-            if condition not in self._numbers:
-                self._numbers[condition] = len(self.conditions)
-                self._store(len(self.conditions), condition.passes(self.records))
-                self.conditions.append(condition)
-        return np.array([self._numbers[condition] for condition in conditions], np.int64)
+    def _stacked_operands(self) -> np.ndarray:
+        """(operands, records), by their numbers: zeros for NO_OPERAND, the heads' operands, and the distances."""
+        rows = [np.zeros(len(self.records.owner))]
+        rows += [numbers_of(operand, self.records).clip(-LARGEST, LARGEST) for operand in self.heads.operands]
+        return np.vstack([*rows, self.prototypes.distances()], dtype=np.float32)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """Each test, at its number."""
+        return self.tests.conditions
+
+    def decoded(self, query: Coded) -> Query:
+        head = _head_of(query)
+        conditions = [self.conditions[test] for test in sorted(set(_tests_of(query)))]
+        conditions.sort(key=lambda condition: condition.operator in INEQUALITIES)  # thresholds are named last
+        is_compared = head.comparison != NO_COMPARISON
+        return Query(
+            table=self.name,
+            aggregate=AGGREGATES[head.aggregate],
+            column=self._operand(head.operand),
+            conditions=tuple(conditions),
+            clock=self.clock if head.aggregate in (LAST, FIRST, TREND) else None,
+            versus=self.comparisons.listed[head.comparison - 1] if is_compared else None,
+        )
+
+    def _operand(self, number: int) -> Operand | None:
+        operands = self.heads.operands
+        if number == NO_OPERAND:
+            return None
+        if number <= len(operands):
+            return operands[number - 1]
+        return self.prototypes[number - 1 - len(operands)]
 
     def values(self, queries: np.ndarray) -> np.ndarray:
-        out, arrays = np.empty((len(queries) + 1, self.records.n_rows), np.float32), (self._bits, self._columns)
-        aggregates.evaluate(queries, *arrays, self._owner, self._sizes, out)
+        """(queries, rows) in float32, with NaN where a query has no value."""
+        out = np.empty((len(queries) + 1, self.records.n_rows), np.float32)  # the last row is scratch
+        evaluate(queries, self.tests.bits, self._operand_values, self._owner, self._sizes, out)
         if (queries[:, AGGREGATE] > MAX).any():
-            levels = max((len(getattr(column, "levels", ())) for column in self.records.columns.values()), default=0)
-            aggregates.evaluate_rest(queries, *arrays, self._owner, self._clock, np.empty(levels, np.int64), out)
-        for i in np.flatnonzero(queries[:, VERSUS]):
-            operator, column = self.comparisons[queries[i, VERSUS] - 1]
-            other = self.main.columns[column]
-            values = out[i] - other if operator == "-" else out[i] / np.where(other == 0, np.nan, other)
-            out[i] = values.clip(-LARGEST, LARGEST)
+            seen_in = np.empty(self._most_levels(), np.int64)
+            evaluate_rest(queries, self.tests.bits, self._operand_values, self._owner, self._times, seen_in, out)
+        for i in np.flatnonzero(queries[:, VERSUS] != NO_COMPARISON):
+            operator, column = self.comparisons.listed[queries[i, VERSUS] - 1]
+            out[i] = compared(out[i], operator, self.main.columns[column]).clip(-LARGEST, LARGEST)
         return out[:-1]
+
+    def _most_levels(self) -> int:
+        columns = self.records.columns.values()
+        return max((len(column.levels) for column in columns if isinstance(column, Categories)), default=0)
 
     def is_rounding_error(self, query: Coded, values: np.ndarray) -> bool:
         """Whether a sum or a mean, whose `values` are given, is the same in all rows but for its last digits.
 
         The charges of a molecule's atoms add up to 0, and the rounding errors of that sum must not become a feature.
         """
-        if query[AGGREGATE] not in (SUM, MEAN) or query[VERSUS]:
+        if query[AGGREGATE] not in (SUM, MEAN) or query[VERSUS] != NO_COMPARISON:
             return False
-        scale = np.nanmax(np.abs(self._columns[query[COLUMN]]))
-        if np.isnan(values).any() or np.ptp(values) > _SINGLE_NOISE * scale:
+        scale = np.nanmax(np.abs(self._operand_values[query[COLUMN]]))
+        if np.isnan(values).any() or np.ptp(values) > _FLOAT32_NOISE * scale:
             return False
-        return bool(np.ptp(self.decoded(query).values(self.records)) <= _DOUBLE_NOISE * scale)
+        precise_values = self.decoded(query).values(self.records)
+        return bool(np.ptp(precise_values) <= _FLOAT64_NOISE * scale)
 
     def costs(self, queries: np.ndarray) -> np.ndarray:
         """Twice the logarithm of the number of choices behind each query: about the evidence that noise would give."""
-        choices = len(self.basic) + len(self.further) * (queries[:, AGGREGATE] > MAX)
-        choices = np.where(self.is_distance(queries), len(self.prototypes), choices)
-        choices = np.where(queries[:, COLUMN] == 0, len(_COUNTS), choices)
-        choices = choices * np.where(queries[:, VERSUS], len(self.comparisons) + 1, 1)
+        head_costs = 2 * np.log(self._head_choices(queries))
+
         tests = queries[:, FIRST_TEST:]
-        customary = np.where(np.isin(tests, self.customary_tests), len(self.customary_tests), len(self.tests)) + 1
-        # A ratio or a difference mixes two quantities, and must not come cheaper than the two side by side.
-        cut = CUT_COST * (1.0 * (queries[:, AGGREGATE] != EXISTS) + (queries[:, VERSUS] > 0))
-        return 2 * np.log(choices) + 2 * (np.log(customary) * (tests > 0)).sum(axis=1) + cut
+        is_customary = np.isin(tests, self.tests.customary)
+        test_choices = np.where(is_customary, len(self.tests.customary), len(self.tests.offered)) + 1
+        test_costs = 2 * (np.log(test_choices) * (tests != NO_TEST)).sum(axis=1)
 
-    def _product(self, heads: np.ndarray | list, *tests: np.ndarray | list) -> np.ndarray:
-        """Every query with one of the heads, and one test from each list."""
-        heads = np.reshape(heads, (-1, 3))
-        picks = np.indices([len(heads), *map(len, tests)]).reshape(len(tests) + 1, -1)
-        queries = np.zeros((picks.shape[1], FIRST_TEST + MOST_TESTS), np.int64)
-        queries[:, 0] = self.number
-        queries[:, AGGREGATE:FIRST_TEST] = heads[picks[0]]
-        for place, options in enumerate(tests):
-            queries[:, FIRST_TEST + place] = np.asarray(options)[picks[place + 1]]
-        queries[:, FIRST_TEST:] = -np.sort(-queries[:, FIRST_TEST:], axis=1)
-        return queries
+        # An existence needs no cut. A ratio or a difference mixes two quantities, and pays for two, since it must not
+        # come cheaper than the two side by side.
+        n_cuts = (queries[:, AGGREGATE] != EXISTS).astype(int) + (queries[:, VERSUS] != NO_COMPARISON)
+        return head_costs + test_costs + CUT_COST * n_cuts
 
-    def _compared(self, heads: np.ndarray | list) -> np.ndarray:
-        """Each head with each comparison that an analyst might make."""
-        found = []
-        for aggregate, row, _ in np.reshape(heads, (-1, 3)).tolist():
-            column = self.numeric[row - 1] if 0 < row <= len(self.numeric) else None
-            if aggregate == COUNT or (column and self.types[column].kind in (NUMBER, NUMERAL)):
-                for k, (operator, other) in enumerate(self.comparisons, 1):
-                    subtracts = aggregate not in (COUNT, SPREAD, TREND) and self._overlap(str(column), other)
-                    is_idle = self.name == MAIN and (other == column or column not in self._amounts)
-                    if (operator == "/" or subtracts) and not is_idle:
-                        found.append((aggregate, row, k))
-        return np.array(found, np.int64).reshape(-1, 3)
-
-    def _overlap(self, column: str, other: str) -> bool:
-        """Whether the middle halves of a column's values, and of those of one of the main table, have any in common."""
-        own, theirs = self._middles[column], self._main_middles[other]
-        return bool(own[0] <= theirs[1] and theirs[0] <= own[1])
-
-    def aggregates(self) -> np.ndarray:
-        """The usual aggregates of all the records, and each level's share. Of the main table: numbers and levels."""
-        usual = np.vstack([self.basic, self.further[np.isin(self.further[:, 0], [SPREAD, DISTINCT])]])
-        levels = self._product([(EXISTS if self.name == MAIN else SHARE, 0, 0)], self.level_tests)
-        return np.vstack([self._product(usual), levels])
+    def _head_choices(self, queries: np.ndarray) -> np.ndarray:
+        """For each query, the number of heads that are of its kind or simpler."""
+        choices = np.full(len(queries), len(self.heads.counting) + len(self.heads.basic))
+        choices[queries[:, AGGREGATE] > MAX] += len(self.heads.further)
+        choices[self.is_distance(queries)] = len(self.prototypes)
+        choices[queries[:, COLUMN] == NO_OPERAND] = len(COUNTING_HEADS)
+        choices[queries[:, VERSUS] != NO_COMPARISON] *= len(self.comparisons.listed) + 1
+        return choices
 
     def is_distance(self, queries: np.ndarray) -> np.ndarray:
-        return queries[:, COLUMN] > len(self.operands)
+        """Which queries measure the distance to a prototype."""
+        return queries[:, COLUMN] > len(self.heads.operands)
 
     def is_plain(self, queries: np.ndarray) -> np.ndarray:
         """Which have no prototype, no comparison, and at most one test that an analyst would try unprompted."""
-        test, counts = queries[:, FIRST_TEST], queries[:, COLUMN] == 0
-        windows = [test for test in self.customary_tests if self.conditions[test].operator == "<="]
-        usual = counts & np.isin(test, np.r_[self.customary_tests, self.level_tests])
-        usual |= (test == 0) | (np.isin(test, windows) & (queries[:, AGGREGATE] <= SPREAD))
-        simple = ~self.is_distance(queries) & (queries[:, VERSUS] == 0)
-        return usual & simple & (queries[:, FIRST_TEST + 1] == 0)
+        test = queries[:, FIRST_TEST]
+        is_count = queries[:, COLUMN] == NO_OPERAND
+        is_usual_count = is_count & np.isin(test, np.r_[self.tests.customary, self.tests.on_levels])
+        is_over_window = np.isin(test, self.tests.windows()) & (queries[:, AGGREGATE] <= SPREAD)
+        has_usual_test = (test == NO_TEST) | is_usual_count | is_over_window
+        has_no_other_test = queries[:, FIRST_TEST + 1] == NO_TEST
+        has_simple_head = ~self.is_distance(queries) & (queries[:, VERSUS] == NO_COMPARISON)
+        return has_usual_test & has_no_other_test & has_simple_head
+
+    def aggregates(self) -> np.ndarray:
+        """The usual aggregates of all the records, and each level's share. Of the main table: numbers and levels."""
+        untimed = [head for head in self.heads.every() if head.aggregate <= SPREAD or head.aggregate == DISTINCT]
+        level_head = Head(EXISTS if self.is_main else SHARE)
+        return np.vstack([self._queries(untimed), self._queries([level_head], self.tests.on_levels)])
 
     def starts(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Queries for the screens, in eight tiers from the simplest."""
-        none, every = self._product([]), np.vstack([self.basic, self.further])
-        compared = self._product(_some(self._compared(every), rng, 3 * _MOST_OFFERED))
-        if self.name == MAIN:
-            return [self.aggregates(), *[none] * 6, compared]
-        nearest = [(MIN, row, 0) for row in range(len(self.operands) + 1, len(self._columns))]
-        if most_tests == 0:
-            return [self._product(every), self._product(nearest), *[none] * 5, compared]
-        heads = _some(self.basic[len(_COUNTS) :], rng)
-        broad = _some(np.r_[self.level_tests, self.number_tests], rng)
-        pairs = self._product(_COUNTS[:1], broad, broad) if most_tests > 1 else none
+        """Queries for the screens, in tiers from the simplest. The last tier holds the ratios and differences."""
+        compared_heads = _some_heads(self.comparisons.of(self.heads.every()), rng, _MOST_COMPARED)
+        last_tier = self._queries(compared_heads)
+        if self.is_main:
+            tiers = [self.aggregates()]
+        else:
+            tiers = [self._queries(self.heads.every()), self._distances()]
+            if most_tests > 0:
+                tiers += self._starts_with_tests(most_tests, rng)
+                last_tier = np.vstack([last_tier, self._further_starts(rng)])
+        empty_tiers = [self._queries([])] * (_TIERS - 1 - len(tiers))
+        return [*tiers, *empty_tiers, last_tier]
+
+    def _distances(self) -> np.ndarray:
+        """For each prototype, the distance to a row's nearest record."""
+        first = len(self.heads.operands) + 1
+        return self._queries([Head(MIN, first + number) for number in range(len(self.prototypes))])
+
+    def _starts_with_tests(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
+        tests = self.tests
+        basic = _some_heads(self.heads.basic, rng)
+        broad = _some(np.r_[tests.on_levels, tests.on_numbers], rng)
+        usual = _some_heads([head for head in self.heads.every() if head.aggregate <= SPREAD], rng)
         return [
-            self._product(every),
-            self._product(nearest),
-            self._product(_some(every[every[:, 0] <= SPREAD], rng), self.customary_tests),
-            self._product(_COUNTS[:2], self.tests),
-            self._product(heads, _some(self.level_tests, rng)),
-            np.unique(pairs[pairs[:, FIRST_TEST] != pairs[:, FIRST_TEST + 1]], axis=0),
-            self._product(heads, _some(self.number_tests, rng)),
-            np.vstack([compared, self._product(_some(self.further, rng), _some(self.level_tests, rng, 16))]),
+            self._queries(usual, tests.customary),
+            self._queries([Head(COUNT), Head(SHARE)], tests.offered),
+            self._queries(basic, _some(tests.on_levels, rng)),
+            self._counts_with_two(broad) if most_tests > 1 else self._queries([]),
+            self._queries(basic, _some(tests.on_numbers, rng)),
         ]
+
+    def _counts_with_two(self, tests: np.ndarray) -> np.ndarray:
+        """A count for each pair of different tests."""
+        counts = self._queries([Head(COUNT)], tests, tests)
+        differ = counts[:, FIRST_TEST] != counts[:, FIRST_TEST + 1]
+        return np.unique(counts[differ], axis=0)
+
+    def _further_starts(self, rng: np.random.Generator) -> np.ndarray:
+        """The rarer aggregates, over the records of one level."""
+        heads = _some_heads(self.heads.further, rng)
+        return self._queries(heads, _some(self.tests.on_levels, rng, _MOST_FURTHER_LEVELS))
 
     def steps(self, query: Coded, most_tests: int, rng: np.random.Generator) -> np.ndarray:
         """One step away: another aggregate or comparison, a test more or less, or a threshold moved."""
-        head, tests = [query[AGGREGATE:FIRST_TEST]], [[test] for test in query[FIRST_TEST:] if test]
-        compared = np.vstack([(*head[0][:2], 0), _some(self._compared(head), rng)])
-        if self.name == MAIN:
-            return self._product(compared, *tests)
-        others = _some(np.vstack([self.basic[len(_COUNTS) :], self.further]), rng)
-        found = [self._product(np.vstack([_COUNTS, others, compared]), *tests)]
+        head = _head_of(query)
+        tests = _tests_of(query)
+        recompared = [Head(head.aggregate, head.operand), *_some_heads(self.comparisons.of([head]), rng)]
+        if self.is_main:
+            return self._queries(recompared, kept=tests)
+
+        others = _some_heads(self.heads.basic + self.heads.further, rng)
+        found = [self._queries(COUNTING_HEADS + others + recompared, kept=tests)]
         if len(tests) < most_tests:
-            found.append(self._product(head, *tests, _some(self.tests, rng)))
-        for place, (test,) in enumerate(tests):
-            found.append(self._product(head, *tests[:place], *tests[place + 1 :], np.r_[0, self._shifted(test)]))
+            found.append(self._queries([head], _some(self.tests.offered, rng), kept=tests))
+        for place, test in enumerate(tests):
+            dropped_or_moved = np.r_[NO_TEST, self.tests.shifted(test)]
+            found.append(self._with_test_replaced(query, place, dropped_or_moved))
         return np.vstack(found)
 
     def replacements(self, query: Coded, rng: np.random.Generator) -> np.ndarray:
         """The queries with one test replaced by any other."""
-        head, tests = [query[AGGREGATE:FIRST_TEST]], [[test] for test in query[FIRST_TEST:] if test]
-        found = [
-            self._product(head, *tests[:place], *tests[place + 1 :], _some(self.tests, rng))
-            for place in range(len(tests))
-        ]
-        return np.vstack([self._product([]), *found])
+        found = [self._queries([])]
+        for place in range(len(_tests_of(query))):
+            found.append(self._with_test_replaced(query, place, _some(self.tests.offered, rng)))
+        return np.vstack(found)
 
-    def _shifted(self, test: int) -> np.ndarray:
-        condition = self.conditions[test]
-        if condition.operator not in ("<=", ">"):
-            return self._numbered([])
-        values = self.thresholds[condition.column]
-        at = int(np.searchsorted(values, condition.value))
-        places = [place for shift in _SHIFTS for place in (at - shift, at + shift) if 0 <= place < len(values)]
-        return self._numbered([Condition(condition.column, condition.operator, float(values[i])) for i in places])
+    def _with_test_replaced(self, query: Coded, place: int, choices: np.ndarray) -> np.ndarray:
+        kept = _tests_of(query)
+        del kept[place]
+        return self._queries([_head_of(query)], choices, kept=kept)
 
-    def decoded(self, query: Coded) -> Query:
-        aggregate, row, versus = query[AGGREGATE:FIRST_TEST]
-        beyond = row - len(self.operands) - 1
-        column = self.prototypes[beyond] if beyond >= 0 else [None, *self.operands][row]
-        conditions = [self.conditions[test] for test in sorted(set(query[FIRST_TEST:]) - {0})]
-        conditions.sort(key=lambda condition: condition.operator in ("<=", ">", "<"))
-        clock = self.clock if aggregate in (LAST, FIRST, TREND) else None
-        comparison = self.comparisons[versus - 1] if versus else None
-        return Query(self.name, AGGREGATES[aggregate], column, tuple(conditions), None, clock, comparison)
+    def _queries(self, heads: Sequence[Head], *choices: np.ndarray, kept: Sequence[int] = ()) -> np.ndarray:
+        """Every query with one of the heads, one test from each of the `choices`, and all the `kept` tests."""
+        counts = [len(heads), *(len(tests) for tests in choices)]
+        head_picks, *test_picks = np.indices(counts).reshape(len(counts), -1)
+        tests = np.full((len(head_picks), MOST_TESTS), NO_TEST)
+        tests[:, : len(kept)] = kept
+        for place, picks in enumerate(test_picks):
+            tests[:, len(kept) + place] = choices[place][picks]
+
+        queries = np.empty((len(head_picks), FIRST_TEST + MOST_TESTS), np.int64)
+        queries[:, TABLE] = self.number
+        queries[:, AGGREGATE:FIRST_TEST] = head_array(heads)[head_picks]
+        queries[:, FIRST_TEST:] = -np.sort(-tests, axis=1)  # in falling order, so that one query has one code
+        return queries
+
+
+def _head_of(query: Coded) -> Head:
+    return Head(*query[AGGREGATE:FIRST_TEST])
+
+
+def _tests_of(query: Coded) -> list[int]:
+    return [test for test in query[FIRST_TEST:] if test != NO_TEST]
 
 
 def _some(options: np.ndarray, rng: np.random.Generator, most: int = _MOST_OFFERED) -> np.ndarray:
-    return options if len(options) <= most else options[np.sort(rng.permutation(len(options))[:most])]
+    """All the options or, if they are too many, a random sample in their own order."""
+    if len(options) <= most:
+        return options
+    return options[np.sort(rng.permutation(len(options))[:most])]
+
+
+def _some_heads(heads: list[Head], rng: np.random.Generator, most: int = _MOST_OFFERED) -> list[Head]:
+    return [heads[place] for place in _some(np.arange(len(heads)), rng, most).tolist()]

@@ -1,6 +1,6 @@
 """The tests that a column offers, with thresholds that are round numbers."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,55 +8,98 @@ from thesis.common.rounding import roundest
 from thesis.tools.construction.grammar.queries import MISSING, PRESENT_AND_NOT, Condition
 from thesis.tools.construction.records import Categories
 
-_THRESHOLDS = 256  # for a numeric column: a step then moves 0.4% of the records
+_MOST_THRESHOLDS = 256  # for a numeric column: a step then moves 0.4% of the records
 # Where a new test on a number may start, as shares of the records. The outer two reach rare records.
-_STARTS = np.array([0.03, 0.125, 0.25, 0.5, 0.75, 0.875, 0.97])
+_START_SHARES = (0.03, 0.125, 0.25, 0.5, 0.75, 0.875, 0.97)
+_FEW_VALUES = 10  # a number with no more values than this may be a code, so it is also tested for equality
 _MOST_LEVELS = 64  # of a category, the most frequent first. Rarer ones each hold at most 1.5% of the records
 _MOST_NEGATED = 4  # for a rare level, "all but it" is nearly everything
-_WINDOWS = (7.0, 30.0, 90.0, 365.0)  # days: the week, month, quarter and year that an analyst tries first
+_WINDOW_DAYS = (7.0, 30.0, 90.0, 365.0)  # the week, month, quarter and year that an analyst tries first
+_WINDOW_SHARES = (0.05, 0.2, 0.5)  # of the records, in the windows of an age whose unit is unknown
 _EXCEPTIONAL = 0.25  # with fewer values below zero, those are a case apart, as an overdraft or a refund is
-_FEW_VALUES = 10  # a number with no more values than this may be a code, so it is also tested for equality
 
 
-def numeric_tests(name: str, values: np.ndarray) -> tuple[np.ndarray, list[Condition], list[Condition]]:
-    """A numeric column's thresholds, the tests that a query may start with, and those among them that are broad."""
+class ColumnTests(NamedTuple):
+    """The tests on one column that a query may start with."""
+
+    tests: list[Condition]
+    broad: list[Condition]  # the few among them that the screens combine with every aggregate, and with each other
+
+
+def _marks(known: np.ndarray) -> np.ndarray:
+    """The distinct values among some sorted ones or, if there are too many, among their quantiles."""
+    distinct = np.unique(known)
+    if len(distinct) <= _MOST_THRESHOLDS:
+        return distinct
+    places = np.linspace(0, len(known) - 1, _MOST_THRESHOLDS).astype(int)
+    return np.unique(known[places])
+
+
+def numeric_tests(name: str, values: np.ndarray) -> tuple[np.ndarray, ColumnTests]:
+    """A numeric column's thresholds, in rising order, and tests at a few of them. The broad ones are at quartiles."""
     known = np.sort(values[~np.isnan(values)])
     missing = [Condition(name, MISSING)] if 0 < len(known) < len(values) else []
-    marks = np.unique(known)
+    marks = _marks(known)
     if len(marks) < 2:
-        return np.zeros(0), missing, missing
-    if len(marks) > _THRESHOLDS:
-        marks = np.unique(known[np.linspace(0, len(known) - 1, _THRESHOLDS).astype(int)])
+        return np.zeros(0), ColumnTests(missing, missing)
+
     thresholds = roundest(marks[:-1], marks[1:])
-    shares = np.searchsorted(known, thresholds, "right") / len(known)
-    starts = thresholds[np.abs(shares[:, None] - _STARTS).argmin(axis=0)].tolist()
-    tests = [Condition(name, operator, value) for value in starts for operator in ("<=", ">")]
-    low, median, high = starts[2:5]
-    broad = [Condition(name, *test) for test in (("<=", low), ("<=", median), (">", median), (">", high))]
-    if len(marks) <= _FEW_VALUES:
+    shares_below = np.searchsorted(known, thresholds, "right") / len(known)
+    starts = {share: float(thresholds[np.abs(shares_below - share).argmin()]) for share in _START_SHARES}
+    tests = []
+    for threshold in starts.values():
+        tests += [Condition(name, "<=", threshold), Condition(name, ">", threshold)]
+    if len(marks) <= _FEW_VALUES:  # a threshold already singles out the least value, and the greatest
         tests += [Condition(name, "=", value) for value in marks[1:-1].tolist()]
-    return thresholds, list(dict.fromkeys(tests + missing)), list(dict.fromkeys(broad + missing))
+    broad = [
+        Condition(name, "<=", starts[0.25]),
+        Condition(name, "<=", starts[0.5]),
+        Condition(name, ">", starts[0.5]),
+        Condition(name, ">", starts[0.75]),
+    ]
+    return thresholds, ColumnTests(_without_repeats(tests + missing), _without_repeats(broad + missing))
 
 
 def customary_tests(name: str, values: np.ndarray, is_age: bool, in_days: bool) -> list[Condition]:
-    """The tests that one would write before seeing the data: a recent window, or a number below zero.
-
-    The windows of an age whose unit is unknown hold about a twentieth, a fifth and a half of the records.
-    """
+    """The tests that one would write before seeing the data: a recent window, or a number below zero."""
     known = values[~np.isnan(values)]
-    if not (is_age and len(known)):
-        return [Condition(name, "<", 0.0)] if 0 < np.sum(known < 0) < _EXCEPTIONAL * len(known) else []
-    ends = _WINDOWS if in_days else [float(f"{end:.1g}") for end in np.quantile(known, [0.05, 0.2, 0.5])]
-    return [Condition(name, "<=", end) for end in dict.fromkeys(ends) if known.min() <= end < known.max()]
+    if is_age and len(known):
+        return _windows(name, known, in_days)
+    n_negative = np.sum(known < 0)
+    if 0 < n_negative < _EXCEPTIONAL * len(known):
+        return [Condition(name, "<", 0.0)]
+    return []
 
 
-def category_tests(name: str, values: Categories) -> tuple[list[Condition], list[Condition]]:
-    """A category's tests, and those among them that are broad. A level seen once, as in an identifier, has none."""
-    counts = np.bincount(values.codes + 1, minlength=len(values.levels) + 1)
-    order = np.argsort(-counts[1:], kind="stable")[:_MOST_LEVELS]
-    levels: list[Any] = [values.levels[code] for code in order if 1 < counts[code + 1] < len(values.codes)]
+def _windows(name: str, ages: np.ndarray, in_days: bool) -> list[Condition]:
+    """Tests for recent records. A window that would hold all of them, or none, is left out."""
+    ends = _WINDOW_DAYS if in_days else _round_quantiles(ages)
+    windows = [Condition(name, "<=", end) for end in ends if ages.min() <= end < ages.max()]
+    return _without_repeats(windows)
+
+
+def _round_quantiles(ages: np.ndarray) -> list[float]:
+    """With one digit, as a person would write them."""
+    return [float(f"{age:.1g}") for age in np.quantile(ages, _WINDOW_SHARES)]
+
+
+def category_tests(name: str, values: Categories) -> ColumnTests:
+    """Tests for a category's levels. A level that is seen once, as in an identifier, has none."""
+    n_records = len(values.codes)
+    counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.levels))
+    n_missing = n_records - counts.sum()
+    most_frequent = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+    levels = [values.levels[code] for code in most_frequent if 1 < counts[code] < n_records]
+
     broad = [Condition(name, "=", level) for level in levels]
-    if 0 < counts[0] < len(values.codes):
+    if 0 < n_missing < n_records:
         broad.append(Condition(name, MISSING))
-    negated = levels[:_MOST_NEGATED] if len(values.levels) > 2 else []
-    return broad + [Condition(name, PRESENT_AND_NOT if counts[0] else "!=", level) for level in negated], broad
+    if len(values.levels) <= 2:  # to negate one level is to test for the other
+        return ColumnTests(broad, broad)
+    negation = PRESENT_AND_NOT if n_missing else "!="
+    negated = [Condition(name, negation, level) for level in levels[:_MOST_NEGATED]]
+    return ColumnTests(broad + negated, broad)
+
+
+def _without_repeats(tests: list[Condition]) -> list[Condition]:
+    return list(dict.fromkeys(tests))
