@@ -8,11 +8,18 @@ from hypothesis import strategies as st
 
 from thesis.common.rounding import roundest
 from thesis.construction import RelatedTables
+from thesis.tools.construction.arrays import to_arrays
+from thesis.tools.construction.grammar.pool import table_grammar
 from thesis.tools.construction.grammar.queries import AGGREGATES, Condition, Query
-from thesis.tools.construction.grammar.table import TableGrammar
+from thesis.tools.construction.relations import joined_of
 from thesis.tools.construction.search.cuts import COUNT_BITS, WIDTH, best_cuts, is_above, new_scratch, recut
 
 SEEDS = st.integers(0, 999)
+
+
+def arrays_of(main, orders):
+    tables = RelatedTables(main, {"orders": orders}, "id", time="day", cutoff="until")
+    return to_arrays(joined_of(tables), sample=np.arange(len(main)))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -22,8 +29,8 @@ def test_the_search_sees_the_values_that_transform_gives(seed):
     orders = pd.DataFrame({"id": random.integers(40, size=130), "kind": random.choice(["a", "b", "c", None], 130)})
     orders = orders.assign(x=random.choice([np.nan, *random.normal(size=20)], 130), n=random.integers(4, size=130))
     main = pd.DataFrame({"id": range(45), "until": 9, "limit": random.integers(3, size=45)})
-    related = {"orders": orders.assign(day=random.integers(9, size=130))}
-    grammar = TableGrammar(0, "orders", RelatedTables(main, related, "id", time="day", cutoff="until"), False, random)
+    orders["day"] = random.integers(9, size=130)
+    grammar = table_grammar(0, "orders", arrays_of(main, orders), False, random)
     coded, seen = tuple(grammar.starts(3, random)[0][0].tolist()), set()
     for _ in range(1500):
         coded = tuple(random.choice(grammar.steps(coded, 3, random)).tolist())
@@ -42,9 +49,13 @@ def test_the_aggregates_are_those_of_pandas():
     )
     orders["kind"] = random.choice([*"abcdefgh", None], 90)
     main = pd.DataFrame({"id": range(9), "until": 99})
-    tables = RelatedTables(main, {"orders": orders}, "id", time="day", cutoff="until")
-    records, groups = tables.records("orders", tables.types()["orders"]), orders.sort_values("day").groupby("id")
+    records = arrays_of(main, orders).records["orders"]
+    groups = orders.sort_values("day").groupby("id")
     for aggregate, column, expected in [
+        ("sum", "x", groups.x.sum()),
+        ("mean", "x", groups.x.mean()),
+        ("min", "x", groups.x.min()),
+        ("max", "x", groups.x.max()),
         ("spread", "x", groups.x.std(ddof=0)),
         ("last", "x", groups.x.last()),
         ("first", "x", groups.x.first()),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from thesis.tools.construction.choices import Choice, choose_features
 from thesis.tools.construction.grammar.pool import Grammar
-from thesis.tools.construction.relations import RelatedTables
+from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.growth import Limits, SetGrowth
 from thesis.tools.construction.validation import Validation, validate
 from thesis.tools.core.dataset import Dataset, plain_dataset
@@ -28,7 +28,9 @@ class Construction(NamedTuple):
 
 def search_rows(tables: RelatedTables, target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """All rows, or a sample of large data in which the classes are as even as they can be."""
-    n_cells = sum(tables.count_records(name) * table.shape[1] for name, table in tables.related.items())
+    n_cells = 0
+    for name, table in tables.related.items():
+        n_cells += joined_of(tables).count_records(name) * table.shape[1]
     affordable = len(tables) * _MOST_CELLS // n_cells
     n_rows = max(min(_MOST_ROWS, affordable), _LEAST_ROWS)
     order = rng.permutation(len(tables))

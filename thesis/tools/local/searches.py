@@ -54,9 +54,13 @@ class RegionSearch:
             selection = self._select_in_all_rows(read, splits)
         else:
             selection = self._select_in_region(rows, read, splits)
-        *fold_orders, order = [joined(read, self.dataset.place[places]) for places in selection.orders]
-        size = selection.size if selection.discovery.beats_chance else len(read)
-        return RegionRanking(fold_orders, order, size, scores=selection.scores[self.dataset.columns])
+        orders = [joined(read, self.dataset.place[places]) for places in selection.orders]
+        return RegionRanking(
+            fold_orders=orders[:-1],
+            order=orders[-1],
+            size=selection.size if selection.discovery.beats_chance else len(read),
+            scores=selection.scores[self.dataset.columns],
+        )
 
     def _select_in_all_rows(self, read: list[int], splits: list[Split]) -> Selection:
         source = self.dataset.source
@@ -71,7 +75,8 @@ class RegionSearch:
         """The region's rows become a table and a data set of their own, so that they are binned anew."""
         source = self.dataset.source[rows]
         groups = None if self.dataset.groups is None else self.dataset.groups[rows]
-        data = self.data.take(source)._replace(groups=groups, sample_weight=self.dataset.given_weight[rows])
+        weights = self.dataset.given_weight[rows]  # a row that stands for its copies weighs as much as all of them
+        data = self.data.take(source)._replace(groups=groups, sample_weight=weights)
         dataset = make_dataset(data, encode(data.table), self.target[source], self.seed)
         table_splits = [(np.searchsorted(rows, train), np.searchsorted(rows, test)) for train, test in splits]
         return self._select(dataset, data, read, table_splits, _QUICK_PROPOSERS)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from thesis.tools.construction.column_types import Clock
 from thesis.tools.construction.grammar import thresholds
 from thesis.tools.construction.grammar.aggregates import NO_TEST, WORD
 from thesis.tools.construction.grammar.queries import Condition
@@ -29,8 +30,8 @@ class NumberedTests:
         and of the broad ones on categories and on numbers.
     """
 
-    def __init__(self, records: Records, clock: tuple[str, int] | None, in_days: bool, levels_only: bool) -> None:
-        """`clock` is as in a `Query`, and `in_days` says whether ages are. With `levels_only`, no number is tested."""
+    def __init__(self, records: Records, clock: Clock | None, in_days: bool, levels_only: bool) -> None:
+        """`in_days` says whether ages are counted in days. With `levels_only`, no number is tested."""
         self._records = records
         self._numbers: dict[Condition, int] = {}
         self.conditions = [Condition("", "")]  # holds the place of NO_TEST

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thesis.common.schema import DATE, NUMBER, NUMERAL, ORDERED
+from thesis.tools.construction.column_types import Clock
 from thesis.tools.construction.grammar.aggregates import (
     COUNT,
     DISTINCT,
@@ -32,7 +33,7 @@ _NOT_SUMMED = (DATE, ORDERED, AGE, DUE)  # the kinds of column whose sum means n
 _LATEST_LEVELS = 8  # of a category, the most frequent, for which "was the last record so?" is asked
 
 
-class Head(NamedTuple):
+class QueryHead(NamedTuple):
     """The fields of a coded query that lie between its table and its tests."""
 
     aggregate: int
@@ -40,13 +41,13 @@ class Head(NamedTuple):
     comparison: int = NO_COMPARISON
 
 
-def head_array(heads: Sequence[Head]) -> np.ndarray:
+def head_array(heads: Sequence[QueryHead]) -> np.ndarray:
     """A row for each head."""
     fields = np.fromiter(chain.from_iterable(heads), np.int64)  # `np.array` is slow on named tuples
-    return fields.reshape(-1, len(Head._fields))
+    return fields.reshape(-1, len(QueryHead._fields))
 
 
-COUNTING_HEADS = [Head(COUNT), Head(SHARE), Head(EXISTS)]
+COUNTING_HEADS = [QueryHead(COUNT), QueryHead(SHARE), QueryHead(EXISTS)]
 
 
 class OfferedHeads:
@@ -63,15 +64,15 @@ class OfferedHeads:
     """
 
     def __init__(
-        self, columns: list[str], types: Types, tests: NumberedTests, clock: tuple[str, int] | None, is_main: bool
+        self, columns: list[str], types: Types, tests: NumberedTests, clock: Clock | None, is_main: bool
     ) -> None:
         self.numeric = [column for column in columns if column in tests.thresholds]
         self.operands: list[Operand] = []
         self.counting = [] if is_main else COUNTING_HEADS
-        self.basic: list[Head] = []
-        self.further: list[Head] = []
+        self.basic: list[QueryHead] = []
+        self.further: list[QueryHead] = []
         if is_main:
-            self.basic = [Head(MAX, self._new_operand(column)) for column in self.numeric]
+            self.basic = [QueryHead(MAX, self._new_operand(column)) for column in self.numeric]
             return
         for column in self.numeric:
             has_order_in_time = clock is not None and clock[0] != column
@@ -86,20 +87,20 @@ class OfferedHeads:
 
     def _offer_number(self, column: str, kind: str, has_order_in_time: bool) -> None:
         operand = self._new_operand(column)
-        self.basic += [Head(MEAN, operand), Head(MIN, operand), Head(MAX, operand)]
+        self.basic += [QueryHead(MEAN, operand), QueryHead(MIN, operand), QueryHead(MAX, operand)]
         if kind not in _NOT_SUMMED:
-            self.basic.append(Head(SUM, operand))
-        self.further.append(Head(SPREAD, operand))
+            self.basic.append(QueryHead(SUM, operand))
+        self.further.append(QueryHead(SPREAD, operand))
         if has_order_in_time:
-            self.further += [Head(LAST, operand), Head(FIRST, operand), Head(TREND, operand)]
+            self.further += [QueryHead(LAST, operand), QueryHead(FIRST, operand), QueryHead(TREND, operand)]
 
     def _offer_category(self, column: str, tests: NumberedTests, has_order_in_time: bool) -> None:
-        self.further.append(Head(DISTINCT, self._new_operand(column)))
+        self.further.append(QueryHead(DISTINCT, self._new_operand(column)))
         if has_order_in_time:
             for level_test in tests.levels_of(column)[:_LATEST_LEVELS]:
-                self.further.append(Head(LAST, self._new_operand(level_test)))
+                self.further.append(QueryHead(LAST, self._new_operand(level_test)))
 
-    def every(self) -> list[Head]:
+    def every(self) -> list[QueryHead]:
         return self.counting + self.basic + self.further
 
 
@@ -121,7 +122,7 @@ class MainComparisons:
         self._main_quartiles = {column: _quartiles(main.columns[column]) for column in varied}
         self.listed = [("/", column) for column in self._amounts] + [("-", column) for column in varied]
 
-    def of(self, heads: Sequence[Head]) -> list[Head]:
+    def of(self, heads: Sequence[QueryHead]) -> list[QueryHead]:
         """Each head with each comparison that makes sense for it. Only counts and quantities are compared."""
         found = []
         for head in heads:
@@ -130,7 +131,7 @@ class MainComparisons:
                 continue
             for number, (operator, other) in enumerate(self.listed, 1):
                 if self._makes_sense(head.aggregate, column, operator, other):
-                    found.append(Head(head.aggregate, head.operand, number))
+                    found.append(QueryHead(head.aggregate, head.operand, number))
         return found
 
     def _makes_sense(self, aggregate: int, column: str | None, operator: str, other: str) -> bool:

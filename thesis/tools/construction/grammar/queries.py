@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from thesis.tools.construction.column_types import Clock
 from thesis.tools.construction.grammar.reductions import ByRow, compared
 from thesis.tools.construction.grammar.wording import column_text, value_text, word
 from thesis.tools.construction.layout import MAIN, describe
@@ -102,8 +103,8 @@ def numbers_of(operand: Operand, records: Records) -> np.ndarray:
     return values
 
 
-def times_of(clock: tuple[str, int] | None, records: Records) -> np.ndarray:
-    """A number for each record that rises with time, by a clock such as `Query.clock`. With none, all are 0."""
+def times_of(clock: Clock | None, records: Records) -> np.ndarray:
+    """A number for each record that rises with time, by this clock. With no clock, all are 0."""
     if clock is None:
         return np.zeros(len(records.owner))
     time_column, sign = clock
@@ -130,7 +131,7 @@ class Query:
     column: Operand | None  # None for a count, a share or an existence
     conditions: tuple[Condition, ...] = ()
     fill: float | None = None  # stands in where there is no value
-    clock: tuple[str, int] | None = None  # of "last", "first" and "trend": a column, and -1 if it is an age, else 1
+    clock: Clock | None = None  # of "last", "first" and "trend": a column, and -1 if it is an age, else 1
     versus: tuple[str, str] | None = None  # "/" or "-", and the column of the main table to divide by or subtract
 
     @property

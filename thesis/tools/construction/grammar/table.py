@@ -36,9 +36,9 @@ from thesis.tools.construction.grammar.conditions import NumberedTests
 from thesis.tools.construction.grammar.heads import (
     COUNTING_HEADS,
     QUANTITIES,
-    Head,
     MainComparisons,
     OfferedHeads,
+    QueryHead,
     head_array,
 )
 from thesis.tools.construction.grammar.prototypes import Prototypes
@@ -219,7 +219,7 @@ class TableGrammar:
     def aggregates(self) -> np.ndarray:
         """The usual aggregates of all the records, and each level's share. Of the main table: numbers and levels."""
         untimed = [head for head in self.heads.every() if head.aggregate <= SPREAD or head.aggregate == DISTINCT]
-        level_head = Head(EXISTS if self.is_main else SHARE)
+        level_head = QueryHead(EXISTS if self.is_main else SHARE)
         return np.vstack([self._queries(untimed), self._queries([level_head], self.tests.on_levels)])
 
     def starts(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -239,7 +239,7 @@ class TableGrammar:
     def _distances(self) -> np.ndarray:
         """For each prototype, the distance to a row's nearest record."""
         first = len(self.heads.operands) + 1
-        return self._queries([Head(MIN, first + number) for number in range(len(self.prototypes))])
+        return self._queries([QueryHead(MIN, first + number) for number in range(len(self.prototypes))])
 
     def _starts_with_tests(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
         tests = self.tests
@@ -248,7 +248,7 @@ class TableGrammar:
         usual = _some_heads([head for head in self.heads.every() if head.aggregate <= SPREAD], rng)
         return [
             self._queries(usual, tests.customary),
-            self._queries([Head(COUNT), Head(SHARE)], tests.offered),
+            self._queries([QueryHead(COUNT), QueryHead(SHARE)], tests.offered),
             self._queries(basic, _some(tests.on_levels, rng)),
             self._counts_with_two(broad) if most_tests > 1 else self._queries([]),
             self._queries(basic, _some(tests.on_numbers, rng)),
@@ -256,7 +256,7 @@ class TableGrammar:
 
     def _counts_with_two(self, tests: np.ndarray) -> np.ndarray:
         """A count for each pair of different tests."""
-        counts = self._queries([Head(COUNT)], tests, tests)
+        counts = self._queries([QueryHead(COUNT)], tests, tests)
         differ = counts[:, FIRST_TEST] != counts[:, FIRST_TEST + 1]
         return np.unique(counts[differ], axis=0)
 
@@ -269,7 +269,7 @@ class TableGrammar:
         """One step away: another aggregate or comparison, a test more or less, or a threshold moved."""
         head = _head_of(query)
         tests = _tests_of(query)
-        recompared = [Head(head.aggregate, head.operand), *_some_heads(self.comparisons.of([head]), rng)]
+        recompared = [QueryHead(head.aggregate, head.operand), *_some_heads(self.comparisons.of([head]), rng)]
         if self.is_main:
             return self._queries(recompared, kept=tests)
 
@@ -294,7 +294,7 @@ class TableGrammar:
         del kept[place]
         return self._queries([_head_of(query)], choices, kept=kept)
 
-    def _queries(self, heads: Sequence[Head], *choices: np.ndarray, kept: Sequence[int] = ()) -> np.ndarray:
+    def _queries(self, heads: Sequence[QueryHead], *choices: np.ndarray, kept: Sequence[int] = ()) -> np.ndarray:
         """Every query with one of the heads, one test from each of the `choices`, and all the `kept` tests."""
         counts = [len(heads), *(len(tests) for tests in choices)]
         head_picks, *test_picks = np.indices(counts).reshape(len(counts), -1)
@@ -310,8 +310,8 @@ class TableGrammar:
         return queries
 
 
-def _head_of(query: Coded) -> Head:
-    return Head(*query[AGGREGATE:FIRST_TEST])
+def _head_of(query: Coded) -> QueryHead:
+    return QueryHead(*query[AGGREGATE:FIRST_TEST])
 
 
 def _tests_of(query: Coded) -> list[int]:
@@ -325,5 +325,5 @@ def _some(options: np.ndarray, rng: np.random.Generator, most: int = _MOST_OFFER
     return options[np.sort(rng.permutation(len(options))[:most])]
 
 
-def _some_heads(heads: list[Head], rng: np.random.Generator, most: int = _MOST_OFFERED) -> list[Head]:
+def _some_heads(heads: list[QueryHead], rng: np.random.Generator, most: int = _MOST_OFFERED) -> list[QueryHead]:
     return [heads[place] for place in _some(np.arange(len(heads)), rng, most).tolist()]
