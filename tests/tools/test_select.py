@@ -87,7 +87,7 @@ def test_mistakes_are_refused_before_anything_is_written(file, capsys):
         (["--output", file], "would be overwritten"),
         (["--output", file.parent / "absent" / "out.csv"], "does not exist"),
         (["--target", "outcom"], "nearest names are 'outcome'"),
-        (["--features", 0], "positive"),
+        (["--features", 0], "at least 1"),
     ):
         assert select(file, *options) == 1
         assert cause in capsys.readouterr().err

@@ -6,7 +6,8 @@ from enum import Enum
 import pandas as pd
 
 from thesis.tables.errors import listed
-from thesis.tables.request import ReadRequest, Remark, Roles
+from thesis.tables.request import ReadRequest, Remark
+from thesis.tables.roles import Roles
 from thesis.tables.summary import Summary
 
 _FEW_CODES = 20  # an identifier with more values may name subjects, which a model would learn by heart

@@ -8,12 +8,13 @@ import pandas as pd
 
 from thesis.common.schema import NUMBER, ColumnType
 from thesis.tables.errors import TableError
+from thesis.tables.formats.archives import unpacked
 from thesis.tables.formats.arff import read_arff
 from thesis.tables.formats.frames import as_grid, read_frame
 from thesis.tables.formats.geo import read_geo
 from thesis.tables.formats.plink import holds_genotypes, read_plink
 from thesis.tables.formats.records import read_records
-from thesis.tables.formats.signatures import identify, unpacked
+from thesis.tables.formats.signatures import identify
 from thesis.tables.formats.text import text_rows
 from thesis.tables.formats.workbook import sheet_rows
 from thesis.tables.layout.footers import without_footers
@@ -21,7 +22,8 @@ from thesis.tables.layout.grid import Grid, as_cell, is_one_of
 from thesis.tables.layout.header import grid_under_header
 from thesis.tables.layout.transpose import transposed
 from thesis.tables.names import tidy
-from thesis.tables.request import Contents, ReadRequest, Roles, assign_roles
+from thesis.tables.request import ReadRequest
+from thesis.tables.roles import Contents, Roles, assign_roles
 from thesis.tables.values.columns import typed_columns
 from thesis.tables.values.numerals import Kind, Numerals, classify
 from thesis.tables.values.text_table import TypedColumns

@@ -7,7 +7,8 @@ import pandas as pd
 
 from thesis.tables.errors import TableError, listed
 from thesis.tables.names import column_named, exact_matches
-from thesis.tables.request import Contents, ReadRequest
+from thesis.tables.request import ReadRequest
+from thesis.tables.roles import Contents
 
 _SEARCHED_COLUMNS = 20  # an identifier that has another name in each file is sought among the first columns
 _EXAMPLES = 3  # of a column's values, in a message

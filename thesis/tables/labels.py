@@ -12,7 +12,8 @@ from thesis.tables.errors import LayoutError, TableError, listed
 from thesis.tables.formats import plink
 from thesis.tables.keys import KeyColumns, as_keys, key_columns, written_keys
 from thesis.tables.names import exact_matches
-from thesis.tables.request import Contents, ReadRequest, Roles
+from thesis.tables.request import ReadRequest
+from thesis.tables.roles import Contents, Roles
 
 __all__ = ["Samples", "as_keys", "join_labels", "read_labels"]
 

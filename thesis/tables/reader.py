@@ -16,7 +16,8 @@ from thesis.tables.errors import TableError
 from thesis.tables.formats import plink
 from thesis.tables.labels import Samples, join_labels, read_labels
 from thesis.tables.names import column_named
-from thesis.tables.request import Contents, ReadRequest, Remark
+from thesis.tables.request import ReadRequest, Remark
+from thesis.tables.roles import Contents
 from thesis.tables.summary import Summary, summarise
 
 __all__ = ["Table", "TableError", "column_named", "read_table", "with_codes"]

@@ -12,7 +12,6 @@ import subprocess
 import tarfile
 import zipfile
 from pathlib import Path
-from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -227,12 +226,12 @@ def test_faults_in_unused_columns_of_the_labels_do_not_matter(tmp_path):
         read(tmp_path, GENES.T.to_csv(), keep="age", **options)
 
 
-def test_a_remedy_that_does_not_apply_to_the_labels_is_replaced(tmp_path, monkeypatch):
-    error = errors.LayoutError("Line 1 looks like data.", "Give --no-header.")
-    assert str(error) == "Line 1 looks like data. Give --no-header."
-    monkeypatch.setattr("thesis.tables.labels.read_contents", Mock(side_effect=error))
-    with pytest.raises(TableError, match=r"looks like data\. The labels need a header, and a row for each sample\.$"):
-        read(tmp_path, CSV, labels=saved(tmp_path, LABELS, "labels"))
+@pytest.mark.parametrize("layout", ["no header", "transposed"])
+def test_a_remedy_that_does_not_apply_to_the_labels_is_replaced(tmp_path, layout):
+    ages = pd.DataFrame({"y": range(20, 60)}, index=range(100, 140))
+    labels = ages.to_csv(header=False) if layout == "no header" else ages.T.to_csv(index_label="patient")
+    with pytest.raises(TableError, match=r"In the labels.*\. The labels need a header, and a row for each sample\.$"):
+        read(tmp_path, CSV, labels=saved(tmp_path, labels, "labels"))
 
 
 def write_plink(folder, counts, phenotypes):

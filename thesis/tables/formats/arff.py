@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from thesis.tables.errors import TableError, check_size
-from thesis.tables.formats.text import count_lines, find_encoding, read_lines
+from thesis.tables.formats.decoding import count_lines, find_encoding, read_lines
 from thesis.tables.layout.grid import Grid, Line, collect
 from thesis.tables.names import NATIVE, tidy
 from thesis.tables.request import ReadRequest

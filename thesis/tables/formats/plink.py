@@ -13,7 +13,8 @@ import pandas as pd
 from thesis.tables import errors
 from thesis.tables.errors import TableError, check_size
 from thesis.tables.formats.decoding import count_lines, read_lines
-from thesis.tables.request import Contents, ReadRequest, Roles, assign_roles
+from thesis.tables.request import ReadRequest
+from thesis.tables.roles import Contents, Roles, assign_roles
 
 PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 _BLOCK = 1 << 22  # genotypes converted at once

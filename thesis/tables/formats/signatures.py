@@ -4,9 +4,6 @@ import re
 from pathlib import Path
 
 from thesis.tables.errors import TableError
-from thesis.tables.formats.archives import unpacked
-
-__all__ = ["FORMATS", "identify", "unpacked"]
 
 _HEAD_SIZE = 1 << 16  # bytes, which leave room for the comments before an ARFF header
 _BOM = rb"(\xef\xbb\xbf)?"  # UTF-8's byte-order mark, which any text may have

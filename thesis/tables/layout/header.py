@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from thesis.tables.errors import TableError, check_size, listed
+from thesis.tables.errors import LayoutError, TableError, check_size, listed
 from thesis.tables.layout.body import body_rows, padded
 from thesis.tables.layout.grid import Grid, Line, collect
 from thesis.tables.layout.head import COMPARED_ROWS, HEAD_ROWS, NUMERAL, Head, count_filled, names_target
@@ -90,9 +90,9 @@ def _no_header_error(head: Head, at: int) -> TableError:
     number = head.line_numbers[at]
     row = head.rows[at]
     examples = listed([tidy(cell) for cell in row[:4]])
-    return TableError(
-        f"Line {number} looks like data, not like a header: {examples}. "
-        f"Give --no-header, which names the columns 1 to {len(row)}, or else --header-line {number}."
+    return LayoutError(
+        f"Line {number} looks like data, not like a header: {examples}.",
+        f"Give --no-header, which names the columns 1 to {len(row)}, or else --header-line {number}.",
     )
 
 
@@ -103,9 +103,9 @@ def _refuse_samples_in_columns(head: Head, header: int, naming: list[int], targe
         return
     if header == target_row or header not in naming:
         number = head.line_numbers[target_row]
-        raise TableError(
-            f"The values of {target!r} seem to run along line {number}. "
-            f"Give --transpose if the samples are in columns, or else --header-line {number}."
+        raise LayoutError(
+            f"The values of {target!r} seem to run along line {number}.",
+            f"Give --transpose if the samples are in columns, or else --header-line {number}.",
         )
 
 

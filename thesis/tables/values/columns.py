@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from thesis.tables.layout.grid import Grid
-from thesis.tables.request import ReadRequest, Roles
+from thesis.tables.request import ReadRequest
+from thesis.tables.roles import Roles
 from thesis.tables.values.number_columns import is_numeric, read_numbers
 from thesis.tables.values.numerals import Kind, Numerals
 from thesis.tables.values.text_table import TextTable, TypedColumns

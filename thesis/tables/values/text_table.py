@@ -7,7 +7,8 @@ import pandas as pd
 
 from thesis.common.schema import ColumnType
 from thesis.tables.layout.grid import Grid
-from thesis.tables.request import ReadRequest, Remark, Roles
+from thesis.tables.request import ReadRequest, Remark
+from thesis.tables.roles import Roles
 from thesis.tables.values.numerals import Numerals
 
 FEW_VALUES = 10  # a column with more distinct numbers is taken for a quantity
