@@ -13,21 +13,26 @@ from thesis.runner.study import Study
 from thesis.studies.protocol import dataset, rows_of
 from thesis.tools.selection import VERSION
 from thesis.tools.selection.estimator import FuseSelector
-from thesis.tools.selection.proposers import PROPOSERS, last_resort, parities, screens, tree_search
+from thesis.tools.selection.proposers import PROPOSERS, Proposer, last_resort, parities, screens, tree_search
 
 from .. import losses
 from .common import fit_seconds
 
 RUNS = Knob("ablation_runs", 10, 1)
-REAL = {"madelon": 5, "arcene": 50}  # with the features kept. Madelon has five true directions
+REAL = {"madelon": 5, "arcene": 50}  # real tables, and the columns kept of each; Madelon has five true directions
+_UPPER_QUARTER = 0.7  # a quarter of a standard normal column lies above about this value
 
 
 def _behind_an_effect(seed: int) -> generated.Arrays:
     """A parity of 3 among 300 columns decides, but for the quarter of the rows where one more column is large."""
     data = generated.parity(1000, 300, 3, seed)
-    plain = np.setdiff1d(np.arange(4), data["relevant"])[0]
-    y = np.where(data["X"][:, plain] > 0.7, 1, data["y"])
-    return {"X": data["X"], "y": y, "relevant": np.r_[data["relevant"], plain]}
+    extra = np.setdiff1d(np.arange(4), data["relevant"])[0]  # the first column that is not in the parity
+    y = np.where(data["X"][:, extra] > _UPPER_QUARTER, 1, data["y"])
+    return {"X": data["X"], "y": y, "relevant": np.append(data["relevant"], extra)}
+
+
+def _all_but(*left_out: Proposer) -> list[Proposer]:
+    return [proposer for proposer in PROPOSERS if proposer not in left_out]
 
 
 PROBLEMS: dict[str, Callable[..., generated.Arrays]] = {
@@ -38,39 +43,47 @@ PROBLEMS: dict[str, Callable[..., generated.Arrays]] = {
     "parity behind an effect": _behind_an_effect,
 }
 WITHOUT = {
-    "nothing": PROPOSERS,
-    "any search": (),
-    "the screens": [one for one in PROPOSERS if one not in (screens, last_resort)],
-    "the parities": [one for one in PROPOSERS if one is not parities],
-    "the tree search": [one for one in PROPOSERS if one is not tree_search],
+    "nothing": _all_but(),
+    "any search": _all_but(*PROPOSERS),
+    "the screens": _all_but(screens, last_resort),
+    "the parities": _all_but(parities),
+    "the tree search": _all_but(tree_search),
 }
 
 
 def _plan(scale: Scale) -> list[Row]:
-    problems: list[Row] = [
-        *({"problem": name} for name in PROBLEMS),
-        *({"problem": name, "data": name} for name in REAL),
-    ]
+    planted: list[Row] = [{"problem": name} for name in PROBLEMS]
+    real: list[Row] = [{"problem": name, "data": name} for name in REAL]
     return [
         {"without": part, **problem, "run": run}
-        for part, problem, run in product(WITHOUT, problems, range(RUNS(scale)))
+        for part, problem, run in product(WITHOUT, planted + real, range(RUNS(scale)))
     ]
+
+
+def _on_a_real_table(selector: FuseSelector, unit: Row) -> Row:
+    """The held-out loss of an SVM on the selector's first columns."""
+    data = dataset(unit["data"])
+    train, test = rows_of(data, unit["run"], unit["seed"])
+    seconds = fit_seconds(selector, data.X[train], data.y[train])
+    X = data.X[:, selector.ranking_ <= REAL[unit["problem"]]]
+    loss = losses.svm_loss(X[train], data.y[train], X[test], data.y[test])
+    return {"loss": round(loss, 6), "seconds": seconds}
+
+
+def _on_a_planted_problem(selector: FuseSelector, data: generated.Arrays) -> Row:
+    """Whether the true columns are ranked before all others."""
+    seconds = fit_seconds(selector, data["X"], data["y"])
+    worst_rank = selector.ranking_[data["relevant"]].max()
+    return {"recovered": worst_rank == len(data["relevant"]), "seconds": seconds}
 
 
 def _run(unit: Row, _: int) -> list[Row]:
-    seed = unit["seed"] + unit["run"]
+    seed = unit["seed"] + unit["run"]  # the unit's own seed would differ between the variants
     selector = FuseSelector(random_state=seed)
     selector._proposers = WITHOUT[unit["without"]]
     if "data" in unit:
-        real = dataset(unit["data"])
-        train, test = rows_of(real, unit["run"], unit["seed"])
-        seconds = fit_seconds(selector, real.X[train], real.y[train])
-        X = real.X[:, selector.ranking_ <= REAL[unit["problem"]]]
-        loss = losses.svm_loss(X[train], real.y[train], X[test], real.y[test])
-        return [{"loss": round(loss, 6), "seconds": seconds}]
-    data = PROBLEMS[unit["problem"]](seed=seed)
-    seconds = fit_seconds(selector, data["X"], data["y"])
-    return [{"recovered": selector.ranking_[data["relevant"]].max() == len(data["relevant"]), "seconds": seconds}]
+        return [_on_a_real_table(selector, unit)]
+    return [_on_a_planted_problem(selector, PROBLEMS[unit["problem"]](seed=seed))]
 
 
 def _checkable(unit: Row) -> bool:

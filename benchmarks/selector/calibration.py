@@ -1,7 +1,5 @@
 """Whether the selector's numbers are true: its p-values with signal beside the noise, and its quoted intervals."""
 
-from itertools import product
-
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -11,6 +9,8 @@ from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.tools.core import inputs
 from thesis.tools.selection import VERSION
+from thesis.tools.selection.estimator import FuseSelector
+from thesis.tools.selection.explain.explanation import Explanation
 from thesis.tools.selection.explain.resampling import repeat
 
 from .. import measure
@@ -20,42 +20,78 @@ from ..peers import selectors
 RUNS = Knob("calibration_runs", 40, 1)
 MOST_ROWS = Knob("calibration_rows", 30_000, 600)
 LEVEL = 0.05
-_TOGETHER = 4  # runs in one unit, of which the first is also explained
-_FRESH = 10_000  # rows
-_CASES = [(name, rows) for name, (_, rows) in ADDITIVE.items()]
-_CASES += [("a sum", rows) for rows in (50, 500, 30_000)] + [("log-normal target", 100), ("3% positives", 30_000)]
+_RUNS_IN_UNIT = 4  # the first of them is also explained
+_FRESH_ROWS = 10_000  # on which the true score of a selection is measured
+_CHECKED_ROWS = 100  # units of this size are quick enough to be computed again
+_USUAL_CASES = [(design, rows) for design, (_, rows) in ADDITIVE.items()]
+_OTHER_SIZES = [
+    ("a sum", 50),
+    ("a sum", 500),
+    ("a sum", 30_000),
+    ("log-normal target", 100),
+    ("3% positives", 30_000),
+]
 
 
 def _plan(scale: Scale) -> list[Row]:
-    return [
-        {"design": design, "rows": rows, "first": first, "runs": min(_TOGETHER, RUNS(scale) - first)}
-        for (design, rows), first in product(sorted(_CASES), range(0, RUNS(scale), _TOGETHER))
-        if rows <= MOST_ROWS(scale)
-    ]
+    units = []
+    for design, rows in sorted(_USUAL_CASES + _OTHER_SIZES):
+        if rows > MOST_ROWS(scale):
+            continue
+        for first in range(0, RUNS(scale), _RUNS_IN_UNIT):
+            runs = min(_RUNS_IN_UNIT, RUNS(scale) - first)
+            units.append({"design": design, "rows": rows, "first": first, "runs": runs})
+    return units
 
 
-def _run(unit: Row, run: int) -> Row:
-    rows = unit["rows"]
-    X, y, true = ADDITIVE[unit["design"]][0](np.random.default_rng([unit["seed"], rows, run]), rows + _FRESH)
-    data, selector = inputs.checked(pd.DataFrame(X), y), selectors.fuse_selector(y, run)
-    fresh = repeat(selector, data, *np.split(np.arange(len(y)), [rows]))[1]
-    p_values = 2 * special.ndtr(-selector.scores_[true:])
-    found = {
+def _judge_p_values(selector: FuseSelector, n_true: int) -> Row:
+    """How many columns of noise pass the level, and whether any passes Bonferroni's bar. The true ones come first."""
+    p_values = 2 * special.ndtr(-selector.scores_[n_true:])
+    return {
         "passed": round(np.mean(p_values < LEVEL), 4),
         "any passed": p_values.min() < LEVEL / len(selector.scores_),
     }
+
+
+def _judge_explanation(explanation: Explanation, fresh_scores: dict[str, float]) -> Row:
+    """No columns interact in these designs, and no interval should lie above the score on fresh rows."""
+    quoted = explanation.scores.set_index("measure")
+    main_measure = next(iter(fresh_scores))
+    return {
+        "invented": not explanation.interactions.empty,
+        "held": all(quoted.low <= pd.Series(fresh_scores)),
+        "quoted": quoted.score.iloc[0].round(3),
+        "fresh": round(fresh_scores[main_measure], 3),
+    }
+
+
+def _run(unit: Row, run: int) -> Row:
+    n_rows = unit["rows"]
+    draw, _ = ADDITIVE[unit["design"]]
+    rng = np.random.default_rng([unit["seed"], n_rows, run])
+    X, y, n_true = draw(rng, n_rows + _FRESH_ROWS)
+    data = inputs.checked(pd.DataFrame(X), y)
+    train, fresh = np.split(np.arange(len(y)), [n_rows])
+
+    selector = selectors.fuse_selector(y, run)
+    fresh_scores = repeat(selector, data, train, fresh).scores  # this fits the selector
+    row = _judge_p_values(selector, n_true)
     if run == unit["first"]:
-        explanation = selector.explain(data.table[:rows], y[:rows], progress=False)
-        low = explanation.scores.set_index("measure").low
-        found |= {"invented": not explanation.interactions.empty, "held": all(low <= pd.Series(fresh))}
-        found |= {"quoted": explanation.scores.score.iloc[0].round(3), "fresh": round(next(iter(fresh.values())), 3)}
-    return found
+        explanation = selector.explain(data.table[:n_rows], y[:n_rows], progress=False)
+        row |= _judge_explanation(explanation, fresh_scores)
+    return row
 
 
 def _runs(unit: Row, _: int) -> list[Row]:
-    return [measure.cpu_timed(_run, unit, run)[0] for run in range(unit["first"], unit["first"] + unit["runs"])]
+    rows = []
+    for run in range(unit["first"], unit["first"] + unit["runs"]):
+        row, _seconds = measure.cpu_timed(_run, unit, run)  # for its one thread and its silence
+        rows.append(row)
+    return rows
 
 
-CALIBRATION = Study(
-    "selector-calibration", VERSION, _plan, _runs, 1, tolerance=0.01, checkable=lambda u: u["rows"] == 100
-)
+def _checkable(unit: Row) -> bool:
+    return unit["rows"] == _CHECKED_ROWS
+
+
+CALIBRATION = Study("selector-calibration", VERSION, _plan, _runs, checks=1, tolerance=0.01, checkable=_checkable)

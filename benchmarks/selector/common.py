@@ -20,4 +20,5 @@ def _warm_up() -> None:
 def fit_seconds(selector: FuseSelector, *data: Any) -> float:
     """Fit without warnings, and return the CPU seconds."""
     _warm_up()
-    return measure.cpu_timed(selector.fit, *data)[1]
+    _, seconds = measure.cpu_timed(selector.fit, *data)
+    return seconds
