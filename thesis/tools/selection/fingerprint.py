@@ -7,7 +7,7 @@ import numpy as np
 from joblib.hashing import NumpyHasher
 
 
-class _Hasher(NumpyHasher):
+class _FixedProtocolHasher(NumpyHasher):
     """The hasher of `joblib.hash`, with a fixed protocol for pickling dtypes.
 
     joblib uses pickle's default protocol, which differs between versions of Python, and so does its digest.
@@ -26,4 +26,4 @@ class _Hasher(NumpyHasher):
 
 def fingerprint(data: list[Any], protocol: int = 4) -> str:
     """Stored selectors hold this digest, so it must never change."""
-    return _Hasher(protocol).hash(data)
+    return _FixedProtocolHasher(protocol).hash(data)
