@@ -10,7 +10,8 @@ arrays, records             the columns converted, once, to the plain arrays tha
 examples, copies            the target, and the rows that must be held out together
 grammar/                    the queries that can be asked, their values, and the steps between them
 search/                     the proposers: the best set of up to three queries for some residuals; a list
-pipeline                    one whole fit: set after set, for as long as held-out rows gain
+validation, choices         what held-out rows say of those proposals, and which become the features
+pipeline                    one whole search, from the grammar to those choices
 finishing, features         the chosen queries in their final form, and their values for new rows
 sql, sql_columns, dialects  the same features as a SELECT statement
 evidence, notices           how far to trust them

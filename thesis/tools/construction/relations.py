@@ -158,14 +158,11 @@ class RelatedTables(Versioned, _Rows):
         counts = [f"{name}: {self._joined.count_records(name):,} records" for name in self.related]
         return f"RelatedTables({len(self):,} rows; {'; '.join(counts)})"
 
-    # What `TableGrammar` and `search_rows` ask of their tables.
+    # What `TableGrammar` asks of its tables.
 
     @property
     def layout(self) -> Layout:
         return self._joined.layout
-
-    def count_records(self, table: str) -> int:
-        return self._joined.count_records(table)
 
     def types(self) -> dict[str, Types]:
         return {table: types_of_records(table, self._joined.types, self.layout) for table in self.layout.queried}
