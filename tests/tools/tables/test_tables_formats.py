@@ -228,8 +228,8 @@ def test_faults_in_unused_columns_of_the_labels_do_not_matter(tmp_path):
 
 @pytest.mark.parametrize("layout", ["no header", "transposed"])
 def test_a_remedy_that_does_not_apply_to_the_labels_is_replaced(tmp_path, layout):
-    ages = pd.DataFrame({"y": range(20, 60)}, index=range(100, 140))
-    labels = ages.to_csv(header=False) if layout == "no header" else ages.T.to_csv(index_label="patient")
+    known = pd.DataFrame({"age": range(40), "y": [0, 1] * 20}).rename(index="s{}".format)
+    labels = known.to_csv(header=False) if layout == "no header" else known.T.to_csv(index_label="patient")
     with pytest.raises(TableError, match=r"In the labels.*\. The labels need a header, and a row for each sample\.$"):
         read(tmp_path, CSV, labels=saved(tmp_path, labels, "labels"))
 
