@@ -1,6 +1,5 @@
 """FUSE feature selection and multiple-instance kernels, after Romaric Gaudel's 2010 thesis."""
 
-import time
 from typing import TYPE_CHECKING
 
 from thesis.common.lazy import lazy_attributes
@@ -59,7 +58,6 @@ __getattr__ = lazy_attributes(
         "sweep": "runner.sweeps",
     },
 )
-_IMPORTED_AT = time.time()  # a file that is saved later may not be what this process has loaded
 serve_old_modules()
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from thesis import FuseSelector, report
 from thesis.cli import main
-from thesis.tools.report.holdout import cross_validate
+from thesis.tools.core.holdout import cross_validate
 from thesis.tools.selection.proposers import discovery
 
 NAMES = ["=cmd|' /c calc'!A0", "<script>alert(1)</script> $\\bad{$", "体重", "age", "dose"]

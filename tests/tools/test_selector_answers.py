@@ -15,8 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from thesis import ChanceWarning, FuseSelector, SelectionWarning
 from thesis.data import generated
-from thesis.tools.core import budget
-from thesis.tools.report import holdout
+from thesis.tools.core import budget, holdout
 
 X = np.random.default_rng(0).standard_normal((500, 10))
 NOISE = np.random.default_rng(1).standard_normal(500)

@@ -1,8 +1,11 @@
 """Names that are imported on first use, since scikit-learn and numba take seconds to load."""
 
+import time
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
+
+FIRST_IMPORT = time.time()  # `import thesis` starts here. A file that is saved later may not be what is loaded
 
 
 def lazy_attributes(package: str, modules: dict[str, str]) -> Callable[[str], Any]:

@@ -7,8 +7,8 @@ import time
 from functools import lru_cache, partial
 from typing import Any
 
-import thesis
 from thesis.common.home import source_files
+from thesis.common.lazy import FIRST_IMPORT
 from thesis.runner.definitions import Definitions, Name, Token
 from thesis.runner.live import Speller
 
@@ -26,7 +26,7 @@ LOADED = Definitions(source_files())  # what this process runs, whatever happens
 UNCERTAIN = {
     name
     for name, module in list(sys.modules.items())
-    if name in LOADED and thesis._IMPORTED_AT < os.path.getmtime(str(module.__file__)) <= time.time()
+    if name in LOADED and FIRST_IMPORT < os.path.getmtime(str(module.__file__)) <= time.time()
 }
 _latest = LOADED
 

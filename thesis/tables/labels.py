@@ -10,12 +10,10 @@ from thesis.tables.account import Reason
 from thesis.tables.contents import read_contents
 from thesis.tables.errors import LayoutError, TableError, listed
 from thesis.tables.formats import plink
-from thesis.tables.keys import KeyColumns, as_keys, key_columns, written_keys
+from thesis.tables.keys import KeyColumns, key_columns, written_keys
 from thesis.tables.names import exact_matches
 from thesis.tables.request import ReadRequest
 from thesis.tables.roles import Contents, Roles
-
-__all__ = ["Samples", "as_keys", "join_labels", "read_labels"]
 
 _PLINK_CASE = 2  # where 1 is a control, and 0 is missing
 

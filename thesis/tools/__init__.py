@@ -4,7 +4,7 @@ core/           what the three estimators share: one data set, one way to split 
 selection/      FuseSelector
 local/          LocalSelector
 construction/   FuseConstructor
-report/         their sentences, plots and pages
+report/         their tables, plots and pages
 commands/       `thesis select`, `thesis construct` and `thesis apply`
 migrations      opens what earlier releases stored
 """

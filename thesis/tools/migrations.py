@@ -99,7 +99,7 @@ class ExplanationWithoutScores:
     def __new__(cls) -> Any:
         import pandas as pd
 
-        from thesis import Explanation
+        from thesis.tools.selection.explain.explanation import Explanation
 
         explanation = object.__new__(Explanation)
         vars(explanation)["scores"] = pd.DataFrame(columns=["measure", "score", "low", "high"])
@@ -117,8 +117,9 @@ def upgrade(unpickled: Any, state: State, version: int) -> None:
 
 
 def _upgrade_estimator(estimator: Any, state: State, version: int) -> None:
-    from thesis import FuseConstructor, FuseSelector
     from thesis.bags.machine import BagMachine
+    from thesis.tools.construction.estimator import FuseConstructor
+    from thesis.tools.selection.estimator import FuseSelector
 
     if version < 4:
         for name, default in type(estimator)().get_params(deep=False).items():

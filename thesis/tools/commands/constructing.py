@@ -16,8 +16,9 @@ from thesis.tools.construction.estimator import FuseConstructor
 from thesis.tools.construction.evidence import Evidence, split_inputs
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
+from thesis.tools.core import holdout
 from thesis.tools.core.inputs import is_regression
-from thesis.tools.report import holdout, page
+from thesis.tools.report import page
 
 
 def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], notices: list[str]) -> None:

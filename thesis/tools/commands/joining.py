@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from thesis.common.schema import ColumnType
-from thesis.tables.labels import as_keys
+from thesis.tables.keys import as_keys
 from thesis.tables.reader import Table, column_named
 from thesis.tools.commands.files import key_columns
 from thesis.tools.commands.links import Plan, stem

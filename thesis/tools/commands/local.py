@@ -8,7 +8,7 @@ from thesis.tables.reader import column_named
 from thesis.tools.commands.outputs import printing_warnings
 from thesis.tools.commands.select_job import SelectJob
 from thesis.tools.local.estimator import LocalSelector
-from thesis.tools.report import sentences
+from thesis.tools.report.tables import region_lines
 
 
 def _columns_meant(name: str, columns: list[str]) -> list[str]:
@@ -35,7 +35,7 @@ def _parse_costs(texts: list[str], columns: list[str]) -> dict[str, float]:
 
 
 def _print_regions(local: LocalSelector) -> None:
-    lines = [escape_controls(line) for line in sentences.regions(local)]
+    lines = [escape_controls(line) for line in region_lines(local)]
     print("\n  ".join(lines), flush=True)
 
 

@@ -9,7 +9,8 @@ from sklearn.model_selection import TimeSeriesSplit
 from thesis.common import spreadsheet
 from thesis.common.files import write_atomically
 from thesis.tables.reader import Table, column_named
-from thesis.tools.report import holdout, page
+from thesis.tools.core import holdout
+from thesis.tools.report import page
 
 
 class SelectJob:

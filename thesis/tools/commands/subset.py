@@ -8,9 +8,9 @@ import pandas as pd
 from thesis.common.spelling import escape_controls
 from thesis.tools.commands.outputs import printing_warnings
 from thesis.tools.commands.select_job import SelectJob
-from thesis.tools.report import sentences
 from thesis.tools.report.tables import ranking_table
 from thesis.tools.selection.estimator import FuseSelector
+from thesis.tools.selection.explain import sentences
 from thesis.tools.selection.explain.explanation import Explanation
 
 _WIDTH = 100  # of the sentences on the terminal

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from thesis.common.compact_dates import compact_format
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, describe, full_name
 from thesis.tools.construction.records import AGE
 
 _LEAST_PERIODS = 3  # distinct dates, all on the first of a month, that show records to be dated by the month
-_LEAST_COMPACT = 10  # distinct numbers, all valid as dates such as 970103, that cannot be so by chance
-_MOST_COMPACT = 1000  # distinct numbers that are tried as such dates
-_SMALLEST_COMPACT = 100_000  # a smaller number has too few digits for a year, a month and a day
 
 
 class _Times(NamedTuple):
@@ -130,15 +128,9 @@ def _count_in_same_month(times: _Times, distinct: np.ndarray) -> int:
 
 
 def _about_compact_dates(label: str, distinct: np.ndarray) -> Iterator[str]:
-    if len(distinct) < _LEAST_COMPACT:
-        return
-    numbers = distinct[:_MOST_COMPACT]
-    digits = numbers.astype(np.int64).astype(str)
-    date_format = "%Y%m%d" if len(digits[0]) == len("yyyymmdd") else "%y%m%d"
-    dates = pd.to_datetime(digits, format=date_format, errors="coerce")
-    if dates.notna().all() and (numbers > _SMALLEST_COMPACT).all():
+    if date_format := compact_format(distinct):
         yield (
-            f"{label} holds numbers such as {digits[0]}, which look like dates. As numbers they give "
+            f"{label} holds numbers such as {int(distinct[0])}, which look like dates. As numbers they give "
             "wrong ages: convert them and the cut-off with "
             f"pandas.to_datetime(column, format={date_format!r})."
         )

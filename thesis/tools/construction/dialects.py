@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from thesis.common import schema
+from thesis.common.compact_dates import FIRST_YEAR
 from thesis.common.rounding import number_text
 from thesis.common.schema import ColumnType
 from thesis.tables.values.numerals import FALSE, TRUE
-from thesis.tables.values.times import FIRST_YEAR
 
 DIALECTS = ("sqlite", "duckdb", "postgresql")
 MICROSECONDS = 10**6  # in a second

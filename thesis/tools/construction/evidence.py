@@ -18,11 +18,11 @@ from thesis.tools.construction.grammar.queries import numbers_of
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.lists import ALIKE
+from thesis.tools.core import forest, holdout
 from thesis.tools.core.budget import Budget
 from thesis.tools.core.dataset import plain_dataset
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split, forward_folds, stratified_group_folds
-from thesis.tools.report import holdout
 
 _NO_STAND_IN = -1
 
@@ -58,12 +58,12 @@ def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evi
             rivals = {"constructed": values, "main table alone": main, "plain aggregates": plain}
             for name, rival in rivals.items():
                 frame = pd.DataFrame(rival)
-                scores.append(holdout.forest_scores(name, frame, examples.target, (train, test)))
+                scores.append(forest.forest_scores(name, frame, examples.target, (train, test)))
 
     gains, standard_errors = _gains(folds, examples, splits)
     frequency = np.mean([fold.stand_ins != _NO_STAND_IN for fold in folds], axis=0)
     features = constructor.features_.assign(gain=gains, standard_error=standard_errors, frequency=frequency)
-    return Evidence(features, holdout.summary(scores) if compare else None)
+    return Evidence(features, forest.summary(scores) if compare else None)
 
 
 def split_inputs(constructor: Any, X: Any, y: Any, groups: Any) -> tuple[RelatedTables, Examples, list[Split]]:

@@ -33,5 +33,6 @@ Budget: the clock, and every constant that sets effort.
     budget, effort         when to stop; how much to do when no time is set
     threads                the threads of a fit, and those of the libraries below it
 
+`holdout` and `forest` are a second opinion, `--cv`: the whole search is repeated in folds, and a random forest judges.
 `notices` holds the warnings that the estimators share, and `numerics` two floors for divisors.
 """

@@ -14,7 +14,6 @@ from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.numerics import TINY
 from thesis.tools.core.ordering import canonical_order, interleave_classes
 from thesis.tools.core.target import is_numeric, outputs_of, weights_of
-from thesis.tools.core.target import tiny_classes as tiny_classes
 from thesis.tools.core.threads import ParallelMap
 
 MOST_ROWS = 50_000  # the screens count rows in 16 bits

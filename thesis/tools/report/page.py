@@ -11,7 +11,9 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from thesis.common.spelling import escape_controls
-from thesis.tools.report import effects, holdout, plots, regions, sentences, tables
+from thesis.tools.core import holdout
+from thesis.tools.report import effects, plots, regions, tables
+from thesis.tools.selection.explain import sentences
 
 _SVG_SETTINGS: dict[Any, str] = {
     "svg.fonttype": "none",  # text stays text, so the browser draws the scripts that matplotlib's fonts lack

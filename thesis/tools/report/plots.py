@@ -1,9 +1,5 @@
 """Plots of the evidence behind a fitted estimator's choice."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,11 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
 from thesis.common.symbols import plain_label
+from thesis.tools.construction.estimator import FuseConstructor
 from thesis.tools.report.tables import feature_names, ranking_table
-
-if TYPE_CHECKING:
-    from thesis.tools.construction.estimator import FuseConstructor
-    from thesis.tools.selection.estimator import FuseSelector
+from thesis.tools.selection.estimator import FuseSelector
 
 _OPTIMISTIC = "The search chose its subsets on these rows, so this score is optimistic: it is not a held-out estimate."
 _HELD_OUT = "Each fold ranks the features on its own training rows. These scores chose the size, so do not quote them."

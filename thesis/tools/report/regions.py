@@ -1,10 +1,8 @@
 """Plots of a fitted `LocalSelector`."""
 
-from __future__ import annotations
-
 import textwrap
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
+from thesis.tools.local.estimator import LocalSelector
 from thesis.tools.report.plots import LINE_HEIGHT, canvas, label
-
-if TYPE_CHECKING:
-    from thesis.tools.local.estimator import LocalSelector
 
 _MOST_COLUMNS = 30  # that fit across the page
 _NAME_WIDTH = 20  # characters of a column's name

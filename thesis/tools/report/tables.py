@@ -1,18 +1,14 @@
 """A fitted estimator's features, as tables for a file or a page."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-if TYPE_CHECKING:
-    from thesis.tools.construction.estimator import FuseConstructor
-    from thesis.tools.construction.evidence import Evidence
-    from thesis.tools.selection.estimator import FuseSelector
-    from thesis.tools.selection.explain.explanation import Explanation
+from thesis.tools.construction.estimator import FuseConstructor
+from thesis.tools.construction.evidence import Evidence
+from thesis.tools.local.estimator import LocalSelector
+from thesis.tools.selection.estimator import FuseSelector
+from thesis.tools.selection.explain.explanation import Explanation
 
 
 def feature_names(selector: FuseSelector) -> np.ndarray:
@@ -55,3 +51,15 @@ def constructed_table(constructor: FuseConstructor, evidence: Evidence | None) -
         table.insert(1, "gain", gains)
         table.insert(2, "found again", evidence.features.frequency.map("{:.0%}".format))
     return table
+
+
+def region_lines(local: LocalSelector) -> list[str]:
+    """A heading, and a line for each region with the columns that it reads."""
+    n_regions = len(local.regions_)
+    noun = "regions" if n_regions > 1 else "region"
+    lines = [f"{n_regions:,} {noun}, at a mean cost of {local.mean_cost_:.3g} for a row:"]
+    for region in local.regions_.itertuples():
+        where = f"where {region.rule} ({region.share:.0%} of the rows)" if n_regions > 1 else "in all rows"
+        columns = ", ".join(str(column) for column in region.features)
+        lines.append(f"{where}: {columns or 'nothing'}")
+    return lines

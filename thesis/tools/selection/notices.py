@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from thesis.common import schema
-from thesis.tools.core.dataset import Dataset, tiny_classes
+from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import about_copies, about_leak
+from thesis.tools.core.target import tiny_classes
 from thesis.tools.core.terms import Comparison
 from thesis.tools.selection.proposers import Discovery
 

@@ -12,7 +12,7 @@ from thesis.tools.core.dataset import Dataset, make_dataset
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.ordering import joined
 from thesis.tools.core.splits import default_folds
-from thesis.tools.report import sentences
+from thesis.tools.selection.explain import sentences
 from thesis.tools.selection.explain.interactions import Interaction, find_interactions
 from thesis.tools.selection.explain.resampling import resample
 from thesis.tools.selection.explain.status import Verdicts, judge

@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from thesis.tools.core import dependence, inputs
 from thesis.tools.core.encoding import Encoded, encode
+from thesis.tools.core.forest import forest_scores, summary
 from thesis.tools.core.splits import Split, stratified_group_folds
-from thesis.tools.report.forest import forest_scores, summary
 
 FOLDS = 5
 TITLE = f"Held-out error of a random forest, with the whole search repeated in each of {FOLDS} folds:"

@@ -10,7 +10,6 @@ import pandas as pd
 from thesis.common.spelling import escape_controls
 
 if TYPE_CHECKING:
-    from thesis.tools.local.estimator import LocalSelector
     from thesis.tools.selection.explain.explanation import Explanation
 
 CHANCE = "Nothing beats chance: noise would give as good a subset. Do not trust this selection."
@@ -144,14 +143,3 @@ def answer(explanation: Explanation) -> list[str]:
     else:
         sentences = [CHANCE, f"The best guess is {_listed(kept.feature)}.", scores]
     return [sentence for sentence in sentences if sentence is not None]
-
-
-def regions(local: LocalSelector) -> list[str]:
-    """A heading, and a line for each region with the columns that it reads."""
-    n_regions = len(local.regions_)
-    lines = [f"{_counted(n_regions, 'region')}, at a mean cost of {local.mean_cost_:.3g} for a row:"]
-    for region in local.regions_.itertuples():
-        where = f"where {region.rule} ({region.share:.0%} of the rows)" if n_regions > 1 else "in all rows"
-        columns = ", ".join(str(column) for column in region.features)
-        lines.append(f"{where}: {columns or 'nothing'}")
-    return lines
