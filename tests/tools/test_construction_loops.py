@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from thesis.common.rounding import roundest
 from thesis.construction import RelatedTables
 from thesis.tools.construction.arrays import to_arrays
-from thesis.tools.construction.grammar.pool import table_grammar
 from thesis.tools.construction.grammar.queries import AGGREGATES, Condition, Query
+from thesis.tools.construction.grammar.table import TableGrammar
 from thesis.tools.construction.relations import joined_of
 from thesis.tools.construction.search.cuts import COUNT_BITS, WIDTH, best_cuts, is_above, new_scratch, recut
 
@@ -30,7 +30,7 @@ def test_the_search_sees_the_values_that_transform_gives(seed):
     orders = orders.assign(x=random.choice([np.nan, *random.normal(size=20)], 130), n=random.integers(4, size=130))
     main = pd.DataFrame({"id": range(45), "until": 9, "limit": random.integers(3, size=45)})
     orders["day"] = random.integers(9, size=130)
-    grammar = table_grammar(0, "orders", arrays_of(main, orders), False, random)
+    grammar = TableGrammar(0, "orders", arrays_of(main, orders), False, random)
     coded, seen = tuple(grammar.starts(3, random)[0][0].tolist()), set()
     for _ in range(1500):
         coded = tuple(random.choice(grammar.steps(coded, 3, random)).tolist())

@@ -14,8 +14,8 @@ from thesis.construction import RelatedTables
 from thesis.tools.construction import sql
 from thesis.tools.construction.arrays import to_arrays
 from thesis.tools.construction.features import Features, from_plain_data
-from thesis.tools.construction.grammar.pool import table_grammar
 from thesis.tools.construction.grammar.queries import AGGREGATES, Condition, Prototype, Query
+from thesis.tools.construction.grammar.table import TableGrammar
 from thesis.tools.construction.relations import joined_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
@@ -98,7 +98,7 @@ def sampled_features(tables, seed):
     joined = joined_of(tables)
     arrays = to_arrays(joined, np.arange(len(tables)))
     for table in arrays.records:
-        grammar = table_grammar(0, table, arrays, True, random)
+        grammar = TableGrammar(0, table, arrays, True, random)
         tiers = grammar.starts(3, random)
         each = tiers[0][np.unique(tiers[0][:, 1], return_index=True)[1]]
         for coded in np.vstack([each, *(random.permutation(tier)[:5] for tier in tiers)]):

@@ -13,8 +13,8 @@ from thesis.common.pickling import public_in
 from thesis.tools.construction.arrays import read_records, to_arrays
 from thesis.tools.construction.column_types import types_of_records
 from thesis.tools.construction.examples import Examples, checked_inputs, with_copies_together
-from thesis.tools.construction.grammar.pool import table_grammar
 from thesis.tools.construction.grammar.queries import numbers_of
+from thesis.tools.construction.grammar.table import TableGrammar
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.lists import ALIKE
@@ -131,7 +131,7 @@ def plain_aggregates(train: RelatedTables, tables: RelatedTables) -> np.ndarray:
     for table, training_records in arrays.records.items():
         if table == MAIN or len(training_records.owner) == 0:
             continue
-        grammar = table_grammar(0, table, arrays, False, np.random.default_rng(0))
+        grammar = TableGrammar(0, table, arrays, False, np.random.default_rng(0))
         records = read_records(joined_of(tables), table, arrays.types[table])
         for query in grammar.aggregates().tolist():
             columns.append(grammar.decoded(tuple(query)).values(records))

@@ -10,11 +10,10 @@ import pandas as pd
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.schema import ColumnType
 from thesis.tools.construction import arguments, cutoffs
-from thesis.tools.construction.arrays import read_records
-from thesis.tools.construction.column_types import Clock, clock_of, is_dated, types_of_records
+from thesis.tools.construction.column_types import is_dated
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, Columns, Layout, layout_from, names
-from thesis.tools.construction.records import Records, Types, types_as_plain_data, types_from
+from thesis.tools.construction.records import types_as_plain_data, types_from
 from thesis.tools.core.notices import SelectionWarning
 
 
@@ -157,21 +156,6 @@ class RelatedTables(Versioned, _Rows):
     def __repr__(self) -> str:
         counts = [f"{name}: {self._joined.count_records(name):,} records" for name in self.related]
         return f"RelatedTables({len(self):,} rows; {'; '.join(counts)})"
-
-    # What `TableGrammar` asks of its tables.
-
-    @property
-    def layout(self) -> Layout:
-        return self._joined.layout
-
-    def types(self) -> dict[str, Types]:
-        return {table: types_of_records(table, self._joined.types, self.layout) for table in self.layout.queried}
-
-    def records(self, table: str, types: Types) -> Records:
-        return read_records(self._joined, table, types)
-
-    def clock(self, table: str) -> Clock | None:
-        return clock_of(table, self.types()[table], self.layout)
 
 
 def joined_of(tables: RelatedTables) -> JoinedTables:

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from thesis.tools.construction.arrays import TableArrays
 from thesis.tools.construction.grammar.aggregates import COLUMN, FIRST_TEST, TABLE
 from thesis.tools.construction.grammar.table import Coded, TableGrammar
-from thesis.tools.construction.records import Records, Types
 from thesis.tools.core.binning import quick_ranks_of, ranks_of
 
 FINE_LEVELS = 255  # as many ranks as a byte holds, for the best few queries; the many are compared by MOST_BINS
@@ -28,33 +27,10 @@ class Candidates(NamedTuple):
     costs: np.ndarray  # (count,)
 
 
-class _ArraysAsTables:
-    """`TableArrays` behind the methods by which `TableGrammar` asks for them."""
-
-    def __init__(self, arrays: TableArrays) -> None:
-        self.arrays = arrays
-        self.layout = arrays.layout
-        self.clock = arrays.clocks.get
-
-    def types(self) -> dict[str, Types]:
-        return self.arrays.types
-
-    def records(self, table: str, types: Types) -> Records:
-        records = self.arrays.records[table]
-        return records._replace(columns={name: records.columns[name] for name in types})
-
-
-def table_grammar(
-    number: int, name: str, arrays: TableArrays, prototypes: bool, rng: np.random.Generator
-) -> TableGrammar:
-    tables: Any = _ArraysAsTables(arrays)
-    return TableGrammar(number, name, tables, prototypes, rng)
-
-
 def table_grammars(arrays: TableArrays, prototypes: bool, rng: np.random.Generator) -> list[TableGrammar]:
     """The grammar of each table that has records, with the main table's first."""
     names = [name for name, records in arrays.records.items() if len(records.owner)]
-    return [table_grammar(number, name, arrays, prototypes, rng) for number, name in enumerate(names)]
+    return [TableGrammar(number, name, arrays, prototypes, rng) for number, name in enumerate(names)]
 
 
 class Grammar:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from thesis.tools.construction.arrays import TableArrays
 from thesis.tools.construction.grammar.aggregates import (
     AGGREGATE,
     COLUMN,
@@ -56,7 +57,6 @@ from thesis.tools.construction.grammar.queries import (
 from thesis.tools.construction.grammar.reductions import compared
 from thesis.tools.construction.layout import MAIN, Layout
 from thesis.tools.construction.records import Categories
-from thesis.tools.construction.relations import RelatedTables
 
 Coded = tuple[int, ...]
 MOST_TESTS = 3
@@ -81,20 +81,20 @@ class TableGrammar:
     `number` is the table's in a coded query, and `nearness` says whether there are to be prototypes.
     """
 
-    def __init__(self, number: int, name: str, tables: RelatedTables, nearness: bool, rng: np.random.Generator) -> None:
+    def __init__(self, number: int, name: str, arrays: TableArrays, nearness: bool, rng: np.random.Generator) -> None:
         self.number = number
         self.name = name
         self.is_main = name == MAIN
-        types = tables.types()
-        self.types = types[name]
-        self.records = tables.records(name, self.types)
-        quantities = {column: type_ for column, type_ in types[MAIN].items() if type_.kind in QUANTITIES}
-        self.main = tables.records(MAIN, quantities)
-        self.clock = tables.clock(name)
+        self.types = arrays.types[name]
+        self.records = arrays.records[name]
+        self.clock = arrays.clocks[name]
+        main = arrays.records[MAIN]
+        quantities = [column for column, type_ in arrays.types[MAIN].items() if type_.kind in QUANTITIES]
+        self.main = main._replace(columns={column: main.columns[column] for column in quantities})
 
         # In the main table a number is given as it is, and a category as one of its levels.
-        self.tests = NumberedTests(self.records, self.clock, tables.layout.dated, levels_only=self.is_main)
-        columns = self._aggregable_columns(tables.layout)
+        self.tests = NumberedTests(self.records, self.clock, arrays.layout.dated, levels_only=self.is_main)
+        columns = self._aggregable_columns(arrays.layout)
         self.heads = OfferedHeads(columns, self.types, self.tests, self.clock, self.is_main)
         self.comparisons = MainComparisons(self.heads.numeric, self.types, self.records, self.main, self.is_main)
         varying = [column for column in self.heads.numeric if len(self.tests.thresholds[column])]
