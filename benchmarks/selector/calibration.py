@@ -70,7 +70,7 @@ def _run(unit: Row, run: int) -> Row:
     draw, _ = ADDITIVE[unit["design"]]
     rng = np.random.default_rng([unit["seed"], n_rows, run])
     X, y, n_true = draw(rng, n_rows + _FRESH_ROWS)
-    data = inputs.checked(pd.DataFrame(X), y)
+    data = inputs.check_inputs(pd.DataFrame(X), y)
     train, fresh = np.split(np.arange(len(y)), [n_rows])
 
     selector = selectors.fuse_selector(y, run)

@@ -19,7 +19,7 @@ from thesis.bags import to_bags
 from thesis.construction import RelatedTables
 from thesis.tools.core import inputs
 from thesis.tools.core.booster import Booster
-from thesis.tools.core.budget import Budget, spending
+from thesis.tools.core.budget import Budget, fit_budget
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.fold import Fold
@@ -60,7 +60,7 @@ def test_both_estimators_see_the_order_of_a_column_however_it_is_stored(spelling
 
 
 def model_of(table, y, groups=()):
-    data = inputs.checked(table, y)
+    data = inputs.check_inputs(table, y)
     dataset = make_dataset(data, encode(table), inputs.target(y, len(y), "auto"), 0)
     cv = BoostedCV(dataset, make_splits(dataset, None, data), Budget())
     residuals, columns = Residuals(dataset, cv.residuals(cv.score_columns([]))), list(range(table.shape[1]))
@@ -100,7 +100,7 @@ def test_overlapping_fits_give_blas_its_threads_back():
         return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
 
     with threadpool_limits(2, "blas"):
-        first, second = spending(), spending()
+        first, second = fit_budget(), fit_budget()
         first.__enter__()
         second.__enter__()
         first.__exit__(None, None, None)

@@ -60,7 +60,7 @@ def test_a_value_outside_the_sample_gets_the_bin_of_the_next_sampled_value(seed,
 @given(counts=st.lists(st.integers(0, 30), min_size=1, max_size=32).filter(any), most=st.integers(2, 8))
 def test_merged_bins(counts, most):
     bins = np.repeat(np.arange(len(counts)), counts)
-    assert binning.merged(np.array(counts), most)[bins].tolist() == naive_merged(bins, most).tolist()
+    assert binning.merge_bins(np.array(counts), most)[bins].tolist() == naive_merged(bins, most).tolist()
 
 
 def test_quick_ranks_of_long_rows_keep_the_order_and_a_rare_count():
@@ -136,7 +136,7 @@ def test_the_screen_finds_each_groups_best_partner(seed, size, levels, count):
     random = np.random.default_rng(seed)
     residuals = residuals_of(random.integers(0, levels, (150, 6)), random.permutation(150) % 3 // 2)
     binned, values = residuals.dataset.binned, residuals.weighted[:, 0]
-    parts = np.array([binning.merged(counts, count) for counts in binned.counts])
+    parts = np.array([binning.merge_bins(counts, count) for counts in binned.counts])
     part_of_row = np.take_along_axis(parts, binned.bins.astype(int), axis=1)
     values = values * (bitcount.OFFSET - 1) / np.abs(values).max()
 

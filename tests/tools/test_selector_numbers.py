@@ -10,7 +10,7 @@ from thesis.benchmarks.designs import ADDITIVE, PUBLISHED
 from thesis.benchmarks.peers.selectors import fuse_selector
 from thesis.tools.core.dataset import make_dataset, plain_dataset
 from thesis.tools.core.encoding import encode
-from thesis.tools.core.inputs import checked
+from thesis.tools.core.inputs import check_inputs
 from thesis.tools.core.splits import half_samples
 from thesis.tools.selection.evidence.additive import Additive, indicators
 from thesis.tools.selection.explain.resampling import repeat
@@ -142,7 +142,7 @@ def test_a_half_sample_is_told_nothing_that_all_rows_found():
     assert explanation.features.frequency[:2].max() < 0.7  # so neither is confirmed
     assert explanation.scores.low[0] < 0.1
     seed = selector._state["seed"]
-    halves = half_samples(make_dataset(checked(table, y), encode(table), y, seed), 5, seed)
+    halves = half_samples(make_dataset(check_inputs(table, y), encode(table), y, seed), 5, seed)
     afresh = [FuseSelector(2, cv=3, random_state=seed + k).fit(table[h], y[h]).support_ for k, h in enumerate(halves)]
     assert explanation.features.frequency.tolist() == np.mean(afresh, axis=0).tolist()
 
@@ -153,6 +153,6 @@ def test_the_interval_holds_on_few_rows_among_many_columns():
     for seed in range(10):
         table, y, _ = drawn("a sum among 500 columns", seed, 3050)
         selector = fuse_selector(y, seed)
-        fresh = repeat(selector, checked(table, y), np.arange(50), np.arange(50, 3050)).scores["AUC"]
+        fresh = repeat(selector, check_inputs(table, y), np.arange(50), np.arange(50, 3050)).scores["AUC"]
         held += selector.explain(table[:50], y[:50], progress=False).scores.low[0] <= fresh
     assert held >= 9

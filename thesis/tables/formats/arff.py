@@ -49,7 +49,7 @@ _STRPTIME_FIELDS = {  # by Java's name for each
 
 
 @dataclass
-class _Header:
+class _Declarations:
     """What the file declares of its attributes."""
 
     names: list[str] = field(default_factory=list)
@@ -144,7 +144,7 @@ def _without_weight(line: str, notices: list[str]) -> str:
     return line[: weight.start()]
 
 
-def _rows(lines: Iterator[tuple[int, str]], header: _Header, notices: list[str]) -> Iterator[Line]:
+def _rows(lines: Iterator[tuple[int, str]], header: _Declarations, notices: list[str]) -> Iterator[Line]:
     for number, weighted_line in lines:
         line = _without_weight(weighted_line, notices)
         if line.startswith("{"):
@@ -159,9 +159,9 @@ def _rows(lines: Iterator[tuple[int, str]], header: _Header, notices: list[str])
         yield number, row
 
 
-def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[_Header, int]:
+def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[_Declarations, int]:
     """Take the lines up to @data. Returns what they declare, and the number of the last."""
-    header = _Header()
+    header = _Declarations()
     for number, line in lines:
         if line.lower().startswith("@data") and header.names:
             return header, number

@@ -16,7 +16,7 @@ from thesis.tables.values.numerals import NO_TEXT, TRUE, Kind
 from thesis.tables.values.text_table import TextColumn, TextTable, TypedColumns
 
 
-class Categories(NamedTuple):
+class CategoryColumns(NamedTuple):
     """Some columns of text."""
 
     text: np.ndarray  # objects (columns, rows), with NaN where a value is missing
@@ -78,13 +78,13 @@ def _category_types(table: TextTable, names: list[str], cells: np.ndarray, absen
     return types
 
 
-def read_categories(table: TextTable, chosen: np.ndarray, na_among_numbers: bool) -> Categories:
+def read_categories(table: TextTable, chosen: np.ndarray, na_among_numbers: bool) -> CategoryColumns:
     """The columns in the mask `chosen`. `na_among_numbers` says that the file writes NA for a missing number."""
     positions = np.flatnonzero(chosen)
     cells = table.cells_by_column(positions)
     text = table.grid.text(cells)
     if not cells.size:
-        return Categories(text, {})
+        return CategoryColumns(text, {})
 
     spellings = table.grid.spellings
     surely_missing = is_one_of(spellings, [""]) | (table.numerals.kind & Kind.DECLARED > 0)
@@ -93,4 +93,4 @@ def read_categories(table: TextTable, chosen: np.ndarray, na_among_numbers: bool
     for i in np.flatnonzero(doubtful.any(axis=1)):
         absent[i] |= _meant_as_missing(table.column(positions[i]), text[i], doubtful[i], na_among_numbers)
     text[absent] = np.nan
-    return Categories(text, _category_types(table, table.names[chosen].tolist(), cells, absent))
+    return CategoryColumns(text, _category_types(table, table.names[chosen].tolist(), cells, absent))

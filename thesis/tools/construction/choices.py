@@ -20,7 +20,7 @@ _FAINT = 0.2  # a p-value above which there is no sign of a cause, so that a lis
 _SURE = 0.9  # merit as a share of evidence, from which a set's cuts rest on hundreds of rows
 
 
-class Choice(NamedTuple):
+class ChosenQuery(NamedTuple):
     """A query that is to be a feature."""
 
     query: Coded
@@ -29,15 +29,15 @@ class Choice(NamedTuple):
 
 
 class _Nomination(NamedTuple):
-    certain: list[Choice]
-    optional: list[Choice]  # each joins them unless it resembles an earlier one
+    certain: list[ChosenQuery]
+    optional: list[ChosenQuery]  # each joins them unless it resembles an earlier one
 
 
-def choose_features(growth: SetGrowth, validation: Validation) -> list[Choice]:
+def choose_features(growth: SetGrowth, validation: Validation) -> list[ChosenQuery]:
     """The included columns, and then the features. `growth` is the search on all rows."""
     limits = growth.limits
     nomination = _nominate(growth, validation)
-    optional: Iterable[Choice] = nomination.optional
+    optional: Iterable[ChosenQuery] = nomination.optional
     if limits.wanted:  # the number is made up from all sets of the folds, and then from the best single queries
         optional = chain(optional, _choices_in(chain(*validation.sets)), _choices_in(_best_singles(growth)))
 
@@ -53,7 +53,7 @@ def choose_features(growth: SetGrowth, validation: Validation) -> list[Choice]:
 
 def _nominate(growth: SetGrowth, validation: Validation) -> _Nomination:
     """The sets are taken if held-out rows clearly prefer them, or if there is no list. Otherwise the list is."""
-    of_sets = [Choice(query, found, _is_step(growth, query)) for query, found in growth.features.items()]
+    of_sets = [ChosenQuery(query, found, _is_step(growth, query)) for query, found in growth.features.items()]
     of_folds = list(_choices_in(chain(*validation.sets[: validation.n_sets])))
     if validation.p_value > _FAINT:
         return _Nomination(of_sets, of_folds)
@@ -80,7 +80,7 @@ def _rival_list(growth: SetGrowth, validation: Validation, fold_queries: list[Co
 
 
 def _nominate_list(
-    growth: SetGrowth, validation: Validation, listed: list[Coded], of_sets: list[Choice]
+    growth: SetGrowth, validation: Validation, listed: list[Coded], of_sets: list[ChosenQuery]
 ) -> _Nomination:
     """The list, unless the sets show that fewer features will do.
 
@@ -106,7 +106,7 @@ def _is_sure(found: QuerySet) -> bool:
     return found.merit > _SURE * found.evidence
 
 
-def _are_sure(choices: list[Choice]) -> bool:
+def _are_sure(choices: list[ChosenQuery]) -> bool:
     return bool(choices) and all(_is_sure(choice.found) for choice in choices)
 
 
@@ -125,18 +125,18 @@ def _best_singles(growth: SetGrowth) -> Iterator[QuerySet]:
     return (scorer.joined(EMPTY, query) for query in ranked)
 
 
-def _alone(queries: list[Coded]) -> list[Choice]:
+def _alone(queries: list[Coded]) -> list[ChosenQuery]:
     """Queries that were not found in any set."""
-    return [Choice(query, set_of(query)) for query in queries]
+    return [ChosenQuery(query, set_of(query)) for query in queries]
 
 
-def _choices_in(sets: Iterable[QuerySet]) -> Iterator[Choice]:
+def _choices_in(sets: Iterable[QuerySet]) -> Iterator[ChosenQuery]:
     for found in sets:
         for query in found.queries:
-            yield Choice(query, found)
+            yield ChosenQuery(query, found)
 
 
-def _is_new(grammar: Grammar, query: Coded, choices: list[Choice]) -> bool:
+def _is_new(grammar: Grammar, query: Coded, choices: list[ChosenQuery]) -> bool:
     """Whether a query varies, and is unlike all the choices."""
     varies = np.ptp(grammar.codes(query)) > 0
     return varies and not any(_are_alike(grammar, query, choice.query) for choice in choices)

@@ -27,9 +27,11 @@ from thesis.tools.construction.grammar.table import MOST_TESTS, Coded, TableGram
 from thesis.tools.construction.instances import INSTANCES, as_tables
 from thesis.tools.construction.notices import first_leak
 from thesis.tools.construction.relations import RelatedTables, joined_of
-from thesis.tools.core.budget import Budget, spending
+from thesis.tools.construction.search.growth import Limits
+from thesis.tools.construction.validation import Validation
+from thesis.tools.core.budget import Budget, fit_budget
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning
-from thesis.tools.core.significance import LEVEL
+from thesis.tools.core.significance import SIGNIFICANCE_LEVEL
 
 _POOL_SHARE = 0.3  # of max_time, by which the pool of queries is ready
 
@@ -131,7 +133,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         arrays = to_arrays(joined, sample, find_copies=groups is None)
         examples = with_copies_together(examples, arrays.copies).take(sample)
 
-        with spending(self.max_time) as budget:
+        with fit_budget(self.max_time) as budget:
             finished, validation = self._search(arrays, examples, rng, budget)
 
         self._features = Features(finished.queries, joined.types, joined.layout).as_plain_data()
@@ -142,7 +144,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         self.n_rows_searched_ = len(sample)
         self.sizes_ = validation.sizes
         self.p_value_ = validation.p_value
-        self.beats_chance_ = self.p_value_ < LEVEL
+        self.beats_chance_ = self.p_value_ < SIGNIFICANCE_LEVEL
 
         leak = first_leak(finished.queries, arrays, examples.target)
         notices = [*examples.notices, leak] if leak else examples.notices
@@ -211,12 +213,12 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
 
     def _search(
         self, arrays: TableArrays, examples: Examples, rng: np.random.Generator, budget: Budget
-    ) -> tuple[Finished, pipeline.Validation]:
+    ) -> tuple[Finished, Validation]:
         wanted = 0 if self.n_features == "auto" else int(self.n_features)
         with tqdm(desc="searching", unit=" sets", disable=not self.verbose) as progress:
             tables = table_grammars(arrays, self.prototypes, rng)
             grammar = Grammar(tables, self.max_tests, rng, partial(budget.time_is_up, _POOL_SHARE))
-            limits = pipeline.Limits(
+            limits = Limits(
                 wanted=wanted,
                 most=wanted or self.max_features,
                 iterations=self.max_iter,

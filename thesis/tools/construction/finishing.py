@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from thesis.common.rounding import roundest
+from thesis.tools.construction.choices import ChosenQuery
 from thesis.tools.construction.grammar.pool import Grammar
 from thesis.tools.construction.grammar.queries import ZERO_IF_EMPTY, Condition, Prototype, Query
 from thesis.tools.construction.layout import MAIN
-from thesis.tools.construction.pipeline import Choice
 from thesis.tools.construction.search.cuts import WIDTH, is_above
 from thesis.tools.construction.search.sets import QuerySet
 
@@ -24,7 +24,7 @@ class Finished(NamedTuple):
     prototypes: pd.DataFrame  # the constructor's `prototypes_`
 
 
-def finish(choices: list[Choice], grammar: Grammar, fill_missing: bool) -> Finished:
+def finish(choices: list[ChosenQuery], grammar: Grammar, fill_missing: bool) -> Finished:
     """Put the chosen queries in their final form, and name them. Of two with one name, the first stays."""
     queries: dict[str, Query] = {}
     prototypes: list[Prototype] = []
@@ -51,7 +51,7 @@ def _prototype_table(prototypes: list[Prototype]) -> pd.DataFrame:
     return pd.DataFrame(records, pd.RangeIndex(1, len(prototypes) + 1, name="prototype"))
 
 
-def _final_forms(choices: list[Choice], grammar: Grammar, fill_missing: bool) -> list[Query]:
+def _final_forms(choices: list[ChosenQuery], grammar: Grammar, fill_missing: bool) -> list[Query]:
     """A query for each choice, with its fill.
 
     Extremes are restated as existences only if all the features then count records. Beside one continuous

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from thesis.tools.construction.choices import Choice, choose_features
+from thesis.tools.construction.choices import ChosenQuery, choose_features
 from thesis.tools.construction.grammar.pool import Grammar
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.growth import Limits, SetGrowth
@@ -22,7 +22,7 @@ _FOLDS = 4  # each of which repeats the search
 
 
 class Construction(NamedTuple):
-    choices: list[Choice]
+    choices: list[ChosenQuery]
     validation: Validation
 
 

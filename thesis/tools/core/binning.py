@@ -27,7 +27,7 @@ class Binned(NamedTuple):
 
     bins: np.ndarray  # uint8 (d, n), from 0 and with none empty; missing values have the first to themselves
     counts: np.ndarray  # int32 (d, MOST_BINS) the rows in each bin
-    levels: np.ndarray  # (d,) the number of bins
+    n_bins: np.ndarray  # (d,) of each column
     tertiles: np.ndarray  # uint8 (d, MOST_BINS) the third of the rows that each bin falls in
 
 
@@ -121,7 +121,7 @@ def quick_ranks_of(values: np.ndarray) -> np.ndarray:
 
 @compiled
 def _merge(counts: np.ndarray, most: int, wider: np.ndarray) -> None:
-    """Write to `wider` what `merged` returns."""
+    """Write to `wider` what `merge_bins` returns."""
     n_rows = 0
     occupied = 0
     for count in counts:
@@ -140,7 +140,7 @@ def _merge(counts: np.ndarray, most: int, wider: np.ndarray) -> None:
         wider[at] = max(number, 0)
 
 
-def merged(counts: np.ndarray, most: int) -> np.ndarray:
+def merge_bins(counts: np.ndarray, most: int) -> np.ndarray:
     """For bins that hold `counts` rows, each one's number among at most `most` wider bins, from 0 with none empty.
 
     Bins that are few enough stay apart, however uneven they are. That keeps a genotype's three values distinct.
@@ -190,10 +190,10 @@ def make_bins(ranks: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> Binne
     binned = Binned(
         bins=np.empty((len(columns), len(rows)), np.uint8),
         counts=np.zeros((len(columns), MOST_BINS), np.int32),
-        levels=np.empty(0, np.int64),
+        n_bins=np.empty(0, np.int64),
         tertiles=np.empty((len(columns), MOST_BINS), np.uint8),
     )
     rank_counts = np.empty(RANKS + 1, np.int32)
     bin_of_rank = np.empty(RANKS + 1, np.uint8)
     _fill_bins(ranks, columns, rows, most, rank_counts, bin_of_rank, binned)
-    return binned._replace(levels=np.count_nonzero(binned.counts, axis=1))
+    return binned._replace(n_bins=np.count_nonzero(binned.counts, axis=1))

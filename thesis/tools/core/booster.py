@@ -7,7 +7,7 @@ import numpy as np
 
 from thesis.tools.core import trees
 from thesis.tools.core.fold import Fold
-from thesis.tools.core.ordering import joined, top
+from thesis.tools.core.ordering import top, without_repeats
 from thesis.tools.core.terms import Term
 
 _TERM_TREES = 8  # on the terms alone, which leave a tenth of their effect at this learning rate
@@ -118,8 +118,8 @@ class Booster:
         """The columns that have gained most so far, those of the terms, and those that promise most."""
         proven = [f for f in top(self.gains, _SHORTLIST // 2) if self.gains[f] > 0]
         in_terms = [f for term in self.terms for f in term.columns]
-        shortlist = joined(proven, in_terms, self._most_promising())[:_SHORTLIST]
-        return joined(self.always, shortlist)
+        shortlist = without_repeats(proven, in_terms, self._most_promising())[:_SHORTLIST]
+        return without_repeats(self.always, shortlist)
 
     def _most_promising(self) -> np.ndarray:
         """The columns whose best single split explains most of what the trees have left."""
@@ -130,7 +130,7 @@ class Booster:
         else:
             columns = self.columns
             bins = binned.bins[columns]
-        levels = binned.levels[columns]
+        levels = binned.n_bins[columns]
 
         # These bins hold all of the data set's rows. All start in the root, and only the training rows get a weight.
         root = self._scratch._replace(

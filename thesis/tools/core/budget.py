@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import joblib
 from numba.core import event
 
-from thesis.tools.core.threads import QUIET_BLAS, ParallelMap, threads
+from thesis.tools.core.threads import QUIET_BLAS, ParallelMap, thread_pool
 
 _CLOSING_SECONDS = 0.3  # kept back for ranking what the search found
 _CLOSING_SHARE = 0.25  # of a budget too short to spare those seconds
@@ -81,10 +81,10 @@ class Budget(event.Listener):
 
 
 @contextmanager
-def spending(seconds: float | None = None, n_jobs: int | None = 1) -> Iterator[Budget]:
+def fit_budget(seconds: float | None = None, n_jobs: int | None = 1) -> Iterator[Budget]:
     """The budget of one fit, whose `map` runs on `n_jobs` threads."""
     n_threads = min(joblib.effective_n_jobs(n_jobs), os.cpu_count() or 1)
-    with QUIET_BLAS, threads(n_threads) as pool:
+    with QUIET_BLAS, thread_pool(n_threads) as pool:
         parallel_map: ParallelMap = map if n_threads == 1 else pool.map
         budget = Budget(seconds, parallel_map)
         with event.install_listener("numba:compile", budget):

@@ -68,7 +68,7 @@ class Dataset:
         """The standardised values of some columns, as whole numbers of shape (columns, n)."""
         return self.encoded.codes[self.columns[columns]].take(self.rows, axis=1)
 
-    def on_own_scale(self, predictions: np.ndarray) -> np.ndarray:
+    def on_target_scale(self, predictions: np.ndarray) -> np.ndarray:
         """Turn predictions of `outputs` into predictions of the user's target, which is not clipped or balanced."""
         if self.regression:
             return self._as_quantity(predictions)

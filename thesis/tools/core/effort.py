@@ -32,7 +32,7 @@ def long_search(columns: int) -> int:
     return min(_LONG_SEARCH, _ITERATIONS_PER_COLUMN * columns)
 
 
-def effort(rows: int, columns: int, has_signal: bool, has_term: bool, score: float) -> Effort:
+def default_effort(rows: int, columns: int, has_signal: bool, has_term: bool, score: float) -> Effort:
     """The work for a table of this shape, given what has been found in it so far.
 
     It is less once a column (`has_signal`) or a term predicts the target, since the answer is then of some use already.

@@ -76,7 +76,7 @@ class Fold:
         """Some columns' bins in this fold's rows, and how many bins each has."""
         binned, categories = self.dataset.binned, self.dataset.categories
         bins = binned.bins[columns].take(self.rows, axis=1)
-        levels = binned.levels[columns]
+        levels = binned.n_bins[columns]
         for place, f in enumerate(columns):
             if f in categories:
                 bins[place] = self.in_target_order(f, categories[f]).of_rows

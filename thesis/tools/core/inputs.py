@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
         )
 
 
-def checked(X: Any, y: Any, given_groups: Any = None, sample_weight: Any = None) -> Inputs:
+def check_inputs(X: Any, y: Any, given_groups: Any = None, sample_weight: Any = None) -> Inputs:
     """Check all the arguments of `fit`."""
     X = table(X)
     rows = X.shape[0]
@@ -185,7 +185,7 @@ def _position(column: Any, names: list[Any], n_columns: int, subject: str) -> in
     raise ValueError(f"{subject} holds {column!r}; use names, or indices from 0 to {n_columns - 1}.")
 
 
-def included(include: Any, X: Any) -> np.ndarray:
+def included_columns(include: Any, X: Any) -> np.ndarray:
     """The sorted positions of the columns in `include`, which is None, one column or several."""
     if include is None:
         include = []
@@ -220,7 +220,7 @@ def costs(given: Any, X: Any) -> np.ndarray:
     return column_costs
 
 
-def size(wanted: Any, columns: int, included: int) -> int:
+def requested_size(wanted: Any, columns: int, included: int) -> int:
     """The argument `n_features_to_select` as a number, which is 0 for "auto"."""
     if isinstance(wanted, str) and wanted == "auto":
         return 0

@@ -14,7 +14,7 @@ from thesis.common import schema
 from thesis.tools.core.booster import Booster
 from thesis.tools.core.fold import Fold
 from thesis.tools.core.scoring import STAGES, CVResult
-from thesis.tools.core.terms import Comparison, Term
+from thesis.tools.core.terms import ComparedPair, Term
 
 _MISSING_SLOT = -1  # the last, which is also what pandas gives for a level that it does not find
 
@@ -113,7 +113,7 @@ class Model:
 
         self.comparisons: dict[tuple[int, ...], np.ndarray] = {}  # the bin of each outcome. They need no slots
         for name, term in zip(self.term_names, booster.terms, strict=True):
-            if isinstance(term.columns, Comparison):
+            if isinstance(term.columns, ComparedPair):
                 self.comparisons[name] = fold.in_target_order(term.columns, term.cells).of_levels
             else:
                 self.inputs[name] = _term_input(fold, term, examples)
@@ -125,7 +125,7 @@ class Model:
         for pair, bin_of_outcome in self.comparisons.items():
             places = [self.lookups[f].place for f in pair]
             first, second = (schema.as_numbers(schema.column_of(table, place)) for place in places)
-            outcomes = Comparison.of(pair, first, second).cells
+            outcomes = ComparedPair.of(pair, first, second).cells
             bins[pair] = bin_of_outcome.take(outcomes, mode="clip")  # training may not have met the last outcomes
         return bins
 

@@ -66,6 +66,6 @@ def top(values: np.ndarray, count: int, without: Iterable[int] = ()) -> list[int
     return allowed[:count]
 
 
-def joined(*orders: Iterable[int]) -> list[int]:
+def without_repeats(*orders: Iterable[int]) -> list[int]:
     """One order after another, keeping only the first appearance of each column."""
     return list(dict.fromkeys(int(f) for f in chain(*orders)))

@@ -139,7 +139,7 @@ class BoostedCV:
         dataset = self.dataset
         weight = dataset.given_weight[self.rows]
         target = dataset.target[self.rows, None] if dataset.regression else self.outputs
-        predictions = dataset.on_own_scale(result.predictions)
+        predictions = dataset.on_target_scale(result.predictions)
         truth = target - np.average(target, axis=0, weights=weight)
         change = predictions - np.average(predictions, axis=0, weights=weight)
         unit = max(np.abs(truth).max(), TINY)  # so that no square overflows

@@ -132,7 +132,7 @@ class Screen:
         return extended
 
 
-def reach(rows: int, columns: int, size: int, work: float) -> int:
+def most_columns_screened(rows: int, columns: int, size: int, work: float) -> int:
     """The most columns whose groups of this size can all be tried with so much work, which is counted in words."""
     work_per_group = 3 ** (size - 1) * (rows / bitcount.WORD + _CELL_OVERHEAD)
     most_groups = work / work_per_group

@@ -11,7 +11,7 @@ from scipy import special
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.numerics import NEGLIGIBLE, TINY
 
-LEVEL = 0.005  # of each test against chance. A fit makes about six, and must stay well under 5% in all
+SIGNIFICANCE_LEVEL = 0.005  # of each test against chance. A fit makes about six, and must stay well under 5% in all
 _FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
 _WORTH_A_LOOK = np.log(0.05)  # dependent rows can only raise a p-value, so larger ones are left as they are
 _LEAST_VARIANCE = 1e-12  # added to a variance, so that a guess that is always 0 gets a z-score of 0
@@ -19,7 +19,7 @@ _LEAST_EIGENVALUE = 1e-6  # of a correlation matrix; in a direction with less, s
 _SUBNORMAL = 1e-320  # keeps a logarithm finite, and changes no probability above TINY
 
 
-def squares(sums: np.ndarray, observed_variance: np.ndarray, if_independent: np.ndarray) -> np.ndarray:
+def squared_z_scores(sums: np.ndarray, observed_variance: np.ndarray, if_independent: np.ndarray) -> np.ndarray:
     """Each sum's squared z-score, by the larger of the two estimates of its variance."""
     return sums**2 / (np.maximum(observed_variance, if_independent) + _LEAST_VARIANCE)
 
@@ -62,7 +62,7 @@ def log_p_values(dataset: Dataset, guesses: np.ndarray, residuals: np.ndarray, b
     sums = guesses @ truth.T
     pair_lengths = guess_lengths[..., None] * truth_lengths
     observed_variance = guesses**2 @ truth.T**2 / (pair_lengths + _LEAST_VARIANCE)
-    statistic = squares(sums, observed_variance, if_independent=np.array(1 / n)).sum(axis=(1, 2))
+    statistic = squared_z_scores(sums, observed_variance, if_independent=np.array(1 / n)).sum(axis=(1, 2))
     degrees = np.rint(guess_lengths.sum(axis=1) * truth_lengths.sum())
 
     if dataset.groups is not None or dataset.ordered:
@@ -80,6 +80,6 @@ def p_value(dataset: Dataset, guess: np.ndarray, truth: np.ndarray, rows: np.nda
     guess_gram = np.einsum("ia,ib->ab", guess, guess)
     truth_gram = np.einsum("ia,ib->ab", truth, truth)
     if_independent = (guess_gram * truth_gram).sum() / len(rows)
-    square = squares(total, observed_variance, if_independent)
+    square = squared_z_scores(total, observed_variance, if_independent)
     z_score = np.sign(total) * np.sqrt(square / _FOLD_OVERLAP)
     return float(special.ndtr(-z_score))

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thesis.tools.core.binning import merged
+from thesis.tools.core.binning import merge_bins
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.fold import means_by, principal_axes, sums_by
 from thesis.tools.core.numerics import NEGLIGIBLE
-from thesis.tools.core.significance import LEVEL, log_tail, squares
+from thesis.tools.core.significance import SIGNIFICANCE_LEVEL, log_tail, squared_z_scores
 
-LARGEST = 8  # columns in a term: their halves make 256 cells
+MOST_TERM_COLUMNS = 8  # columns in a term: their halves make 256 cells
 _PARTS = (2, 3, 4, 5, 6)  # into which each column is cut; the test takes the best, and pays for the choice
 _ROWS_PER_CELL = 4  # on average, at least
 _SWEEPS = 3  # of removing the smaller groups' effects in turn; one is exact if the columns are independent
@@ -41,16 +41,16 @@ class Term(NamedTuple):
 
     @property
     def significant(self) -> bool:
-        return self.log_p < math.log(LEVEL)
+        return self.log_p < math.log(SIGNIFICANCE_LEVEL)
 
 
-class Comparison(tuple[int, ...]):
+class ComparedPair(tuple[int, ...]):
     """A pair of columns whose cells say whether the first is below, at or above the other, or one is missing."""
 
     cells: np.ndarray
 
     @classmethod
-    def of(cls, columns: tuple[int, ...], first: np.ndarray, second: np.ndarray) -> "Comparison":
+    def of(cls, columns: tuple[int, ...], first: np.ndarray, second: np.ndarray) -> "ComparedPair":
         """The comparison of two `columns`, whose values are `first` and `second`."""
         pair = cls(columns)
         outcome = np.sign(first - second) + 1
@@ -93,7 +93,7 @@ class Residuals:
 
     def test(self, columns: Sequence[int]) -> Term:
         """Test whether the residuals differ between these columns' cells, beyond what any fewer of them explain."""
-        if isinstance(columns, Comparison):
+        if isinstance(columns, ComparedPair):
             n_cells = int(columns.cells.max()) + 1
             cuts = [Term(columns, columns.cells[None], self._log_p(columns.cells, (n_cells,)))]
         else:
@@ -104,7 +104,7 @@ class Residuals:
 
     def _test_each_cut(self, columns: tuple[int, ...]) -> list[Term]:
         """Test the columns in halves, and in finer parts that leave enough rows in a cell. No p-value is corrected."""
-        most_cells = min(2**LARGEST, len(self.values) / _ROWS_PER_CELL)
+        most_cells = min(2**MOST_TERM_COLUMNS, len(self.values) / _ROWS_PER_CELL)
         by_shape: dict[tuple[int, ...], Term] = {}
         for most_parts in _PARTS:
             cuts = [self._cut(f, most_parts) for f in columns]
@@ -120,7 +120,7 @@ class Residuals:
     def _cut(self, column: int, most: int) -> tuple[np.ndarray, int]:
         """Cut a column into at most `most` parts of about equal size. Returns each row's part, and their number."""
         binned = self.dataset.binned
-        part_of_bin = merged(binned.counts[column], most)
+        part_of_bin = merge_bins(binned.counts[column], most)
         return part_of_bin[binned.bins[column]], int(part_of_bin[-1]) + 1
 
     def _log_p(self, cells: np.ndarray, shape: tuple[int, ...]) -> float:
@@ -146,14 +146,14 @@ class Residuals:
         observed_variance = sums_by(cells, left_in_rows**2, n_cells)
         variance_per_row = observed_variance.sum(axis=0) / len(cells)
         if_independent = counts[:, None] * variance_per_row
-        statistic = squares(left_in_cells, observed_variance + NEGLIGIBLE, if_independent).sum()
+        statistic = squared_z_scores(left_in_cells, observed_variance + NEGLIGIBLE, if_independent).sum()
         return float(statistic / self.inflation), degrees * n_outputs
 
     def within(self, columns: Sequence[int]) -> Term | None:
         """The most significant term found by dropping one of these columns after another, down to a pair."""
         if len(columns) < 2:
             return None
-        term = self.test(columns[:LARGEST])
+        term = self.test(columns[:MOST_TERM_COLUMNS])
         best = term
         while len(term.columns) > 2:
             smaller = []
@@ -172,7 +172,7 @@ class Residuals:
 
         A sharp rule such as XOR is then fitted so closely that no copy of its columns has anything to add.
         """
-        if isinstance(term.columns, Comparison):
+        if isinstance(term.columns, ComparedPair):
             return term
         shape = (2,) * len(term.columns)
         ranks = [self.dataset.ranks(f).astype(np.int64) for f in term.columns]

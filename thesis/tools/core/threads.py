@@ -52,6 +52,6 @@ class _QuietBlas:
 QUIET_BLAS = _QuietBlas()
 
 
-def threads(count: int) -> ThreadPoolExecutor:
+def thread_pool(count: int) -> ThreadPoolExecutor:
     """A pool whose threads have the caller's configuration of scikit-learn."""
     return ThreadPoolExecutor(count, initializer=partial(set_config, **get_config()))

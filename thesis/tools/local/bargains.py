@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from thesis.tools.core.ordering import joined
+from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.local.folds import SharedFolds
 from thesis.tools.local.regions import Region, ScoredSubset, cost_of
@@ -42,7 +42,7 @@ def add_bargains(region: Region, scores: np.ndarray, costs: np.ndarray, folds: S
 def _candidates(region: Region, scores: np.ndarray, prices: np.ndarray) -> list[int]:
     best = region.order[: len(region.read) + _CANDIDATES]
     best_for_the_money = np.argsort(-(scores**2) / prices, kind="stable")[:_CANDIDATES]
-    return [column for column in joined(best, best_for_the_money) if column not in region.read]
+    return [column for column in without_repeats(best, best_for_the_money) if column not in region.read]
 
 
 def _best_buy(cv: BoostedCV, chosen: list[int], value_for_money: dict[int, float], prices: np.ndarray) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thesis.tools.core.ordering import joined
+from thesis.tools.core.ordering import without_repeats
 from thesis.tools.local.regions import Region, ScoredSubset, cost_of
 
 _PRICES = np.geomspace(1e-3, 1, 61)  # of a column of the usual cost, as a share of the target's variance
@@ -28,7 +28,7 @@ class Leaf(NamedTuple):
     @property
     def columns(self) -> list[int]:
         """All that its rows read, with the columns of the rules first."""
-        return joined(self.region.read, self.subset.columns)
+        return without_repeats(self.region.read, self.subset.columns)
 
 
 class Policy(NamedTuple):

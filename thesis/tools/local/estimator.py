@@ -21,7 +21,7 @@ from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import escape_controls, nearest
 from thesis.tools.core import inputs
-from thesis.tools.core.budget import spending
+from thesis.tools.core.budget import fit_budget
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
 from thesis.tools.local.choice import Policy
 from thesis.tools.local.growth import RegionGrower
@@ -121,13 +121,13 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
         self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Find the regions and their columns. Rows with the same value of `groups` are held out together."""
-        data = inputs.checked(X, y, groups, sample_weight)
+        data = inputs.check_inputs(X, y, groups, sample_weight)
         request = make_request(data, include=self.include, cv=self.cv, max_time=self.max_time)
         costs = inputs.costs(self.costs, data.table)
         max_cost = self._checked_max_cost(included_cost=costs[request.included].sum())
         seconds = None if self.max_time is None else _SEARCH_SHARE * self.max_time
         with (
-            spending(seconds, self.n_jobs) as budget,
+            fit_budget(seconds, self.n_jobs) as budget,
             tqdm(desc="searching", unit=" regions", disable=not self.verbose) as bar,
         ):
             search = RegionSearch(data, request, self.task, draw_seed(self.random_state), budget)

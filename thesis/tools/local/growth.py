@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from thesis.common import schema
-from thesis.tools.core.ordering import joined
+from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.local.bargains import add_bargains
 from thesis.tools.local.cuts import least_rows
@@ -78,7 +78,7 @@ class RegionGrower:
 
     def _child(self, parent: Region, rows: np.ndarray, side: RuleSide, is_switch: bool) -> Region:
         """Only a switch changes the causes. After any other split a quick ranking will do, and the model is shared."""
-        read = joined(parent.read, [self.dataset.place[side.rule.column]])
+        read = without_repeats(parent.read, [self.dataset.place[side.rule.column]])
         child = self._region(rows, read, inherited=parent.subsets, quick=not is_switch)
         child.parent = parent
         child.path = [*parent.path, side]
@@ -141,7 +141,7 @@ def _ranking_by_gain(cv: BoostedCV, read: list[int]) -> RegionRanking:
     """The columns by what their splits gain in boosted trees. It chooses none beyond those already read."""
 
     def order_by(gains: np.ndarray) -> list[int]:
-        return joined(read, np.argsort(-gains, kind="stable"))
+        return without_repeats(read, np.argsort(-gains, kind="stable"))
 
     fold_gains = cv.score_columns(range(len(cv.dataset.columns))).gains
     total_gains = np.asarray(sum(fold_gains))

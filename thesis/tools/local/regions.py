@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thesis.tools.core.ordering import joined
+from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.local.rules import RuleSide
 
@@ -52,4 +52,4 @@ class RegionSplit(NamedTuple):
 
 def cost_of(costs: np.ndarray, *subsets: Iterable[int]) -> float:
     """What one row pays to read all these subsets. A column that is in several is paid for once."""
-    return float(costs[joined(*subsets)].sum())
+    return float(costs[without_repeats(*subsets)].sum())

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from thesis.tools.core import inputs
-from thesis.tools.core.budget import Budget, spending
+from thesis.tools.core.budget import Budget, fit_budget
 from thesis.tools.core.dataset import Dataset, make_dataset
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.inputs import Inputs
-from thesis.tools.core.ordering import joined
+from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split, make_splits
 from thesis.tools.selection import checkpoints
@@ -54,7 +54,7 @@ class RegionSearch:
             selection = self._select_in_all_rows(read, splits)
         else:
             selection = self._select_in_region(rows, read, splits)
-        orders = [joined(read, self.dataset.place[places]) for places in selection.orders]
+        orders = [without_repeats(read, self.dataset.place[places]) for places in selection.orders]
         return RegionRanking(
             fold_orders=orders[:-1],
             order=orders[-1],
@@ -88,7 +88,7 @@ class RegionSearch:
         included = np.sort(self.dataset.columns[read])
         request = self.request._replace(included=included, cv=splits, state=checkpoints.new_state(self.seed))
         seconds_left = max(self.budget.seconds - self.budget.elapsed(), _LEAST_SECONDS)
-        with spending(_TIME_SHARE * seconds_left) as budget:
+        with fit_budget(_TIME_SHARE * seconds_left) as budget:
             budget.map = self.budget.map
             selection = select(dataset, data, request, proposers, budget)
         self.budget.cut_short |= budget.cut_short

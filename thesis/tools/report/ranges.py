@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from thesis.common.schema import as_numbers, as_text
-from thesis.tools.core.binning import merged
+from thesis.tools.core.binning import merge_bins
 from thesis.tools.report.plots import label
 
 _MISSING = -1  # the position of a row that has no value, until such rows get a range
@@ -49,7 +49,7 @@ def _equal_ranges(column: pd.Series, numbers: np.ndarray, most: int) -> Ranges:
     present = np.flatnonzero(~np.isnan(numbers))
     rising = present[np.argsort(numbers[present], kind="stable")]
     _, value_ranks, counts = np.unique(numbers[rising], return_inverse=True, return_counts=True)
-    range_of_rank = merged(counts, most)
+    range_of_rank = merge_bins(counts, most)
     rising_positions = range_of_rank[value_ranks]
     positions = np.full(len(column), _MISSING)
     positions[rising] = rising_positions

@@ -22,7 +22,7 @@ from thesis.common.seeds import draw_seed
 from thesis.fuse.reward import M, training_set
 from thesis.fuse.search import PublishedSearch
 from thesis.tools.core import inputs
-from thesis.tools.core.budget import Budget, spending
+from thesis.tools.core.budget import Budget, fit_budget
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import Encoded, encode
 from thesis.tools.core.inputs import Inputs
@@ -228,9 +228,9 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         check_is_fitted(self, "support_")
         if self.beats_chance_ is None:
             raise ValueError("explain is not part of the published algorithm; fit with published=False.")
-        data = inputs.checked(X, y, groups, sample_weight)
+        data = inputs.check_inputs(X, y, groups, sample_weight)
         self._validate_columns(X, data, reset=False)
-        with spending():
+        with fit_budget():
             return explain(self, data, progress)
 
     def _get_support_mask(self) -> np.ndarray:
@@ -251,10 +251,10 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
 
     def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Discovery | None:
         """`fit` without its warnings, which other threads could not safely silence. Returns None with `published`."""
-        data = inputs.checked(X, y, groups, sample_weight)
+        data = inputs.check_inputs(X, y, groups, sample_weight)
         request = self._request(data)
         with (
-            spending(self.max_time, self.n_jobs) as budget,
+            fit_budget(self.max_time, self.n_jobs) as budget,
             tqdm(desc="tree search", total=self.max_iter, disable=not self.verbose) as bar,
         ):
             encoded = encode(data.table, budget.map)
@@ -263,7 +263,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             self._start_or_resume(X, data, identity)
             self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
 
-            request = request._replace(state=self._state, tick=bar.update)
+            request = request._replace(state=self._state, on_progress=bar.update)
             self.interrupted_ = False
             try:
                 discovery = run_interruptibly(partial(self._run, data, encoded, target, request, budget), budget)
@@ -323,7 +323,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         """Select, and set the fitted attributes. All of this runs to its end, even after Ctrl-C."""
         if request.published:
             rows = training_set(data.table, target, request.k, request.m, data.groups)
-            self._store_published(published.run(rows, request, budget), request.wanted)
+            self._store_published(published.run(rows, request, budget), request.n_wanted)
             return None
         dataset = make_dataset(data, encoded, target, self._state["seed"], budget.map)
         selection = select(dataset, data, request, self._proposers, budget)

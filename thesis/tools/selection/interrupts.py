@@ -5,7 +5,7 @@ from concurrent.futures import wait
 from typing import TypeVar
 
 from thesis.tools.core.budget import Budget
-from thesis.tools.core.threads import threads
+from thesis.tools.core.threads import thread_pool
 
 _POLL_SECONDS = 0.2  # on some systems, Ctrl-C cannot break into a wait that has no timeout
 
@@ -18,7 +18,7 @@ def run_interruptibly(work: Callable[[], Result], budget: Budget) -> Result:
     Ctrl-C ends the `budget`. The work then finishes with what it has found, and only after that does the
     `KeyboardInterrupt` reach the caller. So the work must itself store whatever should outlive the interrupt.
     """
-    with threads(1) as worker:  # leaving this block waits for the work
+    with thread_pool(1) as worker:  # leaving this block waits for the work
         try:
             running = worker.submit(work)
             while not running.done():

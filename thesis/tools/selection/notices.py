@@ -9,7 +9,7 @@ from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import about_copies, about_leak
 from thesis.tools.core.target import tiny_classes
-from thesis.tools.core.terms import Comparison
+from thesis.tools.core.terms import ComparedPair
 from thesis.tools.selection.proposers import Discovery
 
 _MOST_LISTED = 5  # classes in one sentence
@@ -79,7 +79,7 @@ def _about_comparisons(discovery: Discovery, kept: list[int]) -> Iterator[str]:
     """Name two kept columns whose comparison gives the target away."""
     dataset = discovery.dataset
     for term in discovery.terms:
-        if isinstance(term.columns, Comparison) and set(term.columns) <= set(kept):
+        if isinstance(term.columns, ComparedPair) and set(term.columns) <= set(kept):
             positions = sorted(dataset.columns[list(term.columns)])
             first, second = (schema.column_of(discovery.table, position).name for position in positions)
             subject = f"Which of {first!r} and {second!r} is the larger"

@@ -10,7 +10,7 @@ from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.scoring import BoostedCV, SubsetScorer
 from thesis.tools.core.splits import make_splits
-from thesis.tools.core.terms import Comparison
+from thesis.tools.core.terms import ComparedPair
 from thesis.tools.selection import notices
 from thesis.tools.selection.evidence.weighing import ColumnEvidence, weigh
 from thesis.tools.selection.proposers import Discovery, Proposer
@@ -83,7 +83,7 @@ def _find_terms(discovery: Discovery, proposers: Sequence[Proposer]) -> None:
         for groups in proposer(discovery):
             discovery.test(groups)
     # A comparison is more than its columns, so it is not stored. Its proposer will find it again.
-    terms = [term for term in discovery.terms if not isinstance(term.columns, Comparison)]
+    terms = [term for term in discovery.terms if not isinstance(term.columns, ComparedPair)]
     state["found"] = [dataset.columns[list(term.columns)] for term in terms]
 
 
@@ -117,8 +117,8 @@ def _final_order(discovery: Discovery, orders: Orders, evidence: ColumnEvidence)
 def _choose_size(request: FitRequest, evidence: ColumnEvidence, curve: SizeCurve) -> int:
     if request.fdr:
         size = len(request.included) + len(evidence.claimed)
-    elif request.wanted:
-        size = request.wanted
+    elif request.n_wanted:
+        size = request.n_wanted
     else:
         size = curve.choose(evidence)
-    return min(size, request.most)
+    return min(size, request.max_features)

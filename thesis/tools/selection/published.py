@@ -41,7 +41,7 @@ def step(search: PublishedSearch, until: int, request: FitRequest) -> None:
     """Run one short chunk of the iterations up to `until`, and report the progress."""
     before = search.iterations
     search.step(until)
-    request.tick(search.iterations - before)
+    request.on_progress(search.iterations - before)
 
 
 def history(searches: list[PublishedSearch]) -> list[dict[str, float]]:

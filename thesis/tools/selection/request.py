@@ -21,9 +21,9 @@ class FitRequest(NamedTuple):
     """The selector's parameters, checked. Build it with `make_request`."""
 
     included: np.ndarray  # the columns that are always kept, as positions in the user's table
-    wanted: int  # the number of columns to select, or 0 for "auto"
+    n_wanted: int  # the number of columns to select, or 0 for "auto"
     fdr: float | None
-    most: int  # the most columns that may be kept
+    max_features: int  # the most columns that may be kept
     estimator: Any
     scoring: Any
     cv: Any
@@ -33,7 +33,7 @@ class FitRequest(NamedTuple):
     k: int | None  # neighbours of each row in a reward
     m: int  # rows drawn for each reward
     state: Any = None  # the search that a warm start continues; see `checkpoints.new_state`
-    tick: Callable[[int], object] = _ignore_progress  # is called with the number of iterations just done
+    on_progress: Callable[[int], object] = _ignore_progress  # is called with the number of iterations just done
 
 
 def make_request(
@@ -65,8 +65,8 @@ def make_request(
     n_rows, n_columns = data.table.shape
     _check_limits(max_iter, max_features, max_time)
     _check_search(heuristic, k, m, n_rows)
-    included = inputs.included(include, data.table)
-    wanted = inputs.size(n_features_to_select, n_columns, len(included))
+    included = inputs.included_columns(include, data.table)
+    wanted = inputs.requested_size(n_features_to_select, n_columns, len(included))
     most = int(max_features or n_columns)
     _check_size(wanted, fdr, most, len(included))
     if published:
@@ -84,9 +84,9 @@ def make_request(
         iterations = long_search(n_columns)
     return FitRequest(
         included=included,
-        wanted=wanted,
+        n_wanted=wanted,
         fdr=fdr,
-        most=most,
+        max_features=most,
         estimator=estimator,
         scoring=scoring,
         cv=cv,

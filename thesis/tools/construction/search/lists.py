@@ -11,7 +11,7 @@ from thesis.tools.construction.grammar.aggregates import AGGREGATE, EXISTS, TABL
 from thesis.tools.construction.grammar.pool import Candidates
 from thesis.tools.construction.grammar.table import CUT_COST, Coded, as_coded
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.significance import squares
+from thesis.tools.core.significance import squared_z_scores
 
 ALIKE = 0.9  # a rank correlation above which a query adds little to one that is already a feature
 # Each query of the list takes up only this share of what it explains, which leaves room for others on the same cause.
@@ -92,7 +92,7 @@ class _StagewiseFit:
         slopes = self.train_ranks @ residual.T
         variances = self.train_squares @ residual.T**2
         variances_if_independent = (residual**2).mean(axis=1)
-        evidence = squares(slopes, variances, variances_if_independent).sum(axis=1)
+        evidence = squared_z_scores(slopes, variances, variances_if_independent).sum(axis=1)
         return slopes, evidence.round(_EVIDENCE_DECIMALS)
 
     def take_step(self, query: int, slopes: np.ndarray) -> None:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from thesis.tools.core.binning import merged
+from thesis.tools.core.binning import merge_bins
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.significance import log_p_values
 
@@ -49,7 +49,7 @@ def _bends(dataset: Dataset, columns: list[int]) -> np.ndarray:
 
 def _steps(dataset: Dataset, columns: list[int]) -> np.ndarray:
     """(columns, steps, n) an indicator for each range of a column, and one for its missing values."""
-    step_of_bin = np.array([merged(counts, _STEPS) for counts in dataset.binned.counts[columns]])
+    step_of_bin = np.array([merge_bins(counts, _STEPS) for counts in dataset.binned.counts[columns]])
     step = np.take_along_axis(step_of_bin, dataset.binned.bins[columns], axis=1)
     is_missing = dataset.encoded.ranks[dataset.columns[columns]][:, dataset.rows] == 0
     step = np.where(is_missing, step.max() + 1, step)

@@ -9,7 +9,7 @@ from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.fold import Fold, sums_by
 from thesis.tools.core.ordering import top
 from thesis.tools.core.scoring import BoostedCV, CVResult
-from thesis.tools.core.significance import LEVEL
+from thesis.tools.core.significance import SIGNIFICANCE_LEVEL
 from thesis.tools.selection.evidence.additive import Additive, has_few_groups
 
 CONSTANT = -1.0  # the strength of a column that does not vary; any other column's is at least 0
@@ -43,7 +43,7 @@ def _strengths_in_one_pass(dataset: Dataset, folds: list[Fold], outputs: np.ndar
         strength = of_lines[:, index].copy()
         for column, level in dataset.categories.items():
             strength[column] = _strength_of_category(level[fold.train], contrasts[fold.train, index])
-        strength[dataset.binned.levels < 2] = CONSTANT
+        strength[dataset.binned.n_bins < 2] = CONSTANT
         strengths.append(strength)
     return strengths
 
@@ -81,13 +81,13 @@ def shows_signal(cv: BoostedCV, model: CVResult, strengths: np.ndarray, given: l
     if _model_beats_chance(cv, model, is_adjusted=bool(given)):
         return True
     log_p = marginal_log_p(cv.dataset, given, top(strengths, _TESTED))
-    return bool(log_p.min() < math.log(LEVEL / len(strengths)))  # Bonferroni's bar
+    return bool(log_p.min() < math.log(SIGNIFICANCE_LEVEL / len(strengths)))  # Bonferroni's bar
 
 
 def _model_beats_chance(cv: BoostedCV, model: CVResult, is_adjusted: bool) -> bool:
     """In held-out rows, the model must beat the mean, or else a model of the included columns."""
     if not is_adjusted:
-        return cv.p_value(model.predictions) < LEVEL
+        return cv.p_value(model.predictions) < SIGNIFICANCE_LEVEL
     baseline = cv.score_columns(cv.included)
-    by_chance = -special.ndtri(LEVEL) * cv.standard_error(model, baseline)
+    by_chance = -special.ndtri(SIGNIFICANCE_LEVEL) * cv.standard_error(model, baseline)
     return model.score - baseline.score > max(by_chance, cv.tolerance(1.0))

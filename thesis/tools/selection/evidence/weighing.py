@@ -9,8 +9,8 @@ from scipy import special, stats
 
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.fold import means_by
-from thesis.tools.core.ordering import joined, top
-from thesis.tools.core.significance import LEVEL, whitened
+from thesis.tools.core.ordering import top, without_repeats
+from thesis.tools.core.significance import SIGNIFICANCE_LEVEL, whitened
 from thesis.tools.core.terms import Term
 from thesis.tools.selection.evidence.additive import Additive, lines, needed_effect
 from thesis.tools.selection.evidence.groups import nonadditive_terms
@@ -74,14 +74,14 @@ def weigh(
     """
     log_p = _test_alone(dataset, order, included, given)
 
-    leaders = [column for column in order[:_LEADERS].tolist() if dataset.binned.levels[column] > 1]
+    leaders = [column for column in order[:_LEADERS].tolist() if dataset.binned.n_bins[column] > 1]
     terms = [*terms, *nonadditive_terms(dataset, leaders)]
     in_terms, effects = _claim_members(dataset, terms, included, given)
 
     def bar(n_claims: int) -> float:
         return math.log(rate * max(n_claims + len(in_terms), 1) / len(order))
 
-    candidates = joined(order[: _POOL // 2], top(-log_p, _POOL))
+    candidates = without_repeats(order[: _POOL // 2], top(-log_p, _POOL))
     settled = {*included, *in_terms}
     pool = [column for column in candidates if column not in settled]
     claims = in_terms | Stepwise(dataset, effects, bar, most_claims).run(pool)
@@ -115,7 +115,7 @@ def _claim_members(
     """The log p-value of each column of the terms; and `given`, with the effects of the terms and their columns."""
     n_columns, n_rows = dataset.binned.bins.shape
     # This scale lets the columns of a group that is just significant pass Bonferroni's bar of 5%.
-    log_scale = math.log(_LIKELY / LEVEL / 2 / n_columns)
+    log_scale = math.log(_LIKELY / SIGNIFICANCE_LEVEL / 2 / n_columns)
     log_p: dict[int, float] = {}
     effects = list(given)
     for term in terms:

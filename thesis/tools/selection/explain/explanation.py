@@ -10,7 +10,7 @@ from thesis.common.pickling import public_in
 from thesis.tools.core import inputs
 from thesis.tools.core.dataset import Dataset, make_dataset
 from thesis.tools.core.encoding import encode
-from thesis.tools.core.ordering import joined
+from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.splits import default_folds
 from thesis.tools.selection.explain import sentences
 from thesis.tools.selection.explain.interactions import Interaction, find_interactions
@@ -65,10 +65,10 @@ def explain(selector: Any, data: inputs.Inputs, progress: bool) -> Explanation:
     seed = selector._state["seed"]
     target = inputs.target(data.y, n_rows, selector.task_)
     dataset = make_dataset(data, encode(data.table), target, seed)
-    included = inputs.included(selector.include, data.table)
+    included = inputs.included_columns(selector.include, data.table)
 
     interactions = _interactions(selector, dataset)
-    interacting = joined(*(interaction.columns for interaction in interactions))
+    interacting = without_repeats(*(interaction.columns for interaction in interactions))
     resamples = resample(selector, dataset, data, seed, progress)
     verdicts = judge(selector, dataset, resamples.choices, included, interacting)
 

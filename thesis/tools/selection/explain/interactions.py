@@ -43,7 +43,7 @@ def find_interactions(
 
     Smaller groups come first, and each joins the sum once it is admitted. `splits` must hold out every row once.
     """
-    chosen = [column for column in chosen if dataset.binned.levels[column] > 1][:_MOST_COLUMNS]
+    chosen = [column for column in chosen if dataset.binned.n_bins[column] > 1][:_MOST_COLUMNS]
     if len(chosen) < 2:
         return []
     basis = np.hstack([_basis(dataset, column) for column in chosen]).astype(float)
@@ -73,7 +73,7 @@ def _normal_scores(values: np.ndarray) -> np.ndarray:
 
 def _basis(dataset: Dataset, column: int) -> np.ndarray:
     """(n, any) functions of one column: an indicator for each level, or a broken line through its quantiles."""
-    if column in dataset.categories or dataset.binned.levels[column] <= _KNOTS:
+    if column in dataset.categories or dataset.binned.n_bins[column] <= _KNOTS:
         return shapes_of(dataset, column)[-1].T
     values = _normal_scores(dataset.ranks(column) * _RANK_SCALE + dataset.codes([column])[0])
     knots = np.unique(np.quantile(values, np.linspace(0, 1, _KNOTS)))

@@ -106,7 +106,7 @@ def _regression_scores(dataset: Dataset, predictions: np.ndarray, held_out: Inpu
     """R² on the user's own target."""
     unit = np.abs(dataset.target).max()  # so that no square overflows
     truth = held_out.y.to_numpy() / unit
-    predicted = dataset.on_own_scale(predictions)[:, 0] / unit
+    predicted = dataset.on_target_scale(predictions)[:, 0] / unit
     return {"R²": r2_score(truth, predicted, sample_weight=held_out.sample_weight)}
 
 

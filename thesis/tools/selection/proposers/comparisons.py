@@ -5,7 +5,7 @@ from itertools import combinations, islice
 
 from thesis.common import schema
 from thesis.tools.core.screen import Group
-from thesis.tools.core.terms import Comparison
+from thesis.tools.core.terms import ComparedPair
 from thesis.tools.selection.evidence.likeness import LOOK_ALIKE, correlations
 from thesis.tools.selection.proposers.discovery import Discovery
 
@@ -25,7 +25,7 @@ def comparisons(discovery: Discovery) -> Iterator[list[Group]]:
         yield [min(pairs, key=lambda pair: residuals.test(pair).log_p)]
 
 
-def _comparable_pairs(discovery: Discovery, columns: list[int]) -> Iterator[Comparison]:
+def _comparable_pairs(discovery: Discovery, columns: list[int]) -> Iterator[ComparedPair]:
     """Any two dates can be compared, and so can two numbers that are closely correlated."""
     dataset = discovery.dataset
     is_date = []
@@ -40,4 +40,4 @@ def _comparable_pairs(discovery: Discovery, columns: list[int]) -> Iterator[Comp
         if is_date[first] != is_date[second]:
             continue
         if is_date[first] or correlation[first, second] > LOOK_ALIKE:
-            yield Comparison.of((columns[first], columns[second]), values[first], values[second])
+            yield ComparedPair.of((columns[first], columns[second]), values[first], values[second])

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from thesis.tools.core.effort import Effort, effort
+from thesis.tools.core.effort import Effort, default_effort
 from thesis.tools.core.fold import Fold
-from thesis.tools.core.ordering import joined, top
+from thesis.tools.core.ordering import top, without_repeats
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.screen import Group
 from thesis.tools.core.terms import Residuals, Term
@@ -69,8 +69,8 @@ class Discovery:
     @property
     def effort(self) -> Effort:
         """The default work for each search, given what has been found."""
-        n_varying = int(np.count_nonzero(self.dataset.binned.levels > 1))
-        return effort(len(self.dataset.rows), n_varying, self.has_signal, bool(self.terms), self.model.score)
+        n_varying = int(np.count_nonzero(self.dataset.binned.n_bins > 1))
+        return default_effort(len(self.dataset.rows), n_varying, self.has_signal, bool(self.terms), self.model.score)
 
     def residuals(self) -> Residuals:
         """What the model leaves unexplained in held-out rows."""
@@ -81,7 +81,7 @@ class Discovery:
         gains = np.sum(self.model.gains, axis=0)
         most_used = [column for column in top(gains, _LEADING) if gains[column] > 0]
         strengths = self.strengths[-1]
-        columns = joined(self.cv.included, most_used, np.argsort(-strengths, kind="stable"))
+        columns = without_repeats(self.cv.included, most_used, np.argsort(-strengths, kind="stable"))
         return [column for column in columns if strengths[column] != CONSTANT]
 
     def test(self, groups: list[Group]) -> None:

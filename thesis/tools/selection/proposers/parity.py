@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thesis.compute.jit import compiled
-from thesis.tools.core.binning import merged
+from thesis.tools.core.binning import merge_bins
 from thesis.tools.core.bitcount import WORD, popcount
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.screen import Group
@@ -106,7 +106,7 @@ def _quantiles(dataset: Dataset, columns: list[int], count: int) -> np.ndarray:
     ranges = []
     for column in columns:
         ranks = dataset.ranks(column)
-        ranges.append(merged(np.bincount(ranks), count)[ranks])
+        ranges.append(merge_bins(np.bincount(ranks), count)[ranks])
     return np.array(ranges)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from thesis.tools.core.screen import Group
-from thesis.tools.core.terms import LARGEST
+from thesis.tools.core.terms import MOST_TERM_COLUMNS
 from thesis.tools.selection.proposers import parity
 from thesis.tools.selection.proposers.discovery import Discovery
 from thesis.tools.selection.proposers.screens import LAST_RESORT, screens
@@ -52,7 +52,7 @@ def _round(discovery: Discovery, probes: int, round_number: int) -> Iterator[lis
     """Propose the best parity of each size in turn."""
     columns = discovery.promising()
     seed = _seed(discovery, round_number)
-    for size in range(_SMALLEST, min(LARGEST, len(columns)) + 1):
+    for size in range(_SMALLEST, min(MOST_TERM_COLUMNS, len(columns)) + 1):
         if _should_stop(discovery):
             return
         group = _best_group(discovery, columns, size, probes, seed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from thesis.tools.core.screen import Group, best_groups, reach
+from thesis.tools.core.screen import Group, best_groups, most_columns_screened
 from thesis.tools.selection.proposers.discovery import Discovery
 
 LAST_RESORT = 16  # times the usual work, which makes a few seconds
@@ -37,10 +37,10 @@ def _widths(discovery: Discovery, n_columns: int, factor: int) -> list[int]:
     for_pairs = effort.pairs
     for_triples = effort.groups
     for_quadruples = effort.groups / 4 / factor**0.5
-    if factor > 1 and reach(n_rows, n_columns, 2, effort.pairs) >= n_columns:
+    if factor > 1 and most_columns_screened(n_rows, n_columns, 2, effort.pairs) >= n_columns:
         for_pairs = effort.groups / factor  # the first screen tried every pair, so they need little more
     return [
-        reach(n_rows, n_columns, 2, for_pairs * factor),
-        reach(n_rows, n_columns, 3, for_triples * factor),
-        reach(n_rows, n_columns, 4, for_quadruples * factor),
+        most_columns_screened(n_rows, n_columns, 2, for_pairs * factor),
+        most_columns_screened(n_rows, n_columns, 3, for_triples * factor),
+        most_columns_screened(n_rows, n_columns, 4, for_quadruples * factor),
     ]

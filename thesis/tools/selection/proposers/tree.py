@@ -69,7 +69,7 @@ def _default_iterations(discovery: Discovery, n_trees: int) -> int:
 def _columns_to_search(discovery: Discovery) -> np.ndarray:
     """The strongest columns that vary, in rising order. They are the searches' features."""
     columns = np.sort(top(discovery.strengths[-1], _MOST_COLUMNS))
-    return columns[discovery.dataset.binned.levels[columns] > 1]
+    return columns[discovery.dataset.binned.n_bins[columns] > 1]
 
 
 def _start(discovery: Discovery, folds: list[Fold], columns: np.ndarray) -> list[PublishedSearch]:

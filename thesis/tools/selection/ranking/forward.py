@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from thesis.tools.core.fold import Fold, means_by
-from thesis.tools.core.ordering import interleave_classes, joined, top
+from thesis.tools.core.ordering import interleave_classes, top, without_repeats
 from thesis.tools.core.terms import Term
 from thesis.tools.selection.ranking.kernel import NOISE, GrowingKernel, TermPrediction
 from thesis.tools.selection.ranking.ridge import GrowingRidge
@@ -101,7 +101,7 @@ class ForwardSelection:
 
     def _shortlist(self, slopes: np.ndarray) -> list[Move]:
         """The moves that are worth a fit of the kernel, each listed once."""
-        favourites = joined(
+        favourites = without_repeats(
             self._best_unspent(self.ridge.gains, _SHORTLIST),
             self._best_unspent(slopes, _SHORTLIST),
             self._best_unspent(self.tree_shares, _SHORTLIST),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thesis.tools.core.ordering import joined, top
+from thesis.tools.core.ordering import top, without_repeats
 from thesis.tools.core.scoring import SubsetScorer
 from thesis.tools.selection.evidence.marginal import CONSTANT
 from thesis.tools.selection.evidence.weighing import ColumnEvidence
@@ -94,9 +94,9 @@ def _of_fold(values: list[np.ndarray], fold_number: int) -> np.ndarray:
 
 def _pool(discovery: Discovery, used: list[int], strengths: np.ndarray) -> list[int]:
     """The columns among which forward selection chooses. The included ones come first."""
-    in_terms = joined(*(term.columns for term in discovery.terms))
+    in_terms = without_repeats(*(term.columns for term in discovery.terms))
     strongest = [column for column in top(strengths, _STRONGEST) if strengths[column] != CONSTANT]
-    pool = joined(discovery.cv.included, in_terms, used, strongest)
+    pool = without_repeats(discovery.cv.included, in_terms, used, strongest)
     return pool or [0]  # it is empty if every column is constant
 
 
@@ -117,10 +117,10 @@ def _candidates(discovery: Discovery, fold_number: int) -> _Candidates:
     tier[forward.copies] = _COPY
     useful_to_trees = [column for column in used if tier[column] == _USEFUL]
     by_strength = np.lexsort((-strengths, tier))
-    by_kernel = led_by(joined(forward.chosen, useful_to_trees), by_strength)
+    by_kernel = led_by(without_repeats(forward.chosen, useful_to_trees), by_strength)
     return _Candidates(
         by_kernel=by_kernel,
-        by_trees=led_by(joined(included, useful_to_trees[:_HANDFUL]), by_kernel),
+        by_trees=led_by(without_repeats(included, useful_to_trees[:_HANDFUL]), by_kernel),
         by_search=led_by(included, np.lexsort((-g_rave, tier))),
         goes_last=tier != _USEFUL,
     )
