@@ -15,7 +15,8 @@ from thesis.data import named
 from thesis.runner import readme
 
 README = (HOME / "README.md").read_text("utf-8")
-RECIPES = dict(re.findall(r"### (.*?)\n.*?```python\n(.*?)```", (HOME / "CONTRIBUTING.md").read_text("utf-8"), re.S))
+CONTRIBUTING = (HOME / "CONTRIBUTING.md").read_text("utf-8")
+RECIPES = dict(re.findall(r"### (.*?)\n.*?```python\n(.*?)```", CONTRIBUTING, re.S))
 
 
 @pytest.mark.slow
@@ -77,3 +78,19 @@ def test_the_manuals_pipeline_hands_on_the_columns_names():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]*)?\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_rooms_have_the_sizes_that_contributing_gives():
+    rooms = re.findall(r"^\|[^|]*\| (`.*?`) \| ([\d,]+) \|", CONTRIBUTING, re.M)
+    assert len(rooms) == 5
+    for folders, stated in rooms:
+        files = [file for folder in re.findall("`(.*?)`", folders) for file in (HOME / folder).rglob("*.py")]
+        lines = sum(file.read_bytes().count(b"\n") for file in files)
+        assert lines == pytest.approx(int(stated.replace(",", "")), rel=0.1), folders
+
+
+def test_the_files_that_contributing_names_exist():
+    folders = [HOME, HOME / "thesis", HOME / "thesis/tools"]
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", CONTRIBUTING)
+    assert len(named) > 10
+    assert [name for name in named if not any((folder / name).exists() for folder in folders)] == []

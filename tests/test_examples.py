@@ -56,6 +56,7 @@ def given_to_bags():
 
 def given_to_construct():
     customers, orders, y = shop()
+    orders.to_csv("orders.csv", index=False)
     tables = {"orders": orders, "products": customers[["id"]].assign(price=1.5)}
     return {"customers": customers, "orders": orders, "tables": tables, "y": y}
 

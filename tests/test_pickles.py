@@ -164,6 +164,8 @@ def test_released_tables_and_evidence_open():
         tables, expected = released("956d62c/tables")
     assert repr(tables) == expected["text"]
     np.testing.assert_allclose(released("956d62c/linked")[0].transform(tables), expected["values"], rtol=1e-12)
+    tables, expected = released("0e197fa/tables")
+    np.testing.assert_allclose(released("0e197fa/related")[0].transform(tables), expected["values"], rtol=1e-12)
     evidence, _ = released("956d62c/evidence")
     assert evidence.features.feature.tolist() == released("956d62c/related")[1]["names"]
     (features, y, notices, columns), expected = released("956d62c/table")

@@ -15,7 +15,14 @@ extensions = [
     "sphinx_external_toc",
     "sphinx-mathjax-offline",  # a copy of MathJax, in place of a link to one
 ]
-include_patterns = ["CONTRIBUTING.md", "docs/*.md", "docs/book/*.rst", "figures/README.md", "notebooks/*.ipynb"]
+include_patterns = [
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "docs/*.md",
+    "docs/book/*.rst",
+    "figures/README.md",
+    "notebooks/*.ipynb",
+]
 external_toc_path = "docs/book/contents.yml"
 
 myst_enable_extensions = ["dollarmath"]

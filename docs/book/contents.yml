@@ -45,4 +45,5 @@ subtrees:
       - file: docs/benchmark
       - file: docs/book/reference
       - file: docs/bibliography
+      - file: CHANGELOG
       - file: CONTRIBUTING

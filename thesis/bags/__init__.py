@@ -1,4 +1,12 @@
-"""Multiple-instance problems and their kernels (slides 9 to 20)."""
+"""Multiple-instance problems and their kernels (slides 9 to 20).
+
+generator                        problems with a known concept
+kernels, pooling                 how alike two bags are, and the compiled loops for that
+question                         question Q, and its bound on the error
+learners, diagram                the SVM of a cell, and the phase diagram
+container                        bags as one array, from lists or from a table
+classifier, regressor, machine   the scikit-learn estimators, and what they share
+"""
 
 from thesis.bags.classifier import BagClassifier
 from thesis.bags.container import to_bags

@@ -66,8 +66,8 @@ class ColumnType(NamedTuple):
     kind
         What the estimators take the column for, as `type_of` finds it from the values that were read. Words for true
         and false are read as 1.0 and 0.0, and so are a NUMBER. There is one exception: whole numbers that name things
-        stay numbers in the table, but are a CATEGORY in the records of `reader.with_codes`, and in those of a file
-        that is read with `records=True`.
+        stay numbers in the table, but are a CATEGORY for the constructor, and so in a file that is read with
+        `records=True`.
     levels
         Of an ORDERED column, from the lowest.
     notation

@@ -1,1 +1,8 @@
-"""What the compiled code shares: the compile decorator, vector instructions, random numbers and nearest neighbours."""
+"""What the compiled code shares.
+
+jit                           the one way to compile a function, and its cache
+simd, simd_llvm, simd_numpy   vector instructions, compiled and in plain NumPy
+random, argmax, exponential   random numbers, the best of many scores, and a fast exponential
+neighbours, votes             nearest neighbours, and their votes
+scaling                       standardised columns
+"""

@@ -1,4 +1,10 @@
-"""How selectors are judged: the SVM, the baselines and peers, splits, error curves and statistical tests."""
+"""How the thesis judges a selector.
+
+judge, svm                the SVM that is trained on a subset, and its solver
+rankers, baselines, cfs   the six methods of slides 45 to 47
+two_class, splits         a table in the protocol's form, and its folds
+curves, statistics        error against the number of features, and the tests that compare methods
+"""
 
 from thesis.common.lazy import lazy_attributes
 

@@ -1,4 +1,11 @@
-"""Runs any study: its store of rows, its workers, its scale, and the notebooks that draw it."""
+"""Runs any study, and knows none in particular.
+
+study, profiles, run, update            a plan of units, its scale, and the run that brings its rows up to date
+store, origin, workers, checks          rows on disk, where they came from, who computes them, and their samples
+fingerprint, definitions, live, edits   which rows today's code would still compute
+notebook, parameters, drawn             what a notebook uses: `Chapter`, its parameters, and a figure's summary
+execute, kernels, sweeps, readme        running the notebooks, once or over a grid, and the pages written from them
+"""
 
 from thesis.common.lazy import lazy_attributes
 

@@ -20,7 +20,7 @@ from thesis.tables.request import ReadRequest, Remark
 from thesis.tables.roles import Contents
 from thesis.tables.summary import Summary, summarise
 
-__all__ = ["Table", "TableError", "column_named", "read_table", "with_codes"]
+__all__ = ["ColumnType", "Table", "TableError", "column_named", "read_table"]
 
 Names = str | int | Iterable[str | int] | None
 

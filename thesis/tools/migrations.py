@@ -38,7 +38,7 @@ _OLD_MODULES: dict[str, dict[str, str]] = {
     "thesis.fuse.team": {"Parts": _GONE, "Team": _GONE},
     # 0e197fa
     "thesis.construction.queries": {"Condition": _GONE, "Prototype": _GONE, "Query": _GONE},
-    "thesis.construction.tables": {"Layout": _GONE},
+    "thesis.construction.tables": {"Layout": _GONE, "RelatedTables": "thesis.construction:RelatedTables"},
     "thesis.fuse.any_reward": {"SearchResult": "thesis.search.api:SearchResult"},
     "thesis.selection.ensemble": {"Ensemble": _GONE},
     "thesis.selection.explanation": {"Explanation": f"{__name__}:ExplanationWithoutScores"},
@@ -110,10 +110,10 @@ def upgrade(unpickled: Any, state: State, version: int) -> None:
     """Bring an object's pickled attributes, in place, from their format to today's."""
     from thesis.tools.construction.relations import RelatedTables
 
-    if isinstance(unpickled, RelatedTables):
-        _upgrade_related_tables(state)
-    else:
+    if not isinstance(unpickled, RelatedTables):
         _upgrade_estimator(unpickled, state, version)
+    elif version == 0:  # these stored no number until format 5
+        _upgrade_related_tables(state)
 
 
 def _upgrade_estimator(estimator: Any, state: State, version: int) -> None:
@@ -141,6 +141,13 @@ def upgrade_saved_features(saved: State, version: int) -> None:
 
 def _upgrade_related_tables(state: State) -> None:
     """It stored its joins beside its arguments. Only the arguments and the rows are kept."""
+    if "_frames" not in state:  # 0e197fa, where every table pointed to the main one
+        key, foreign_keys, cutoff, times, dated = state["layout"]
+        links = {table: ("", key, foreign_key, False) for table, foreign_key in foreign_keys.items()}
+        state["layout"] = (key, links, cutoff, times, dated, True)
+        state["_frames"] = {"": state["main"], **state["related"]}
+        state["_rows"] = list(range(len(state["main"])))
+        state["timeless"] = []
     fields = ("key", "links", "cutoff", "times", "dated", "same_day")
     layout = dict(zip(fields, state["layout"], strict=True))
     kept = {
