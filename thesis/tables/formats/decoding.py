@@ -24,15 +24,12 @@ _END_OF_FILE = "\x1a\0"  # DOS ends a file with the first, and some programs pad
 
 
 def _guess_encoding(path: Path) -> webencodings.Encoding:
-    """What chardetng makes of the file, up to the end of the first block that is not ASCII.
-
-    It passes over ASCII quickly, but from there on it would take as long as all the rest of the reading.
-    """
+    """What chardetng makes of the file's first block that is not ASCII. All of it would take as long as the reading."""
     detector = chardetng_py.EncodingDetector()
     with path.open("rb") as file:
         while block := file.read(_DETECTOR_BLOCK) + file.readline(_DETECTOR_BLOCK):
-            beyond_ascii = detector.feed(block, last=not file.peek())
-            if beyond_ascii:
+            if not block.isascii():
+                detector.feed(block, last=not file.peek())
                 break
     name = detector.guess(tld=_REGION, allow_utf8=True)
     # The detector uses the web's names, except that it calls Thai `cp874`, as Python does.
