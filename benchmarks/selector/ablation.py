@@ -13,7 +13,10 @@ from thesis.runner.study import Study
 from thesis.studies.protocol import dataset, rows_of
 from thesis.tools.selection import VERSION
 from thesis.tools.selection.estimator import FuseSelector
-from thesis.tools.selection.proposers import PROPOSERS, Proposer, last_resort, parities, screens, tree_search
+from thesis.tools.selection.proposers import PROPOSERS, Proposer
+from thesis.tools.selection.proposers.parity_rounds import parities
+from thesis.tools.selection.proposers.screens import last_resort, screens
+from thesis.tools.selection.proposers.tree import tree_search
 
 from .. import losses
 from .common import fit_seconds

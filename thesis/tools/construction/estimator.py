@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
@@ -23,15 +22,17 @@ from thesis.tools.construction.examples import Examples, checked_inputs, with_co
 from thesis.tools.construction.features import Features, from_plain_data
 from thesis.tools.construction.finishing import Finished, finish
 from thesis.tools.construction.grammar.pool import Grammar, table_grammars
-from thesis.tools.construction.grammar.table import MOST_TESTS, Coded, TableGrammar
+from thesis.tools.construction.grammar.table import MOST_TESTS, Coded, TableGrammar, as_coded
 from thesis.tools.construction.instances import INSTANCES, as_tables
 from thesis.tools.construction.notices import first_leak
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.growth import Limits
 from thesis.tools.construction.validation import Validation
 from thesis.tools.core.budget import Budget, fit_budget
-from thesis.tools.core.notices import ChanceWarning, SelectionWarning
+from thesis.tools.core.conventions import transform_output
+from thesis.tools.core.notices import ChanceWarning, SelectionWarning, cut_short_notice
 from thesis.tools.core.significance import SIGNIFICANCE_LEVEL
+from thesis.tools.core.target import task_of
 
 _POOL_SHARE = 0.3  # of max_time, by which the pool of queries is ready
 
@@ -140,7 +141,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         self._takes_bags = tables is not X
         self.features_ = finished.summary
         self.prototypes_ = finished.prototypes
-        self.task_ = "regression" if examples.target.dtype.kind == "f" else "classification"
+        self.task_ = task_of(examples.target)
         self.n_rows_searched_ = len(sample)
         self.sizes_ = validation.sizes
         self.p_value_ = validation.p_value
@@ -167,8 +168,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
             raise ValueError("X must be a RelatedTables, as in fit.")
         values = features.values(X)
         # scikit-learn makes the DataFrame that `set_output` asks for, but cannot find the index in X.
-        output = getattr(self, "_sklearn_output_config", {})
-        if output.get("transform", get_config()["transform_output"]) == "pandas":
+        if transform_output(self) == "pandas":
             return pd.DataFrame(values, X.main.index)
         return values
 
@@ -231,8 +231,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
 
     def _warn(self, cut_short: bool, notices: list[str], n_held_out: int) -> None:
         if cut_short:
-            message = f"max_time={self.max_time} cut the search short. More time may find more."
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(cut_short_notice(self.max_time), stacklevel=3)
         for notice in notices:
             warnings.warn(notice, SelectionWarning, stacklevel=3)
         if not self.beats_chance_:
@@ -247,7 +246,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         if self.include is None:
             return []
         names = [self.include] if isinstance(self.include, str) else self.include
-        offered = [tuple(query) for query in main.aggregates().tolist()]
+        offered = as_coded(main.aggregates())
         included = []
         for name in names:
             if str(name) not in main.types:

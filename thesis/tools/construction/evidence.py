@@ -14,7 +14,7 @@ from thesis.tools.construction.arrays import read_records, to_arrays
 from thesis.tools.construction.column_types import types_of_records
 from thesis.tools.construction.examples import Examples, checked_inputs, with_copies_together
 from thesis.tools.construction.grammar.queries import numbers_of
-from thesis.tools.construction.grammar.table import TableGrammar
+from thesis.tools.construction.grammar.table import TableGrammar, as_coded
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.lists import ALIKE
@@ -133,6 +133,6 @@ def plain_aggregates(train: RelatedTables, tables: RelatedTables) -> np.ndarray:
             continue
         grammar = TableGrammar(0, table, arrays, False, np.random.default_rng(0))
         records = read_records(joined_of(tables), table, arrays.types[table])
-        for query in grammar.aggregates().tolist():
-            columns.append(grammar.decoded(tuple(query)).values(records))
+        for query in as_coded(grammar.aggregates()):
+            columns.append(grammar.decoded(query).values(records))
     return np.column_stack(columns)

@@ -11,6 +11,7 @@ from thesis.tools.core.dataset import plain_dataset
 from thesis.tools.core.notices import LEAST_LEAK_ROWS, about_leak
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import default_folds
+from thesis.tools.core.target import is_numeric
 
 _MOST_COLUMNS = 3  # of one feature that are examined, since a distance may read hundreds
 
@@ -52,7 +53,7 @@ def _about_values(suspect: str, values: np.ndarray, target: np.ndarray) -> str |
     """A sentence on the `suspect` if its values alone predict held-out rows almost exactly."""
     if len(target) < LEAST_LEAK_ROWS or np.ptp(target) == 0:
         return None
-    is_regression = target.dtype.kind == "f"
+    is_regression = is_numeric(target)
     if not is_regression:  # some classes may be absent from these rows
         _, target = np.unique(target, return_inverse=True)
     dataset = plain_dataset(values[:, None], target)

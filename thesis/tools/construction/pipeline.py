@@ -14,6 +14,7 @@ from thesis.tools.construction.validation import Validation, validate
 from thesis.tools.core.dataset import Dataset, plain_dataset
 from thesis.tools.core.ordering import interleave_classes
 from thesis.tools.core.splits import forward_folds, stratified_group_folds
+from thesis.tools.core.target import is_numeric
 
 _MOST_ROWS = 10_000  # they show an effect of half a percent of the variance
 _MOST_CELLS = 5_000_000  # of the related tables: with the rows, this bounds the time and memory of a search
@@ -34,7 +35,7 @@ def search_rows(tables: RelatedTables, target: np.ndarray, rng: np.random.Genera
     affordable = len(tables) * _MOST_CELLS // n_cells
     n_rows = max(min(_MOST_ROWS, affordable), _LEAST_ROWS)
     order = rng.permutation(len(tables))
-    has_classes = target.dtype.kind != "f"
+    has_classes = not is_numeric(target)
     if has_classes:
         order = order[interleave_classes(target[order])]
     return np.sort(order[:n_rows])

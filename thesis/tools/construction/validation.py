@@ -12,6 +12,7 @@ from thesis.tools.construction.search.growth import Limits, SetGrowth
 from thesis.tools.construction.search.lists import QueryList
 from thesis.tools.construction.search.sets import QuerySet
 from thesis.tools.core.dataset import Dataset
+from thesis.tools.core.numerics import LEAST_ERROR
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split
 
@@ -22,7 +23,6 @@ _PATIENCE_WITH_FEW_ROWS = 3
 _TIME_SHARE = 0.7  # of the time, by which the folds' searches end
 _MOST_FEATURE_COST = 0.002  # the share of the variance that a feature must explain on held-out rows, if they are few
 _DECIMALS = 9  # scores are compared to so many, so that rounding errors decide nothing
-_LEAST_ERROR = 1e-12  # equal predictions have a lead of 0, and not 0 / 0
 
 
 class Validation(NamedTuple):
@@ -91,7 +91,7 @@ class _Folds:
         first = self.cv.calibrated(predictions)
         second = self.cv.calibrated(others)
         standard_error = self.cv.standard_error(first, second)
-        return round(first.score - second.score, _DECIMALS) / (standard_error + _LEAST_ERROR)
+        return round(first.score - second.score, _DECIMALS) / (standard_error + LEAST_ERROR)
 
 
 def validate(grammar: Grammar, dataset: Dataset, splits: list[Split], limits: Limits) -> Validation:

@@ -34,5 +34,6 @@ Budget: the clock, and every constant that sets effort.
     threads                the threads of a fit, and those of the libraries below it
 
 `holdout` and `forest` are a second opinion, `--cv`: the whole search is repeated in folds, and a random forest judges.
-`notices` holds the warnings that the estimators share, and `numerics` two floors for divisors.
+`notices` holds the warnings that the estimators share, and `conventions` what scikit-learn asks of them.
+`numerics` has the floors for divisors, and sums and means by level.
 """

@@ -11,14 +11,13 @@ import numpy as np
 
 from thesis.tools.core.binning import MOST_BINS
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.numerics import NEGLIGIBLE
+from thesis.tools.core.numerics import principal_axes, sums_by
 
 _ROWS_PER_LEVEL = 30  # with fewer, the order of a category's levels by their mean target is mostly noise
 _FEW_LEVELS = 8  # so many levels each get a bin, however few the rows
 _POOLED_BINS = MOST_BINS // 2  # the bins that more numerous levels share
 _INNER_FOLDS = 4  # of the training rows, each of which gets its levels' means from the others
 _PRIOR_ROWS = 5  # pull the mean of a rare level towards that of all rows
-_DECIMALS = 6  # that are kept of an axis, whose last bits differ from one CPU to another
 
 
 class OrderedLevels(NamedTuple):
@@ -26,35 +25,6 @@ class OrderedLevels(NamedTuple):
 
     of_rows: np.ndarray  # uint8, the bin of each of a fold's rows
     of_levels: np.ndarray  # the bin of each level, for new rows
-
-
-def principal_axes(values: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` directions in which the rows of `values` (n, outputs) vary most, as columns.
-
-    The direction of least variance is never among them: the indicators of many classes sum to 1, so it has none.
-    """
-    n_outputs = values.shape[1]
-    if n_outputs == 1:
-        return np.ones((1, 1))
-    _, rising_axes = np.linalg.eigh(np.einsum("ia,ib->ab", values, values))
-    n_axes = min(count, n_outputs - 1)
-    axes = rising_axes[:, ::-1][:, :n_axes]
-    # An axis has no sign of its own, so its largest entry is made positive.
-    largest = np.abs(axes).round(_DECIMALS).argmax(axis=0)
-    signs = np.sign(axes[largest, np.arange(axes.shape[1])])
-    return np.round(axes * signs, _DECIMALS)
-
-
-def sums_by(level: np.ndarray, values: np.ndarray, levels: int) -> np.ndarray:
-    """The sums of the rows of `values` (n, outputs) in each level, of shape (levels, outputs)."""
-    return np.column_stack([np.bincount(level, column, levels) for column in values.T])
-
-
-def means_by(level: np.ndarray, values: np.ndarray, weight: np.ndarray, prior: float = NEGLIGIBLE) -> np.ndarray:
-    """For each row, the weighted mean of `values` (n, outputs) in its level, shrunk by a `prior` weight of zeros."""
-    totals = sums_by(level, np.c_[weight, weight[:, None] * values], level.max() + 1)
-    weights, sums = totals[:, :1], totals[:, 1:]
-    return (sums / (weights + prior))[level]
 
 
 class Fold:

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from thesis.common.schema import as_numbers
 from thesis.tools.core.splits import Split
+from thesis.tools.core.target import is_numeric
 
 ForestScores = dict[str, Any]  # of one table in one fold: "features" (its name), "mean count", and then the errors
 
@@ -63,7 +64,7 @@ def forest_scores(
     """
     train, _ = split
     matrix = _as_matrix(X, train)
-    errors_of = _regression_errors if truth.dtype.kind == "f" else _classification_errors
+    errors_of = _regression_errors if is_numeric(truth) else _classification_errors
     errors = errors_of(matrix, truth, split, n_jobs=n_jobs, random_state=0, max_samples=min(len(train), _MOST_ROWS))
     return {"features": name, "mean count": X.shape[1], **errors}
 

@@ -15,6 +15,7 @@ from thesis.tools.core import dependence, inputs
 from thesis.tools.core.encoding import Encoded, encode
 from thesis.tools.core.forest import forest_scores, summary
 from thesis.tools.core.splits import Split, stratified_group_folds
+from thesis.tools.core.target import is_numeric, task_of
 
 FOLDS = 5
 TITLE = f"Held-out error of a random forest, with the whole search repeated in each of {FOLDS} folds:"
@@ -22,7 +23,7 @@ TITLE = f"Held-out error of a random forest, with the whole search repeated in e
 
 def check_size(y: pd.Series, truth: np.ndarray, groups: Any) -> None:
     """Refuse data that cannot fill every fold. `y` is the target as the user gave it, and `truth` is it as numbers."""
-    if truth.dtype.kind != "f":
+    if not is_numeric(truth):
         counts = y.value_counts()
         counts = counts[counts > 0]  # a categorical may list classes that no row has
         if counts.min() < FOLDS:
@@ -72,7 +73,7 @@ def _selected_values(fitted: Any, X: pd.DataFrame) -> tuple[pd.DataFrame, float]
 def cross_validate(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> pd.DataFrame:
     """A random forest's error on a selector's columns, and on all."""
     truth, splits = splits_for(selector, X, y, groups)
-    task = "regression" if truth.dtype.kind == "f" else "classification"
+    task = task_of(truth)
     fold_selector = clone(selector).set_params(verbose=False, task=task)
     scores = []
     for train, test in tqdm(splits, "cross-validation", disable=not selector.verbose):

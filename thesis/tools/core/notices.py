@@ -23,6 +23,10 @@ class SelectionWarning(UserWarning):
     """Something in the data may mislead the selection: a tiny class, repeated rows, an order, an identifier, a leak."""
 
 
+def cut_short_notice(max_time: float | None) -> str:
+    return f"max_time={max_time} cut the search short. More time may find more."
+
+
 def about_index(X: Any, y: Any) -> Iterator[str]:
     """Say so if `X` and `y` have the same row labels in different orders."""
     both_have_an_index = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)

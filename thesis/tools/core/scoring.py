@@ -10,8 +10,8 @@ from thesis.tools.core import significance
 from thesis.tools.core.booster import Booster
 from thesis.tools.core.budget import Budget
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.fold import Fold, sums_by
-from thesis.tools.core.numerics import TINY
+from thesis.tools.core.fold import Fold
+from thesis.tools.core.numerics import TINY, sums_by
 from thesis.tools.core.splits import Split
 from thesis.tools.core.terms import Term
 

@@ -9,19 +9,18 @@ import numpy as np
 from scipy import special
 
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.numerics import NEGLIGIBLE, TINY
+from thesis.tools.core.numerics import LEAST_VARIANCE, NEGLIGIBLE, TINY
 
 SIGNIFICANCE_LEVEL = 0.005  # of each test against chance. A fit makes about six, and must stay well under 5% in all
 _FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
 _WORTH_A_LOOK = np.log(0.05)  # dependent rows can only raise a p-value, so larger ones are left as they are
-_LEAST_VARIANCE = 1e-12  # added to a variance, so that a guess that is always 0 gets a z-score of 0
 _LEAST_EIGENVALUE = 1e-6  # of a correlation matrix; in a direction with less, some vectors only repeat the others
 _SUBNORMAL = 1e-320  # keeps a logarithm finite, and changes no probability above TINY
 
 
 def squared_z_scores(sums: np.ndarray, observed_variance: np.ndarray, if_independent: np.ndarray) -> np.ndarray:
     """Each sum's squared z-score, by the larger of the two estimates of its variance."""
-    return sums**2 / (np.maximum(observed_variance, if_independent) + _LEAST_VARIANCE)
+    return sums**2 / (np.maximum(observed_variance, if_independent) + LEAST_VARIANCE)
 
 
 def log_tail(statistic: np.ndarray | float, degrees: np.ndarray | int) -> np.ndarray:
@@ -40,7 +39,7 @@ def whitened(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     A rare class stays in a vector of its own, where its variance is well estimated.
     """
     gram = vectors @ vectors.swapaxes(-1, -2)
-    scale = 1 / np.sqrt(np.einsum("...aa->...a", gram) + _LEAST_VARIANCE)
+    scale = 1 / np.sqrt(np.einsum("...aa->...a", gram) + LEAST_VARIANCE)
     correlations = gram * scale[..., None] * scale[..., None, :]
     eigenvalues, axes = np.linalg.eigh(correlations)
     kept = eigenvalues > _LEAST_EIGENVALUE
@@ -61,7 +60,7 @@ def log_p_values(dataset: Dataset, guesses: np.ndarray, residuals: np.ndarray, b
     truth, truth_lengths = whitened(residuals.T)
     sums = guesses @ truth.T
     pair_lengths = guess_lengths[..., None] * truth_lengths
-    observed_variance = guesses**2 @ truth.T**2 / (pair_lengths + _LEAST_VARIANCE)
+    observed_variance = guesses**2 @ truth.T**2 / (pair_lengths + LEAST_VARIANCE)
     statistic = squared_z_scores(sums, observed_variance, if_independent=np.array(1 / n)).sum(axis=(1, 2))
     degrees = np.rint(guess_lengths.sum(axis=1) * truth_lengths.sum())
 

@@ -20,6 +20,11 @@ def is_numeric(target: np.ndarray) -> bool:
     return target.dtype.kind == "f"
 
 
+def task_of(target: np.ndarray) -> str:
+    """The name of the task, as an estimator's `task_` holds it."""
+    return "regression" if is_numeric(target) else "classification"
+
+
 def _standardised(values: np.ndarray) -> np.ndarray:
     values = values / max(np.abs(values).max(), TINY)  # so that squares cannot overflow
     return (values - values.mean()) / max(values.std(), TINY)

@@ -12,8 +12,7 @@ import numpy as np
 
 from thesis.tools.core.binning import merge_bins
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.fold import means_by, principal_axes, sums_by
-from thesis.tools.core.numerics import NEGLIGIBLE
+from thesis.tools.core.numerics import NEGLIGIBLE, means_by, principal_axes, sums_by
 from thesis.tools.core.significance import SIGNIFICANCE_LEVEL, log_tail, squared_z_scores
 
 MOST_TERM_COLUMNS = 8  # columns in a term: their halves make 256 cells

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from thesis.tools.core.numerics import LEAST_ERROR
 from thesis.tools.core.ordering import without_repeats
 from thesis.tools.local.regions import Region, ScoredSubset, cost_of
 
@@ -15,8 +16,7 @@ _PRICES = np.geomspace(1e-3, 1, 61)  # of a column of the usual cost, as a share
 _CLEAR = 2.0  # standard errors, from which a lead is clear
 # Costs and scores that agree to so many decimals are equal, so that rounding errors decide nothing.
 _DECIMALS = 9
-_NEGLIGIBLE = 1e-9
-_LEAST_ERROR = 1e-12  # two policies with the same losses have a lead of 0, and not 0 / 0
+_ROUNDING_ERROR = 1e-9
 
 
 class Leaf(NamedTuple):
@@ -43,7 +43,7 @@ class Policy(NamedTuple):
         return float(1 - self.losses.sum())
 
     def is_within(self, limit: float) -> bool:
-        return self.cost <= limit + _NEGLIGIBLE
+        return self.cost <= limit + _ROUNDING_ERROR
 
 
 def _unsplit(costs: np.ndarray, region: Region, subset: ScoredSubset) -> Policy:
@@ -66,7 +66,7 @@ def _side_by_side(left: Policy, right: Policy) -> Policy:
 def _lead(policy: Policy, other: Policy) -> float:
     """How far one policy's score is above another's, in standard errors."""
     standard_error = float(np.linalg.norm(policy.losses - other.losses))
-    return (policy.score - other.score) / (standard_error + _LEAST_ERROR)
+    return (policy.score - other.score) / (standard_error + LEAST_ERROR)
 
 
 def without_limit(costs: np.ndarray, region: Region) -> Policy:
@@ -88,7 +88,7 @@ def _at_price(costs: np.ndarray, region: Region, price: float) -> Policy:
         gain = row_gains.sum() + price * (unsplit.cost - divided.cost)
         if not split.is_switch:  # it was chosen on these rows, as were its sides' subsets, so it must win clearly
             gain -= _CLEAR * np.linalg.norm(row_gains)
-        if gain > best_gain + _NEGLIGIBLE:
+        if gain > best_gain + _ROUNDING_ERROR:
             best = divided
             best_gain = gain
     return best
@@ -112,7 +112,7 @@ def frontier(costs: np.ndarray, root: Region) -> list[Policy]:
 
     kept: list[Policy] = []
     for policy in policies:
-        if not kept or policy.score > kept[-1].score + _NEGLIGIBLE:
+        if not kept or policy.score > kept[-1].score + _ROUNDING_ERROR:
             kept.append(policy)
     return kept
 
@@ -183,7 +183,7 @@ def _upgrades(costs: np.ndarray, parts: list[Policy], spare: float) -> list[_Upg
         leaf = current.leaves[0]
         for other in unsplit_policies(costs, leaf.region):
             extra_cost = other.cost - current.cost
-            if not _NEGLIGIBLE < extra_cost <= spare + _NEGLIGIBLE:
+            if not _ROUNDING_ERROR < extra_cost <= spare + _ROUNDING_ERROR:
                 continue
             columns = other.leaves[0].columns
             gain = other.score - current.score

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.fold import principal_axes
+from thesis.tools.core.numerics import principal_axes
 
 # A smaller region can neither be searched nor save much.
 _LEAST_ROWS = 40

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from thesis.common import schema
@@ -22,7 +22,8 @@ from thesis.common.seeds import draw_seed
 from thesis.common.spelling import escape_controls, nearest
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import fit_budget
-from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
+from thesis.tools.core.conventions import validate_columns
+from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index, cut_short_notice
 from thesis.tools.local.choice import Policy
 from thesis.tools.local.growth import RegionGrower
 from thesis.tools.local.leaves import FittedLeaf, fit_leaves
@@ -133,7 +134,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
             search = RegionSearch(data, request, self.task, draw_seed(self.random_state), budget)
             grower = RegionGrower(search, costs[search.dataset.columns], bar.update)
             selection = select_regions(grower, max_cost)
-            validate_data(self, X if hasattr(X, "columns") else data.table, skip_check_array=True)
+            validate_columns(self, X, data.table, reset=True)
             self._keep_task(search)
             self._keep_regions(search, selection.policy, costs)
 
@@ -141,7 +142,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
         self.beats_chance_ = search.beats_chance
         self.notices_ = [*about_index(X, y), *search.notices]
         if budget.cut_short:
-            self.notices_.append(f"max_time={self.max_time} cut the search short. More time may find more.")
+            self.notices_.append(cut_short_notice(self.max_time))
         for notice in self.notices_:
             warnings.warn(notice, SelectionWarning, stacklevel=2)
         if not self.beats_chance_:
@@ -196,7 +197,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
     def _checked_table(self, X: Any) -> Any:
         check_is_fitted(self, "regions_")
         table = inputs.table(X, least_rows=1)
-        validate_data(self, X if hasattr(X, "columns") else table, reset=False, skip_check_array=True)
+        validate_columns(self, X, table, reset=False)
         return table
 
     def apply(self, X: Any) -> np.ndarray:

@@ -13,13 +13,13 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from thesis.common import schema
+from thesis.tools.core.numerics import NEGLIGIBLE
 
 _MOST_LEVELS = 16  # of a category, the most frequent, that get an input of their own
 _QUANTILES = 101  # of a number: every percentile
 _TAIL = 0.002  # of the normal scale lies beyond each end of a number's values, so that their scores are finite
 _FLAG = 2.0  # the height of an indicator. One that splits the rows evenly then varies as much as a number
 _LANDMARKS = 128  # rows that span the kernel
-_LEAST_VARIANCE = 1e-9  # of all inputs together, so that constant ones still give the kernel a width
 # Each round of boosting grows a tree for each class, so many classes get fewer rounds, with longer steps.
 _TREES = 400  # in all, besides those of the least rounds
 _LEAST_ROUNDS = 10
@@ -157,7 +157,7 @@ def _fit_trees(X: np.ndarray, y: np.ndarray, weight: np.ndarray, is_regression: 
 
 def _fit_kernel(X: np.ndarray, y: np.ndarray, weight: np.ndarray, is_regression: bool) -> Pipeline:
     """A linear model on an approximate Gaussian kernel, which is as wide as the rows are spread."""
-    variance = max(X.var(axis=0).sum(), _LEAST_VARIANCE)
+    variance = max(X.var(axis=0).sum(), NEGLIGIBLE)  # so that constant inputs still give it a width
     kernel = Nystroem(gamma=0.5 / variance, n_components=min(len(X), _LANDMARKS), random_state=0)
     linear = Ridge(alpha=0.1) if is_regression else LogisticRegression(C=10, max_iter=200)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -15,7 +15,8 @@ from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split, make_splits
 from thesis.tools.selection import checkpoints
 from thesis.tools.selection.pipeline import Selection, select
-from thesis.tools.selection.proposers import PROPOSERS, Proposer, tree_search
+from thesis.tools.selection.proposers import PROPOSERS, Proposer
+from thesis.tools.selection.proposers.tree import tree_search
 from thesis.tools.selection.request import FitRequest
 
 _TIME_SHARE = 0.4  # of the time that is left, for one search

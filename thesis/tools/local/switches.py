@@ -12,6 +12,7 @@ import numpy as np
 from thesis.tools.core.booster import Booster
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.fold import Fold
+from thesis.tools.core.numerics import TINY
 from thesis.tools.local.cuts import ColumnCut, best_cut, least_rows
 from thesis.tools.local.folds import SharedFolds
 from thesis.tools.local.growth import RegionGrower
@@ -27,7 +28,6 @@ _PLACING_ROUNDS = 2  # in which a threshold is moved
 _PLACING_TREES = 15  # of the quick models by which it is moved
 _LEAST_CHANCE = 0.01  # no class is quite certain, so some doubt is always left
 _LEAST_DOUBT = 1e-12  # of a row that is never held out, so that a sum of doubts can be divided by
-_TINY = 1e-300  # keeps a division by a spread of 0 finite
 
 
 class _Uses(NamedTuple):
@@ -101,7 +101,7 @@ def _scan(dataset: Dataset, region: Region, uses: _Uses) -> ColumnCut | None:
         columns=region.order[:_SCANNED],
         values=np.c_[uses.use, uses.doubt, excess**2],
         merits_of=merits_of,
-        order_levels_by=excess / (excess.std(axis=0) + _TINY),
+        order_levels_by=excess / (excess.std(axis=0) + TINY),
     )
 
 
@@ -114,7 +114,7 @@ def _z_scores(watched: list[int], cut_column: int, left: np.ndarray, right: np.n
     rates = use / doubt
     pooled_variance = squares.sum(axis=0) / doubt.sum(axis=0)  # for each unit of doubt; no side is taken to have less
     rate_variances = np.maximum(squares, pooled_variance * doubt) / doubt**2
-    z_scores = (rates[0] - rates[1]) / np.sqrt(rate_variances.sum(axis=0) + _TINY)
+    z_scores = (rates[0] - rates[1]) / np.sqrt(rate_variances.sum(axis=0) + TINY)
 
     higher_rate = rates.max(axis=0)
     fades = (rates.min(axis=0) < _FADED * higher_rate) & (higher_rate > 0)

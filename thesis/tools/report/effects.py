@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from thesis.common.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, Plot, caption, styled
-from thesis.tools.report.plots import label
+from thesis.tools.report.drawing import label
 from thesis.tools.report.ranges import Ranges, cut_into_ranges, short_text
 
 MOST_PANELS = 12

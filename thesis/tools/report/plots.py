@@ -8,17 +8,15 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from sklearn.utils.validation import check_is_fitted
 
-from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
-from thesis.common.symbols import plain_label
+from thesis.common.style import BLUE, GREY, RED, caption, styled
 from thesis.tools.construction.estimator import FuseConstructor
+from thesis.tools.report.drawing import LINE_HEIGHT, canvas, label
 from thesis.tools.report.tables import feature_names, ranking_table
 from thesis.tools.selection.estimator import FuseSelector
 
 _OPTIMISTIC = "The search chose its subsets on these rows, so this score is optimistic: it is not a held-out estimate."
 _HELD_OUT = "Each fold ranks the features on its own training rows. These scores chose the size, so do not quote them."
 NO_TREE = "No tree search was needed: the boosted trees, the screens and the kernel gave the answer."
-LINE_HEIGHT = 0.22  # inches for each line of labels down the side of a plot
-_WIDTH = 7.5  # inches
 _PALE = "#b8b8b8"  # for what was not chosen
 _WIDE_SCALE = 2000  # from this size on, only the powers of ten have room for a label
 
@@ -26,20 +24,6 @@ _WIDE_SCALE = 2000  # from this size on, only the powers of ten have room for a 
 def searched_a_tree(selector: FuseSelector) -> bool:
     """Whether the fit ran any iteration of the tree search."""
     return bool(selector.history_.iteration.max())
-
-
-def label(name: str, most: int = 30) -> str:
-    """A column's name as plain text, of at most `most` characters."""
-    if len(name) > most:
-        name = name[: most - 1] + "…"
-    return plain_label(name)
-
-
-def canvas(ax: Axes | None = None, height: float = 4.0) -> tuple[Figure, Axes]:
-    """The caller's axes with their figure, or else new ones of this height in inches."""
-    if ax is None:
-        ax = Plot(figsize=(_WIDTH, height)).subplots()
-    return ax.figure, ax  # type: ignore[return-value]
 
 
 @styled

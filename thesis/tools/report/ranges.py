@@ -7,7 +7,7 @@ import pandas as pd
 
 from thesis.common.schema import as_numbers, as_text
 from thesis.tools.core.binning import merge_bins
-from thesis.tools.report.plots import label
+from thesis.tools.report.drawing import label
 
 _MISSING = -1  # the position of a row that has no value, until such rows get a range
 _NAME_WIDTH = 14  # characters

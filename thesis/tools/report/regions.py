@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from thesis.common.style import BLUE, GREY, RED, Plot, caption, styled
 from thesis.tools.local.estimator import LocalSelector
-from thesis.tools.report.plots import LINE_HEIGHT, canvas, label
+from thesis.tools.report.drawing import LINE_HEIGHT, canvas, label
 
 _MOST_COLUMNS = 30  # that fit across the page
 _NAME_WIDTH = 20  # characters of a column's name

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from thesis.tools.selection.checkpoints import OutlineNode
-from thesis.tools.selection.proposers import Discovery
+from thesis.tools.selection.proposers.discovery import Discovery
 from thesis.tools.selection.ranking.size import SizeScore
 
 

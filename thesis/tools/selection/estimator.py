@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -23,16 +22,19 @@ from thesis.fuse.reward import M, training_set
 from thesis.fuse.search import PublishedSearch
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import Budget, fit_budget
+from thesis.tools.core.conventions import transform_output, validate_columns
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import Encoded, encode
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
+from thesis.tools.core.target import task_of
 from thesis.tools.selection import attributes, checkpoints, notices, published, warm_start
 from thesis.tools.selection.explain.explanation import Explanation, explain
 from thesis.tools.selection.fingerprint import fingerprint
 from thesis.tools.selection.interrupts import run_interruptibly
 from thesis.tools.selection.pipeline import Selection, select
-from thesis.tools.selection.proposers import PROPOSERS, Discovery, Proposer
+from thesis.tools.selection.proposers import PROPOSERS, Proposer
+from thesis.tools.selection.proposers.discovery import Discovery
 from thesis.tools.selection.request import FitRequest, make_request
 
 
@@ -203,8 +205,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         positions = np.flatnonzero(support).tolist()
         kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, positions]
 
-        output_config = getattr(self, "_sklearn_output_config", {})
-        output = output_config.get("transform", get_config()["transform_output"])
+        output = transform_output(self)
         if output == "default":
             return _as_array(schema.as_pandas(kept))
         if output == "pandas":
@@ -229,7 +230,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         if self.beats_chance_ is None:
             raise ValueError("explain is not part of the published algorithm; fit with published=False.")
         data = inputs.check_inputs(X, y, groups, sample_weight)
-        self._validate_columns(X, data, reset=False)
+        validate_columns(self, X, data.table, reset=False)
         with fit_budget():
             return explain(self, data, progress)
 
@@ -244,11 +245,6 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         if labels != self._labels and Counter(labels) == Counter(self._labels):
             raise ValueError("X has the columns that it had in fit, in another order. Pass them in the same order.")
 
-    def _validate_columns(self, X: Any, data: Inputs, reset: bool) -> None:
-        """Let scikit-learn record the number and the names of the columns, or check them against its record."""
-        table = X if hasattr(X, "columns") else data.table
-        validate_data(self, table, reset=reset, skip_check_array=True)
-
     def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Discovery | None:
         """`fit` without its warnings, which other threads could not safely silence. Returns None with `published`."""
         data = inputs.check_inputs(X, y, groups, sample_weight)
@@ -261,7 +257,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             target = inputs.target(data.y, len(data.y), self._task_for(data), encoded.ranks)
             identity = warm_start.identify(data, encoded, target, request, self._fingerprint)
             self._start_or_resume(X, data, identity)
-            self.task_: str = "regression" if target.dtype.kind == "f" else "classification"
+            self.task_: str = task_of(target)
 
             request = request._replace(state=self._state, on_progress=bar.update)
             self.interrupted_ = False
@@ -310,9 +306,9 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         """Check that the last search can go on, or set up a new one."""
         if self._resumes:
             warm_start.check_unchanged(self._identity, identity)
-            self._validate_columns(X, data, reset=False)
+            validate_columns(self, X, data.table, reset=False)
         else:
-            self._validate_columns(X, data, reset=True)
+            validate_columns(self, X, data.table, reset=True)
             self._state: dict[str, Any] = checkpoints.new_state(draw_seed(self.random_state))
             self._identity: dict[str, Any] = identity
             self._labels = list(getattr(X, "columns", []))
@@ -372,7 +368,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
 def _as_array(table: pd.DataFrame) -> np.ndarray:
     """The table's values. Nullable numbers become floats with NaN, where pandas would give objects."""
     values = table.to_numpy()
-    is_numeric = all(dtype.kind in "biuf" for dtype in table.dtypes)
-    if is_numeric and values.dtype == object:
+    holds_numbers = all(dtype.kind in "biuf" for dtype in table.dtypes)
+    if holds_numbers and values.dtype == object:
         return table.to_numpy(float, na_value=np.nan)
     return values

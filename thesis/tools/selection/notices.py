@@ -10,7 +10,7 @@ from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import about_copies, about_leak
 from thesis.tools.core.target import tiny_classes
 from thesis.tools.core.terms import ComparedPair
-from thesis.tools.selection.proposers import Discovery
+from thesis.tools.selection.proposers.discovery import Discovery
 
 _MOST_LISTED = 5  # classes in one sentence
 _SUSPECTS = 2  # a column that restates the target is ranked first, or next to it

@@ -13,7 +13,8 @@ from thesis.tools.core.splits import make_splits
 from thesis.tools.core.terms import ComparedPair
 from thesis.tools.selection import notices
 from thesis.tools.selection.evidence.weighing import ColumnEvidence, weigh
-from thesis.tools.selection.proposers import Discovery, Proposer
+from thesis.tools.selection.proposers import Proposer
+from thesis.tools.selection.proposers.discovery import Discovery
 from thesis.tools.selection.ranking.orders import Orders, led_by, rank, signal_first
 from thesis.tools.selection.ranking.size import SizeCurve, SizeScore
 from thesis.tools.selection.ranking.user_scorer import UserCV

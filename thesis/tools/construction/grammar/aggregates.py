@@ -8,13 +8,13 @@ import numpy as np
 
 from thesis.compute.jit import compiled
 from thesis.compute.simd import lowest_bit
+from thesis.tools.core.bitcount import WORD
 
 COUNT, SHARE, EXISTS, SUM, MEAN, MIN, MAX, SPREAD, LAST, FIRST, TREND, DISTINCT = range(12)  # as `queries.AGGREGATES`
 TABLE, AGGREGATE, COLUMN, VERSUS, FIRST_TEST = range(5)  # the fields of a coded query; three tests end it
 NO_OPERAND = 0  # of a count, a share or an existence
 NO_COMPARISON = 0
 NO_TEST = 0  # it passes every record, and fills the places of tests that are not used
-WORD = 64  # records whose bits share one integer
 
 
 @compiled

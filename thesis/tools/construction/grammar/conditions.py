@@ -6,9 +6,10 @@ import numpy as np
 
 from thesis.tools.construction.column_types import Clock
 from thesis.tools.construction.grammar import thresholds
-from thesis.tools.construction.grammar.aggregates import NO_TEST, WORD
+from thesis.tools.construction.grammar.aggregates import NO_TEST
 from thesis.tools.construction.grammar.queries import Condition
 from thesis.tools.construction.records import Categories, Records
+from thesis.tools.core.bitcount import WORD
 
 _SHIFTS = (1, 2, 3, 5, 8, 13, 21)  # thresholds by which a test may move in one step
 _FIRST_ROOM = 64  # tests for which there are bits at first. The room doubles whenever it is full

@@ -8,7 +8,7 @@ import numpy as np
 
 from thesis.tools.construction.arrays import TableArrays
 from thesis.tools.construction.grammar.aggregates import COLUMN, FIRST_TEST, TABLE
-from thesis.tools.construction.grammar.table import Coded, TableGrammar
+from thesis.tools.construction.grammar.table import Coded, TableGrammar, sample_of
 from thesis.tools.core.binning import quick_ranks_of, ranks_of
 
 FINE_LEVELS = 255  # as many ranks as a byte holds, for the best few queries; the many are compared by MOST_BINS
@@ -84,8 +84,7 @@ class Grammar:
         room = min(_POOL, _POOL_PER_ROW * self.n_rows)
         room = max(room, _LEAST_POOL, len(tiers[0]))
         for tier in tiers:
-            if len(tier) > room:
-                tier = tier[np.sort(self.rng.permutation(len(tier))[:room])]
+            tier = sample_of(tier, self.rng, room)
             room -= len(tier)
             for table in self.tables:
                 queries = tier[tier[:, TABLE] == table.number]

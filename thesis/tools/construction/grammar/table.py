@@ -224,7 +224,7 @@ class TableGrammar:
 
     def starts(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
         """Queries for the screens, in tiers from the simplest. The last tier holds the ratios and differences."""
-        compared_heads = _some_heads(self.comparisons.of(self.heads.every()), rng, _MOST_COMPARED)
+        compared_heads = _sample_of_heads(self.comparisons.of(self.heads.every()), rng, _MOST_COMPARED)
         last_tier = self._queries(compared_heads)
         if self.is_main:
             tiers = [self.aggregates()]
@@ -243,15 +243,15 @@ class TableGrammar:
 
     def _starts_with_tests(self, most_tests: int, rng: np.random.Generator) -> list[np.ndarray]:
         tests = self.tests
-        basic = _some_heads(self.heads.basic, rng)
-        broad = _some(np.r_[tests.on_levels, tests.on_numbers], rng)
-        usual = _some_heads([head for head in self.heads.every() if head.aggregate <= SPREAD], rng)
+        basic = _sample_of_heads(self.heads.basic, rng)
+        broad = sample_of(np.r_[tests.on_levels, tests.on_numbers], rng)
+        usual = _sample_of_heads([head for head in self.heads.every() if head.aggregate <= SPREAD], rng)
         return [
             self._queries(usual, tests.customary),
             self._queries([QueryHead(COUNT), QueryHead(SHARE)], tests.offered),
-            self._queries(basic, _some(tests.on_levels, rng)),
+            self._queries(basic, sample_of(tests.on_levels, rng)),
             self._counts_with_two(broad) if most_tests > 1 else self._queries([]),
-            self._queries(basic, _some(tests.on_numbers, rng)),
+            self._queries(basic, sample_of(tests.on_numbers, rng)),
         ]
 
     def _counts_with_two(self, tests: np.ndarray) -> np.ndarray:
@@ -262,21 +262,21 @@ class TableGrammar:
 
     def _further_starts(self, rng: np.random.Generator) -> np.ndarray:
         """The rarer aggregates, over the records of one level."""
-        heads = _some_heads(self.heads.further, rng)
-        return self._queries(heads, _some(self.tests.on_levels, rng, _MOST_FURTHER_LEVELS))
+        heads = _sample_of_heads(self.heads.further, rng)
+        return self._queries(heads, sample_of(self.tests.on_levels, rng, _MOST_FURTHER_LEVELS))
 
     def steps(self, query: Coded, most_tests: int, rng: np.random.Generator) -> np.ndarray:
         """One step away: another aggregate or comparison, a test more or less, or a threshold moved."""
         head = _head_of(query)
         tests = _tests_of(query)
-        recompared = [QueryHead(head.aggregate, head.operand), *_some_heads(self.comparisons.of([head]), rng)]
+        recompared = [QueryHead(head.aggregate, head.operand), *_sample_of_heads(self.comparisons.of([head]), rng)]
         if self.is_main:
             return self._queries(recompared, kept=tests)
 
-        others = _some_heads(self.heads.basic + self.heads.further, rng)
+        others = _sample_of_heads(self.heads.basic + self.heads.further, rng)
         found = [self._queries(COUNTING_HEADS + others + recompared, kept=tests)]
         if len(tests) < most_tests:
-            found.append(self._queries([head], _some(self.tests.offered, rng), kept=tests))
+            found.append(self._queries([head], sample_of(self.tests.offered, rng), kept=tests))
         for place, test in enumerate(tests):
             dropped_or_moved = np.r_[NO_TEST, self.tests.shifted(test)]
             found.append(self._with_test_replaced(query, place, dropped_or_moved))
@@ -286,7 +286,7 @@ class TableGrammar:
         """The queries with one test replaced by any other."""
         found = [self._queries([])]
         for place in range(len(_tests_of(query))):
-            found.append(self._with_test_replaced(query, place, _some(self.tests.offered, rng)))
+            found.append(self._with_test_replaced(query, place, sample_of(self.tests.offered, rng)))
         return np.vstack(found)
 
     def _with_test_replaced(self, query: Coded, place: int, choices: np.ndarray) -> np.ndarray:
@@ -318,12 +318,12 @@ def _tests_of(query: Coded) -> list[int]:
     return [test for test in query[FIRST_TEST:] if test != NO_TEST]
 
 
-def _some(options: np.ndarray, rng: np.random.Generator, most: int = _MOST_OFFERED) -> np.ndarray:
+def sample_of(options: np.ndarray, rng: np.random.Generator, most: int = _MOST_OFFERED) -> np.ndarray:
     """All the options or, if they are too many, a random sample in their own order."""
     if len(options) <= most:
         return options
     return options[np.sort(rng.permutation(len(options))[:most])]
 
 
-def _some_heads(heads: list[QueryHead], rng: np.random.Generator, most: int = _MOST_OFFERED) -> list[QueryHead]:
-    return [heads[place] for place in _some(np.arange(len(heads)), rng, most).tolist()]
+def _sample_of_heads(heads: list[QueryHead], rng: np.random.Generator, most: int = _MOST_OFFERED) -> list[QueryHead]:
+    return [heads[place] for place in sample_of(np.arange(len(heads)), rng, most).tolist()]

@@ -11,6 +11,7 @@ from thesis.tools.construction.grammar.aggregates import AGGREGATE, EXISTS, TABL
 from thesis.tools.construction.grammar.pool import Candidates
 from thesis.tools.construction.grammar.table import CUT_COST, Coded, as_coded
 from thesis.tools.core.dataset import Dataset
+from thesis.tools.core.numerics import NEGLIGIBLE
 from thesis.tools.core.significance import squared_z_scores
 
 ALIKE = 0.9  # a rank correlation above which a query adds little to one that is already a feature
@@ -20,7 +21,6 @@ _STEP = 0.2
 _LEAST_EVIDENCE = 4.0  # two standard errors
 _MARGIN = 2.0  # of evidence, which cuts the chance that noise gets there to about a third
 _DWARFED = 8  # times less evidence than the first query's: too little to matter, so it gets no benefit of the doubt
-_TINY = 1e-9  # keeps a division or a logarithm finite
 # Decimals to which numbers are compared, so that the rounding errors of a matrix product decide nothing
 _EVIDENCE_DECIMALS = 6
 _CORRELATION_DECIMALS = 9
@@ -58,7 +58,7 @@ def find_list(
         eligible = admission.eligible(evidence)
         if len(eligible):
             # The log of the odds that a query is a cause, and of what it would then bring.
-            promise = evidence - costs + 2 * np.log(evidence + _TINY)
+            promise = evidence - costs + 2 * np.log(evidence + NEGLIGIBLE)
             best = eligible[promise[eligible].argmax()]
             admission.admit(best, evidence[best], is_first=not taken)
             admission.exclude(fit.resembling(fit.train_ranks[best]))
@@ -156,4 +156,4 @@ def _standardised(values: np.ndarray, train: np.ndarray) -> np.ndarray:
     """Each vector of `values` (any, rows) with a mean of 0 and a length of 1 on the training rows."""
     centred = values - values[:, train].mean(axis=1, keepdims=True)
     lengths = np.linalg.norm(centred[:, train], axis=1, keepdims=True)
-    return centred / np.maximum(lengths, _TINY)
+    return centred / np.maximum(lengths, NEGLIGIBLE)

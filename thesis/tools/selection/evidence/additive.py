@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from thesis.tools.core.binning import merge_bins
+from thesis.tools.core.binning import MISSING, merge_bins
 from thesis.tools.core.dataset import Dataset
+from thesis.tools.core.numerics import LEAST_VARIANCE
 from thesis.tools.core.significance import log_p_values
 
 ROWS_PER_EFFECT = 4  # with fewer rows for each fitted function, too little of the target is left to test
@@ -51,7 +52,7 @@ def _steps(dataset: Dataset, columns: list[int]) -> np.ndarray:
     """(columns, steps, n) an indicator for each range of a column, and one for its missing values."""
     step_of_bin = np.array([merge_bins(counts, _STEPS) for counts in dataset.binned.counts[columns]])
     step = np.take_along_axis(step_of_bin, dataset.binned.bins[columns], axis=1)
-    is_missing = dataset.encoded.ranks[dataset.columns[columns]][:, dataset.rows] == 0
+    is_missing = dataset.encoded.ranks[dataset.columns[columns]][:, dataset.rows] == MISSING
     step = np.where(is_missing, step.max() + 1, step)
     return (step[:, None] == np.arange(step.max() + 1)[:, None]).astype(float)
 
@@ -96,7 +97,7 @@ class Additive:
     def _orthonormal_basis(self, effects: Sequence[np.ndarray]) -> np.ndarray:
         """(rank, n) functions that span the effects and a constant."""
         design = np.vstack([np.ones(len(self.weight)), *effects])
-        design /= np.sqrt(design**2 @ self.weight + 1e-12)[:, None]
+        design /= np.sqrt(design**2 @ self.weight + LEAST_VARIANCE)[:, None]
         eigenvalues, axes = np.linalg.eigh((design * self.weight) @ design.T)
         is_kept = eigenvalues > _LEAST_EIGENVALUE
         return (axes[:, is_kept] / np.sqrt(eigenvalues[is_kept])).T @ design

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.fold import Fold, sums_by
+from thesis.tools.core.fold import Fold
+from thesis.tools.core.numerics import TINY, sums_by
 from thesis.tools.core.ordering import top
 from thesis.tools.core.scoring import BoostedCV, CVResult
 from thesis.tools.core.significance import SIGNIFICANCE_LEVEL
@@ -52,7 +53,7 @@ def _unit_contrasts(outputs: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The weighted deviations of the outputs from their mean, scaled so that their squares sum to 1."""
     contrasts = (outputs - np.average(outputs, axis=0, weights=weight)) * weight[:, None]
     contrasts -= contrasts.mean(axis=0)
-    return contrasts / np.sqrt(max((contrasts**2).sum(), 1e-300))
+    return contrasts / np.sqrt(max((contrasts**2).sum(), TINY))
 
 
 def _strength_of_category(level: np.ndarray, contrasts: np.ndarray) -> float:

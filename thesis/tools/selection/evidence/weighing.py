@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special, stats
 
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.fold import means_by
+from thesis.tools.core.numerics import means_by
 from thesis.tools.core.ordering import top, without_repeats
 from thesis.tools.core.significance import SIGNIFICANCE_LEVEL, whitened
 from thesis.tools.core.terms import Term

@@ -3,7 +3,7 @@
 import numpy as np
 
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.fold import sums_by
+from thesis.tools.core.numerics import NEGLIGIBLE, TINY, sums_by
 from thesis.tools.selection.evidence.additive import shapes_of
 
 _MOST_LEVELS = 64  # only so many of a selected category's commonest levels are compared
@@ -24,7 +24,7 @@ def associations(dataset: Dataset, chosen: list[int]) -> np.ndarray:
 def _correlations(dataset: Dataset, centred: np.ndarray) -> np.ndarray:
     """(d,) the root of the share of the variance of `centred` (n, any) that a line in each column explains."""
     explained = (dataset.linear_effects(centred) ** 2).sum(axis=1)
-    total = len(centred) * max((centred**2).sum(), 1e-9)
+    total = len(centred) * max((centred**2).sum(), NEGLIGIBLE)
     return np.sqrt(np.minimum(explained / total, 1.0))
 
 
@@ -36,6 +36,6 @@ def _correlation_ratio(level: np.ndarray, centred: np.ndarray) -> float:
     if n_levels >= n_rows / 2:  # so many levels nearly name the rows, and would explain anything
         return 0.0
     between_levels = (sums_by(level, centred, len(counts)) ** 2 / np.maximum(counts, 1)[:, None]).sum()
-    unexplained = 1 - between_levels / max((centred**2).sum(), 1e-300)
+    unexplained = 1 - between_levels / max((centred**2).sum(), TINY)
     adjusted = unexplained * (n_rows - 1) / (n_rows - n_levels)  # as in the adjusted R²
     return float(np.sqrt(max(1 - adjusted, 0.0)))

@@ -15,7 +15,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.fold import means_by
+from thesis.tools.core.numerics import means_by
 from thesis.tools.core.scoring import best_slope
 from thesis.tools.core.screen import Group
 from thesis.tools.core.splits import Split

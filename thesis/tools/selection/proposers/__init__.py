@@ -13,12 +13,15 @@ tree            the thesis's tree search
 from collections.abc import Callable, Iterator
 
 from thesis.tools.core.screen import Group
-from thesis.tools.selection.proposers.comparisons import comparisons
+from thesis.tools.selection.proposers import comparisons, parity_rounds, screens, tree
 from thesis.tools.selection.proposers.discovery import Discovery
-from thesis.tools.selection.proposers.parity_rounds import parities
-from thesis.tools.selection.proposers.screens import last_resort, screens
-from thesis.tools.selection.proposers.tree import tree_search
 
 Proposer = Callable[[Discovery], Iterator[list[Group]]]
 
-PROPOSERS: tuple[Proposer, ...] = (comparisons, screens, parities, last_resort, tree_search)
+PROPOSERS: tuple[Proposer, ...] = (
+    comparisons.comparisons,
+    screens.screens,
+    parity_rounds.parities,
+    screens.last_resort,
+    tree.tree_search,
+)

@@ -15,6 +15,7 @@ from thesis.common.schema import block_of
 from thesis.fuse.reward import training_set
 from thesis.fuse.search import PublishedSearch
 from thesis.tools.core.fold import Fold
+from thesis.tools.core.numerics import TINY
 from thesis.tools.core.ordering import interleave_classes, top
 from thesis.tools.core.screen import Group
 from thesis.tools.selection import checkpoints, published
@@ -122,7 +123,7 @@ def _values(discovery: Discovery, fold: Fold, columns: np.ndarray, rows: np.ndar
     if sparse.issparse(table):
         table = table.toarray()
     values = pd.DataFrame(table).to_numpy(float, na_value=np.nan)
-    values = values / (np.abs(values).max(axis=0) + 1e-300)  # so that no square overflows
+    values = values / (np.abs(values).max(axis=0) + TINY)  # so that no square overflows
     has_gaps = np.isnan(values).any(axis=0)
     return np.where(has_gaps, codes, values)
 

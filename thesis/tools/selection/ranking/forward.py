@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from thesis.tools.core.fold import Fold, means_by
+from thesis.tools.core.fold import Fold
+from thesis.tools.core.numerics import LEAST_VARIANCE, NEGLIGIBLE, means_by
 from thesis.tools.core.ordering import interleave_classes, top, without_repeats
 from thesis.tools.core.terms import Term
 from thesis.tools.selection.ranking.kernel import NOISE, GrowingKernel, TermPrediction
@@ -47,7 +48,7 @@ class ForwardSelection:
         self.pool = pool
         self.ridge = GrowingRidge(Z, Y, weight)
         self.kernel = GrowingKernel(Z, Y, weight, predictions, n_landmarks)
-        self.tree_shares = tree_gains[pool] / (tree_gains.sum() + 1e-9)
+        self.tree_shares = tree_gains[pool] / (tree_gains.sum() + NEGLIGIBLE)
         self.tree_weight = (len(fold.train) / Y.shape[1] / _ROWS_FOR_TREES) ** 2
         self.runners_up: list[Move] = []  # of the kernel's last step
 
@@ -148,10 +149,10 @@ def _weighted_mean(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
 def _standardised_columns(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Centred, with a variance of 1 in each column."""
     centred = values - _weighted_mean(values, weight)
-    return centred / np.sqrt(_weighted_mean(centred**2, weight) + 1e-12)
+    return centred / np.sqrt(_weighted_mean(centred**2, weight) + LEAST_VARIANCE)
 
 
 def _standardised_outputs(outputs: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Centred, with variances that sum to 1."""
     centred = outputs - _weighted_mean(outputs, weight)
-    return centred / np.sqrt(_weighted_mean(centred**2, weight).sum() + 1e-12)
+    return centred / np.sqrt(_weighted_mean(centred**2, weight).sum() + LEAST_VARIANCE)

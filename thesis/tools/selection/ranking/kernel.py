@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
+from thesis.tools.core.numerics import NEGLIGIBLE
+
 NOISE = 2.0  # the variance that the kernel leaves to noise, as a multiple of the variance that it models
 # The kernel is exp(-γ d² / (columns + 3)), so the first few columns act almost linearly.
 _GAMMA = 0.25
@@ -116,4 +118,4 @@ class GrowingKernel:
         unexplained = (self.Y**2).sum() - (projection**2).sum()
         log_determinant = 2 * np.log(np.diag(factor) / np.diag(np.linalg.cholesky(prior))).sum()
         flexibility = log_determinant / (self.root_weight**2).sum()
-        return KernelFit(gaussian, features, factor, log_evidence=-np.log(unexplained + 1e-9) - flexibility)
+        return KernelFit(gaussian, features, factor, log_evidence=-np.log(unexplained + NEGLIGIBLE) - flexibility)

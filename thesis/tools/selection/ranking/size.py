@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from thesis.tools.core.numerics import LEAST_ERROR, NEGLIGIBLE
 from thesis.tools.core.scoring import SubsetScorer
 from thesis.tools.selection.evidence.likeness import NEAR_COPY, correlations
 from thesis.tools.selection.evidence.weighing import ColumnEvidence
@@ -80,7 +81,7 @@ class SizeCurve:
         small = self._result(size)
         large = self._result(larger_size)
         loss = large.score - small.score - self.scorer.tolerance(large.score)
-        return loss / (self.scorer.standard_error(small, large) + 1e-9)
+        return loss / (self.scorer.standard_error(small, large) + NEGLIGIBLE)
 
     @property
     def _limit(self) -> int:
@@ -130,7 +131,7 @@ class SizeCurve:
 
         largest = self._result(sizes[-1])
         errors = np.array([self.scorer.standard_error(self._result(size), largest) for size in sizes[:-1]])
-        precise_error = _PRECISE * self.scorer.tolerance(largest.score) + 1e-12
+        precise_error = _PRECISE * self.scorer.tolerance(largest.score) + LEAST_ERROR
         trust = precise_error**2 / (precise_error**2 + errors**2)
 
         log_cut = (trust * (1 - chance_needed)) @ np.diff(np.log(sizes))
