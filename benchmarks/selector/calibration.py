@@ -11,7 +11,7 @@ from thesis.tools.core import inputs
 from thesis.tools.selection import VERSION
 from thesis.tools.selection.estimator import FuseSelector
 from thesis.tools.selection.explain.explanation import Explanation
-from thesis.tools.selection.explain.resampling import repeat
+from thesis.tools.selection.explain.resampling import select_and_score
 
 from .. import measure
 from ..designs import ADDITIVE
@@ -74,7 +74,7 @@ def _run(unit: Row, run: int) -> Row:
     train, fresh = np.split(np.arange(len(y)), [n_rows])
 
     selector = selectors.fuse_selector(y, run)
-    fresh_scores = repeat(selector, data, train, fresh).scores  # this fits the selector
+    fresh_scores = select_and_score(selector, data, train, fresh).scores  # this fits the selector
     row = _judge_p_values(selector, n_true)
     if run == unit["first"]:
         explanation = selector.explain(data.table[:n_rows], y[:n_rows], progress=False)

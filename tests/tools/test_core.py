@@ -61,7 +61,7 @@ def test_both_estimators_see_the_order_of_a_column_however_it_is_stored(spelling
 
 def model_of(table, y, groups=()):
     data = inputs.check_inputs(table, y)
-    dataset = make_dataset(data, encode(table), inputs.target(y, len(y), "auto"), 0)
+    dataset = make_dataset(data, encode(table), inputs.target_as_numbers(y, len(y), "auto"), 0)
     cv = BoostedCV(dataset, make_splits(dataset, None, data), Budget())
     residuals, columns = Residuals(dataset, cv.residuals(cv.score_columns([]))), list(range(table.shape[1]))
     terms = [residuals.test(dataset.place[list(group)].tolist()) for group in groups]

@@ -252,7 +252,7 @@ def test_the_command_prints_the_regions_and_draws_them(tmp_path, monkeypatch, ca
     ],
 )
 def test_a_rule_parts_the_rows_that_lean_left_and_survives_as_plain_data(values, expected):
-    placed = best_rule(0, schema.type_of(values), values, lean=np.array([-1.0, -1.0, 1.0, 1.0]), slack=0.0)
+    placed = best_rule(0, schema.type_of(values), values, loss_if_left=np.array([-1.0, -1.0, 1.0, 1.0]), slack=0.0)
     stored = placed.as_plain_data()
     assert b"thesis" not in pickle.dumps(stored)
     for rule in (placed, SplitRule.from_plain_data(stored)):

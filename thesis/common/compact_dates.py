@@ -7,7 +7,7 @@ import pandas as pd
 
 FIRST_YEAR = 1930  # of the hundred that two digits can name, as in a spreadsheet
 _LIKELY_YEARS = (1900, 2100)
-_LEAST_TELLING = 10  # distinct numbers, each of which is a valid date by a chance of 1 in 27
+_LEAST_DISTINCT = 10  # distinct numbers, each of which is a valid date by a chance of 1 in 27
 _MOST_TRIED = 1000  # numbers; so many are not all dates by chance
 _FORMATS = {"yyyymmdd": "%Y%m%d", "yymmdd": "%y%m%d"}
 
@@ -38,7 +38,7 @@ def read_compact_dates(digits: pd.Series, order: str = "ymd", times: pd.Series |
     if not dates.dt.year.between(*_LIKELY_YEARS).all():
         return None
     # A run of counts within one hundred has one "month", and months such as 201001 have no "day" above 12.
-    beyond_chance = len(dates) >= _LEAST_TELLING and month.nunique() > 1 and day.max() > "12"
+    beyond_chance = len(dates) >= _LEAST_DISTINCT and month.nunique() > 1 and day.max() > "12"
     return CompactDates(dates.to_numpy(), layout, beyond_chance)
 
 
@@ -47,7 +47,7 @@ def compact_format(times: np.ndarray) -> str | None:
 
     The numbers are known to be times, so less is asked of them than of any column of a file.
     """
-    if len(times) < _LEAST_TELLING:
+    if len(times) < _LEAST_DISTINCT:
         return None
     digits = pd.Series(times[:_MOST_TRIED].astype(np.int64).astype(str), dtype=object)
     found = read_compact_dates(digits)

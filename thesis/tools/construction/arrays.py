@@ -12,7 +12,7 @@ from thesis.tools.construction.copies import COLUMNS_COMPARED, RecordHashes, Row
 from thesis.tools.construction.frames import column_in
 from thesis.tools.construction.joined import JoinedTables, Located
 from thesis.tools.construction.layout import Layout, describe
-from thesis.tools.construction.records import AGE, DUE, Records, Types, convert, subset
+from thesis.tools.construction.records import AGE, DUE, Records, Types, convert, take_records
 
 
 class TableArrays(NamedTuple):
@@ -60,7 +60,7 @@ def _read_and_hash(
     for name, column_type in types.items():
         column = _read_column(tables, table, name, column_type, located)
         record_hashes.add_column(column)
-        columns[name] = subset(column, is_sampled)
+        columns[name] = take_records(column, is_sampled)
     row_hashes.add_records(located.owner, record_hashes)
     return columns
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thesis.tools.construction.grammar.pool import Grammar
-from thesis.tools.construction.grammar.table import Coded
+from thesis.tools.construction.grammar.table import CodedQuery
 from thesis.tools.construction.search.growth import SetGrowth
 from thesis.tools.construction.search.lists import is_alike
 from thesis.tools.construction.search.sets import EMPTY, QuerySet, set_of
@@ -23,7 +23,7 @@ _SURE = 0.9  # merit as a share of evidence, from which a set's cuts rest on hun
 class ChosenQuery(NamedTuple):
     """A query that is to be a feature."""
 
-    query: Coded
+    query: CodedQuery
     found: QuerySet  # in which it was found
     is_step: bool = False  # whether one cut says all that it has to say
 
@@ -38,11 +38,11 @@ def choose_features(growth: SetGrowth, validation: Validation) -> list[ChosenQue
     limits = growth.limits
     nomination = _nominate(growth, validation)
     optional: Iterable[ChosenQuery] = nomination.optional
-    if limits.wanted:  # the number is made up from all sets of the folds, and then from the best single queries
+    if limits.n_wanted:  # the number is made up from all sets of the folds, and then from the best single queries
         optional = chain(optional, _choices_in(chain(*validation.sets)), _choices_in(_best_singles(growth)))
 
     choices = _alone(limits.included) + nomination.certain
-    most = len(limits.included) + limits.most
+    most = len(limits.included) + limits.max_features
     for choice in optional:
         if len(choices) >= most:
             break
@@ -70,7 +70,7 @@ def _nominate(growth: SetGrowth, validation: Validation) -> _Nomination:
     return _Nomination(of_sets, of_folds + _alone(further))
 
 
-def _rival_list(growth: SetGrowth, validation: Validation, fold_queries: list[Coded]) -> list[Coded]:
+def _rival_list(growth: SetGrowth, validation: Validation, fold_queries: list[CodedQuery]) -> list[CodedQuery]:
     """It is empty if the sets clearly win. It goes beyond plain queries only if held-out rows gained by that."""
     if validation.lead > _CLEAR_LEAD:
         return []
@@ -80,7 +80,7 @@ def _rival_list(growth: SetGrowth, validation: Validation, fold_queries: list[Co
 
 
 def _nominate_list(
-    growth: SetGrowth, validation: Validation, listed: list[Coded], of_sets: list[ChosenQuery]
+    growth: SetGrowth, validation: Validation, listed: list[CodedQuery], of_sets: list[ChosenQuery]
 ) -> _Nomination:
     """The list, unless the sets show that fewer features will do.
 
@@ -110,7 +110,7 @@ def _are_sure(choices: list[ChosenQuery]) -> bool:
     return bool(choices) and all(_is_sure(choice.found) for choice in choices)
 
 
-def _is_step(growth: SetGrowth, query: Coded) -> bool:
+def _is_step(growth: SetGrowth, query: CodedQuery) -> bool:
     """Whether a query serves to tell classes apart in one sure set only, whose cells say all that its values do."""
     if growth.cv.dataset.regression or not _is_sure(growth.features[query]):
         return False
@@ -125,7 +125,7 @@ def _best_singles(growth: SetGrowth) -> Iterator[QuerySet]:
     return (scorer.joined(EMPTY, query) for query in ranked)
 
 
-def _alone(queries: list[Coded]) -> list[ChosenQuery]:
+def _alone(queries: list[CodedQuery]) -> list[ChosenQuery]:
     """Queries that were not found in any set."""
     return [ChosenQuery(query, set_of(query)) for query in queries]
 
@@ -136,13 +136,13 @@ def _choices_in(sets: Iterable[QuerySet]) -> Iterator[ChosenQuery]:
             yield ChosenQuery(query, found)
 
 
-def _is_new(grammar: Grammar, query: Coded, choices: list[ChosenQuery]) -> bool:
+def _is_new(grammar: Grammar, query: CodedQuery, choices: list[ChosenQuery]) -> bool:
     """Whether a query varies, and is unlike all the choices."""
     varies = np.ptp(grammar.codes(query)) > 0
     return varies and not any(_are_alike(grammar, query, choice.query) for choice in choices)
 
 
-def _are_alike(grammar: Grammar, first: Coded, second: Coded) -> bool:
+def _are_alike(grammar: Grammar, first: CodedQuery, second: CodedQuery) -> bool:
     codes = np.array([grammar.codes(first), grammar.codes(second)])
     both_vary = np.ptp(codes, axis=1).all()
     return bool(both_vary and is_alike(np.corrcoef(codes)[0, 1]))

@@ -10,7 +10,9 @@ from thesis.common.schema import CATEGORY, DATE, NUMBER, NUMERAL, TRUTH, ColumnT
 from thesis.tools.construction.layout import MAIN, Layout, full_name
 from thesis.tools.construction.records import AGE, DUE, Types, first_value
 
-Clock = tuple[str, int]  # as `Query.clock`: a column, and -1 if it is an age, or else 1
+Clock = tuple[str, int]  # the column that puts records in order, and the way in which it runs
+FORWARD = 1  # a date, which is larger for a later record
+BACKWARD = -1  # an age, which is smaller for a later record
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _ZONED_TIME = re.compile(r".*\d:\d\d(\.\d+)? ?(?P<zone>Z|[-+]\d\d(:?\d\d)?)")
@@ -133,13 +135,13 @@ def clock_of(table: str, record_types: Types, layout: Layout) -> Clock | None:
     if table == MAIN:
         return None
     if table in layout.times:
-        return layout.times[table], -1
+        return layout.times[table], BACKWARD
     for above in reversed(layout.path(table)):
         if above in layout.times and above in layout.visible(table):
-            return full_name(above, layout.times[above]), -1
+            return full_name(above, layout.times[above]), BACKWARD
     for name, column_type in record_types.items():
         if column_type.kind == DATE:
-            return name, 1
+            return name, FORWARD
         if column_type.kind == AGE:
-            return name, -1
+            return name, BACKWARD
     return None

@@ -14,7 +14,7 @@ from thesis.tools.construction.records import AGE
 _LEAST_PERIODS = 3  # distinct dates, all on the first of a month, that show records to be dated by the month
 
 
-class _Times(NamedTuple):
+class _TimeColumn(NamedTuple):
     """One column of times."""
 
     label: str  # which starts a sentence about it
@@ -23,7 +23,7 @@ class _Times(NamedTuple):
     cutoffs: np.ndarray  # of the row of each of those records
 
 
-def doubts(tables: JoinedTables, about_same_day: bool) -> Iterator[str]:
+def possible_leaks(tables: JoinedTables, about_same_day: bool) -> Iterator[str]:
     """A sentence on each possible leak. Records of the cut-off's day are named only if `about_same_day`."""
     if tables.layout.cutoff is None:
         return
@@ -37,13 +37,13 @@ def doubts(tables: JoinedTables, about_same_day: bool) -> Iterator[str]:
             yield from _about_time(tables, table, about_same_day)
 
 
-def _times(tables: JoinedTables, table: str, name: str) -> _Times:
+def _time_column(tables: JoinedTables, table: str, name: str) -> _TimeColumn:
     column = tables.times(table, name)
     records = tables.locate(table)
     positions = records.positions[table]
     found = positions >= 0
     cutoffs = tables.cutoffs[records.owner[found]]
-    return _Times(describe(table, name), column, column[positions[found]], cutoffs)
+    return _TimeColumn(describe(table, name), column, column[positions[found]], cutoffs)
 
 
 def _late_dates(tables: JoinedTables, table: str) -> Iterator[tuple[str, str]]:
@@ -52,7 +52,7 @@ def _late_dates(tables: JoinedTables, table: str) -> Iterator[tuple[str, str]]:
         return
     for name, column_type in tables.types[table].items():
         if column_type.kind == AGE and name != tables.layout.times.get(table):
-            times = _times(tables, table, name)
+            times = _time_column(tables, table, name)
             n_late = np.sum(times.counted > times.cutoffs)
             if n_late:
                 yield name, f"{times.label} has {n_late:,} dates after their row's cut-off"
@@ -82,7 +82,7 @@ def _about_uncut_table(tables: JoinedTables, table: str) -> str:
 
 def _about_time(tables: JoinedTables, table: str, about_same_day: bool) -> Iterator[str]:
     """Of the column by which a table is cut: it may be in another zone, or too coarse to cut exactly."""
-    times = _times(tables, table, tables.layout.times[table])
+    times = _time_column(tables, table, tables.layout.times[table])
     distinct = np.asarray(pd.Series(times.column).dropna().unique())
     if tables.layout.dated:
         yield from _about_zones(tables, table)
@@ -120,7 +120,7 @@ def _about_zones(tables: JoinedTables, table: str) -> Iterator[str]:
         )
 
 
-def _count_in_same_month(times: _Times, distinct: np.ndarray) -> int:
+def _count_in_same_month(times: _TimeColumn, distinct: np.ndarray) -> int:
     """How many records are dated by the month of their cut-off, if the column gives only months."""
     if len(distinct) < _LEAST_PERIODS or (distinct != distinct.astype("datetime64[M]")).any():
         return 0

@@ -18,11 +18,11 @@ from thesis.common.seeds import draw_seed
 from thesis.common.spelling import nearest
 from thesis.tools.construction import evidence, pipeline, sql
 from thesis.tools.construction.arrays import TableArrays, to_arrays
-from thesis.tools.construction.examples import Examples, checked_inputs, with_copies_together
+from thesis.tools.construction.examples import Examples, checked_examples, with_copies_together
 from thesis.tools.construction.features import Features, from_plain_data
 from thesis.tools.construction.finishing import Finished, finish
 from thesis.tools.construction.grammar.pool import Grammar, table_grammars
-from thesis.tools.construction.grammar.table import MOST_TESTS, Coded, TableGrammar, as_coded
+from thesis.tools.construction.grammar.table import MOST_TESTS, CodedQuery, TableGrammar, as_coded
 from thesis.tools.construction.instances import INSTANCES, as_tables
 from thesis.tools.construction.notices import first_leak
 from thesis.tools.construction.relations import RelatedTables, joined_of
@@ -127,7 +127,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search for features that predict `y`. Rows of one of the `groups`, or with one key, are held out together."""
         self._check_parameters()
-        tables, examples = checked_inputs(X, y, groups, self.task, self.time_order)
+        tables, examples = checked_examples(X, y, groups, self.task, self.time_order)
         joined = joined_of(tables)
         rng = np.random.default_rng(draw_seed(self.random_state))
         sample = pipeline.search_rows(tables, examples.target, rng)
@@ -219,11 +219,11 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
             tables = table_grammars(arrays, self.prototypes, rng)
             grammar = Grammar(tables, self.max_tests, rng, partial(budget.time_is_up, _POOL_SHARE))
             limits = Limits(
-                wanted=wanted,
-                most=wanted or self.max_features,
+                n_wanted=wanted,
+                max_features=wanted or self.max_features,
                 iterations=self.max_iter,
                 budget=budget,
-                tick=progress.update,
+                on_progress=progress.update,
                 included=self._included(tables[0]),
             )
             found = pipeline.construct(grammar, examples.target, examples.subjects, examples.times, limits)
@@ -241,7 +241,7 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
             )
             warnings.warn(message, ChanceWarning, stacklevel=3)
 
-    def _included(self, main: TableGrammar) -> list[Coded]:
+    def _included(self, main: TableGrammar) -> list[CodedQuery]:
         """The queries that read the columns of `include`: one for a number, and one for each level."""
         if self.include is None:
             return []

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from thesis.common.pickling import public_in
 from thesis.tools.construction.arrays import read_records, to_arrays
 from thesis.tools.construction.column_types import types_of_records
-from thesis.tools.construction.examples import Examples, checked_inputs, with_copies_together
+from thesis.tools.construction.examples import Examples, checked_examples, with_copies_together
 from thesis.tools.construction.grammar.queries import numbers_of
 from thesis.tools.construction.grammar.table import TableGrammar, as_coded
 from thesis.tools.construction.layout import MAIN
@@ -68,7 +68,7 @@ def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evi
 
 def split_inputs(constructor: Any, X: Any, y: Any, groups: Any) -> tuple[RelatedTables, Examples, list[Split]]:
     """The checked inputs and their folds. It refuses what cannot be split, so the command calls it early."""
-    tables, examples = checked_inputs(X, y, groups, constructor.task, constructor.time_order)
+    tables, examples = checked_examples(X, y, groups, constructor.task, constructor.time_order)
     if groups is None:
         arrays = to_arrays(joined_of(tables), sample=np.arange(0), find_copies=True)
         examples = with_copies_together(examples, arrays.copies)
@@ -131,7 +131,7 @@ def plain_aggregates(train: RelatedTables, tables: RelatedTables) -> np.ndarray:
     for table, training_records in arrays.records.items():
         if table == MAIN or len(training_records.owner) == 0:
             continue
-        grammar = TableGrammar(0, table, arrays, False, np.random.default_rng(0))
+        grammar = TableGrammar(0, table, arrays, with_prototypes=False, rng=np.random.default_rng(0))
         records = read_records(joined_of(tables), table, arrays.types[table])
         for query in as_coded(grammar.aggregates()):
             columns.append(grammar.decoded(query).values(records))

@@ -29,7 +29,7 @@ class Examples(NamedTuple):
         return Examples(self.target[rows], self.subjects[rows], times, self.notices)
 
 
-def checked_inputs(X: Any, y: Any, groups: Any, task: str, time_order: bool) -> tuple[RelatedTables, Examples]:
+def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -> tuple[RelatedTables, Examples]:
     """The arguments of `fit`, as related tables and the examples that their rows are."""
     tables = as_tables(X)
     joined = joined_of(tables)
@@ -37,9 +37,9 @@ def checked_inputs(X: Any, y: Any, groups: Any, task: str, time_order: bool) -> 
         y, about_order = _aligned_with_rows(y, tables.main, list(joined.layout.key))
     else:
         y, about_order = _aligned_by_key(y, bag_names(X))
-    target = inputs.target(y, len(tables), task)
+    target = inputs.target_as_numbers(y, len(tables), task)
 
-    groups = inputs.groups(groups, len(tables))
+    groups = inputs.checked_groups(groups, len(tables))
     subjects = joined.subjects if groups is None else pd.factorize(groups)[0]
     n_subjects = subjects.max() + 1
     if n_subjects < _LEAST_SUBJECTS:

@@ -64,7 +64,7 @@ def construct(
 def _search_all_rows(grammar: Grammar, dataset: Dataset, validation: Validation, limits: Limits) -> SetGrowth:
     """As many sets as paid in the folds, or as features are wanted. The folds' sets are offered as starts."""
     least_sets = 0 if limits.included else 1  # so that there is some feature
-    n_sets = max(validation.n_sets, limits.wanted, least_sets)
+    n_sets = max(validation.n_sets, limits.n_wanted, least_sets)
     hints = list(chain(*validation.sets))
     growth = SetGrowth(grammar, dataset, dataset.rows, limits)
     for _ in range(n_sets):

@@ -104,7 +104,7 @@ def _as_decimals(values: np.ndarray) -> np.ndarray:
     return pa.array(values, pa.float32()).cast(pa.string()).cast(pa.float64()).to_numpy()
 
 
-def subset(column: Any, kept: np.ndarray) -> Any:
+def take_records(column: Any, kept: np.ndarray) -> Any:
     """A converted column of the records in the mask `kept`, as if only they had been converted."""
     if not isinstance(column, Categories):
         return column[kept]

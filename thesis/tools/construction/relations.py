@@ -134,8 +134,8 @@ class RelatedTables(Versioned, _Rows):
         finally:  # the records that one join leaves out may explain why the next fails
             for message in left_out:
                 warnings.warn(message, UnmatchedKeysWarning, stacklevel=2)
-        for doubt in cutoffs.doubts(joined, about_same_day=same_day is None):
-            warnings.warn(doubt, SelectionWarning, stacklevel=2)
+        for message in cutoffs.possible_leaks(joined, about_same_day=same_day is None):
+            warnings.warn(message, SelectionWarning, stacklevel=2)
         self._hold(joined, frames[MAIN])
 
     def __len__(self) -> int:

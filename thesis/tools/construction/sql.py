@@ -7,6 +7,7 @@ needs to know of its row's other records, and then a line for each row.
 import warnings
 
 from thesis.common.schema import ORDERED
+from thesis.tools.construction.column_types import BACKWARD, Clock
 from thesis.tools.construction.dialects import Dialect
 from thesis.tools.construction.features import Features
 from thesis.tools.construction.grammar.queries import MISSING, ZERO_IF_EMPTY, Condition, Operand, Prototype, Query
@@ -160,13 +161,13 @@ class _Subquery(_Queries):
         """Whether an operand is an ordered category, whose ranks SQL would divide as whole numbers."""
         return isinstance(operand, str) and self.features.type_of(table, operand).kind == ORDERED
 
-    def _in_time(self, aggregate: str, value: str, clock: tuple[str, int], tests: list[str]) -> str:
+    def _in_time(self, aggregate: str, value: str, clock: Clock, tests: list[str]) -> str:
         """The first or the last value, or the trend. For the last, time is counted backwards."""
         clock_name, direction = clock
         clock_column = self.column(clock_name)
         if aggregate == "last":
             direction = -direction
-        time = f"-{clock_column}" if direction < 0 else clock_column
+        time = f"-{clock_column}" if direction == BACKWARD else clock_column
         elapsed = self._above_least(_where(time, [*tests, f"{value} IS NOT NULL"]))
         if aggregate != "trend":
             return f"AVG(CASE WHEN {elapsed} = 0 THEN {value} END)"

@@ -37,7 +37,7 @@ def _bin_of(below: int, count: int, bins_per_row: float) -> int:
     return int((below + 0.5 * count) * bins_per_row)
 
 
-def sorting(values: np.ndarray) -> np.ndarray:
+def sort_order(values: np.ndarray) -> np.ndarray:
     """The indices that sort each column of `values` (d, n).
 
     Genotypes and counts fit in a byte, and bytes are sorted several times faster than floats.
@@ -78,7 +78,7 @@ def ranks_of(values: np.ndarray, most: int, order: np.ndarray | None = None) -> 
     """
     values = np.fmin(values, np.inf)  # NaN becomes infinity, since it would slow the sort
     if order is None:
-        order = sorting(values)
+        order = sort_order(values)
     ranks = np.empty(values.shape, np.uint8)
     _rank_in_order(values, order, most, ranks)
     return ranks

@@ -77,13 +77,13 @@ class Booster:
     def _set_inputs(self, columns: list[int]) -> None:
         """Let the next trees split on these columns, and on the terms."""
         self._input_columns = columns
-        self._bins, self._levels = self.fold.bins(columns)
+        self._bins, self._n_bins = self.fold.bins(columns)
         if self.terms:
             ordered = [self.fold.in_target_order(term.columns, term.cells) for term in self.terms]
             term_bins = np.array([cells.of_rows for cells in ordered])
-            term_levels = term_bins.max(axis=1).astype(np.int64) + 1
+            term_n_bins = term_bins.max(axis=1).astype(np.int64) + 1
             self._bins = np.concatenate([self._bins, term_bins])
-            self._levels = np.concatenate([self._levels, term_levels])
+            self._n_bins = np.concatenate([self._n_bins, term_n_bins])
 
     def _mixtures(self, count: int) -> np.ndarray:
         """For each of `count` trees, a sign for each output: a random half of the classes against the others."""
@@ -98,7 +98,7 @@ class Booster:
         gains = np.zeros(len(self._bins))
         trees.grow_trees(
             self._bins,
-            self._levels,
+            self._n_bins,
             self.fold.outputs,
             self.fold.weight,
             self._mixtures(count),
@@ -130,7 +130,7 @@ class Booster:
         else:
             columns = self.columns
             bins = binned.bins[columns]
-        levels = binned.n_bins[columns]
+        n_bins = binned.n_bins[columns]
 
         # These bins hold all of the data set's rows. All start in the root, and only the training rows get a weight.
         root = self._scratch._replace(
@@ -143,6 +143,6 @@ class Booster:
         for mixture in self._mixtures(self._mixtures_per_step):
             trees.pack_residuals(fold.outputs, self.predictions, fold.weight, mixture, self.settings, packed)
             root.packed[fold.train] = packed
-            trees.best_splits(bins, levels, n_nodes=1, ridge=self.settings.ridge, first=0, stride=1, scratch=root)
+            trees.best_splits(bins, n_bins, n_nodes=1, ridge=self.settings.ridge, first=0, stride=1, scratch=root)
             promise += root.column_gains
         return columns[top(promise, _SHORTLIST)]

@@ -169,7 +169,7 @@ def _with_copies_merged(kept: _KeptRows, copies: dependence.Copies) -> _KeptRows
     return _KeptRows(kept.source[first], np.bincount(copies.same_row, kept.weight), groups[first])
 
 
-def _column_names(table: Any) -> np.ndarray:
+def _names_or_places(table: Any) -> np.ndarray:
     if isinstance(table, pd.DataFrame):
         return table.columns.map(str).to_numpy(str)
     return np.arange(table.shape[1])
@@ -213,7 +213,7 @@ def make_dataset(
     if not is_numeric(target):
         _, target = np.unique(target, return_inverse=True)  # a class may have lost all its rows
 
-    rows, columns = canonical_order(encoded.ranks, target, _column_names(inputs.table), seed)
+    rows, columns = canonical_order(encoded.ranks, target, _names_or_places(inputs.table), seed)
     rows = _capped(rows, target)
     return Dataset(
         encoded=encoded,

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from thesis.common import schema
 from thesis.compute.jit import compiled
-from thesis.tools.core.binning import MISSING, RANKS, ranks_of, sorting
+from thesis.tools.core.binning import MISSING, RANKS, ranks_of, sort_order
 from thesis.tools.core.threads import ParallelMap
 
 MOST_ENCODED_CELLS = 500_000_000  # 2 GB, with the bins
@@ -178,7 +178,7 @@ def encode(X: Any, parallel_map: ParallelMap = map, rows: np.ndarray | None = No
         block = _read(X, columns, rows)
         _refuse_infinity(X, block.values, start)
         values = np.fmin(block.values, np.inf, out=block.values)  # from here on, infinity marks a missing value
-        order = sorting(values)
+        order = sort_order(values)
         ranks[columns] = ranks_of(values, RANKS, order)
         _standardise(values, order, ranks[columns], codes[columns])
         block_hashes = _row_hashes(values, salts[columns])

@@ -46,12 +46,12 @@ class Fold:
         """Some columns' bins in this fold's rows, and how many bins each has."""
         binned, categories = self.dataset.binned, self.dataset.categories
         bins = binned.bins[columns].take(self.rows, axis=1)
-        levels = binned.n_bins[columns]
+        n_bins = binned.n_bins[columns]
         for place, f in enumerate(columns):
             if f in categories:
                 bins[place] = self.in_target_order(f, categories[f]).of_rows
-                levels[place] = bins[place].max() + 1
-        return bins, levels
+                n_bins[place] = bins[place].max() + 1
+        return bins, n_bins
 
     def codes(self, columns: list[int], rows: np.ndarray) -> np.ndarray:
         """Some columns in some training rows, as whole numbers in floats. A category has its bins for numbers."""

@@ -51,7 +51,7 @@ def splits_for(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None)
     It refuses what cannot be split, so a command calls it before any time is spent.
     """
     encoded = encode(X)
-    truth = inputs.target(y, len(X), selector.task, encoded.ranks)
+    truth = inputs.target_as_numbers(y, len(X), selector.task, encoded.ranks)
     check_size(y, truth, groups)
     splitter = getattr(selector, "cv", None)
     if splitter is not None and hasattr(splitter, "split"):

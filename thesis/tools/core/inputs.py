@@ -35,11 +35,11 @@ class Inputs(NamedTuple):
         )
 
 
-def check_inputs(X: Any, y: Any, given_groups: Any = None, sample_weight: Any = None) -> Inputs:
+def check_inputs(X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Inputs:
     """Check all the arguments of `fit`."""
-    X = table(X)
+    X = checked_table(X)
     rows = X.shape[0]
-    return Inputs(X, labels(y, rows), groups(given_groups, rows), weights(sample_weight, rows))
+    return Inputs(X, checked_labels(y, rows), checked_groups(groups, rows), checked_weights(sample_weight, rows))
 
 
 def _from_array_like(X: Any) -> np.ndarray | pd.DataFrame:
@@ -55,7 +55,7 @@ def _from_array_like(X: Any) -> np.ndarray | pd.DataFrame:
     return X if X.dtype.kind in "biuf" else pd.DataFrame(X)
 
 
-def table(X: Any, least_rows: int = 2) -> Any:
+def checked_table(X: Any, least_rows: int = 2) -> Any:
     """`X` as a DataFrame, a numeric array or a CSC matrix, copied only where it must be."""
     if sparse.issparse(X):
         X = sparse.csc_array(X)
@@ -85,7 +85,7 @@ def _as_series(values: Any, name: str) -> pd.Series:
     return pd.Series(column_or_1d(array, warn=True))
 
 
-def _column(values: Any, rows: int, name: str) -> pd.Series:
+def _checked_column(values: Any, rows: int, name: str) -> pd.Series:
     """The argument `name` as a Series with a value for each of so many rows."""
     column = _as_series(values, name)
     if len(column) != rows:
@@ -97,11 +97,11 @@ def _column(values: Any, rows: int, name: str) -> pd.Series:
     return column.infer_objects()
 
 
-def labels(y: Any, rows: int) -> pd.Series:
+def checked_labels(y: Any, rows: int) -> pd.Series:
     """The target as given, once it is known to be one usable column."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    values = _column(y, rows, "y")
+    values = _checked_column(y, rows, "y")
     if values.dtype.kind == "f" and np.isinf(values).any():
         raise ValueError("y holds infinity.")
     if values.nunique() < 2:
@@ -126,9 +126,9 @@ def is_regression(y: pd.Series, task: str = "auto", ranks: np.ndarray | None = N
     return True
 
 
-def target(y: Any, rows: int, task: str, ranks: np.ndarray | None = None) -> np.ndarray:
+def target_as_numbers(y: Any, rows: int, task: str, ranks: np.ndarray | None = None) -> np.ndarray:
     """The target as floats for regression, and otherwise as class numbers from 0."""
-    values = labels(y, rows)
+    values = checked_labels(y, rows)
     if is_regression(values, task, ranks):
         return values.to_numpy(float)
     if values.dtype.kind == "O":
@@ -139,11 +139,11 @@ def target(y: Any, rows: int, task: str, ranks: np.ndarray | None = None) -> np.
     return label.astype(np.int64)
 
 
-def groups(values: Any, rows: int) -> np.ndarray | None:
+def checked_groups(values: Any, rows: int) -> np.ndarray | None:
     """The argument `groups` as an array of its labels, if it was given."""
     if values is None:
         return None
-    column = _column(values, rows, "groups")
+    column = _checked_column(values, rows, "groups")
     if column.nunique() == 1:
         raise ValueError("groups has one value only, so no row could be held out.")
     return column.to_numpy()
@@ -154,7 +154,7 @@ def _are_amounts(values: np.ndarray) -> bool:
     return bool((np.isfinite(values) & (values >= 0)).all())
 
 
-def weights(values: Any, rows: int) -> np.ndarray | None:
+def checked_weights(values: Any, rows: int) -> np.ndarray | None:
     """The argument `sample_weight` as an array of floats, if it was given. One number stands for every row."""
     if values is None:
         return None
@@ -205,7 +205,7 @@ def _costs_by_column(given: Mapping[Any, Any] | pd.Series, X: Any) -> np.ndarray
     return column_costs
 
 
-def costs(given: Any, X: Any) -> np.ndarray:
+def checked_costs(given: Any, X: Any) -> np.ndarray:
     """The cost of each column, from a list in their order or from a mapping. A column with no given cost costs 1."""
     n_columns = X.shape[1]
     if given is None:

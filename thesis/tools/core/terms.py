@@ -148,7 +148,7 @@ class Residuals:
         statistic = squared_z_scores(left_in_cells, observed_variance + NEGLIGIBLE, if_independent).sum()
         return float(statistic / self.inflation), degrees * n_outputs
 
-    def within(self, columns: Sequence[int]) -> Term | None:
+    def best_term_within(self, columns: Sequence[int]) -> Term | None:
         """The most significant term found by dropping one of these columns after another, down to a pair."""
         if len(columns) < 2:
             return None

@@ -157,11 +157,11 @@ def _best_threshold(histogram: np.ndarray, start: int, n_bins: int, ridge: float
 
 @compiled
 def best_splits(
-    bins: np.ndarray, levels: np.ndarray, n_nodes: int, ridge: float, first: int, stride: int, scratch: TreeScratch
+    bins: np.ndarray, n_bins: np.ndarray, n_nodes: int, ridge: float, first: int, stride: int, scratch: TreeScratch
 ) -> None:
     """Find the best split of each node of a level, among every `stride`-th column from the `first`.
 
-    `levels` holds each column's number of bins. The rows are read from `scratch.packed` and `scratch.node_start`, and
+    `n_bins` holds each column's number of bins. The rows are read from `scratch.packed` and `scratch.node_start`, and
     the results are left in `scratch.splits` and `scratch.column_gains`.
     """
     packed, node_start = scratch.packed, scratch.node_start
@@ -176,7 +176,7 @@ def best_splits(
             histogram[np.uint64(node_start[i] + column[i])] += packed[i]
         column_gains[f] = 0.0
         for node in range(n_nodes):
-            gain, threshold = _best_threshold(histogram, node * MOST_BINS, levels[f], ridge)
+            gain, threshold = _best_threshold(histogram, node * MOST_BINS, n_bins[f], ridge)
             column_gains[f] = max(column_gains[f], gain)
             if gain > splits[node, GAIN]:
                 splits[node, GAIN] = gain
@@ -224,7 +224,7 @@ def _fit_leaves(
 @compiled
 def grow_trees(
     bins: np.ndarray,
-    levels: np.ndarray,
+    n_bins: np.ndarray,
     targets: np.ndarray,
     weight: np.ndarray,
     mixtures: np.ndarray,
@@ -248,7 +248,7 @@ def grow_trees(
         for depth in range(settings.depth):
             n_nodes = 1 << depth
             first_column = (tree + depth) % stride
-            best_splits(bins, levels, n_nodes, settings.ridge, first_column, stride, scratch)
+            best_splits(bins, n_bins, n_nodes, settings.ridge, first_column, stride, scratch)
             for node in range(n_nodes):
                 gain = splits[node, GAIN]
                 gains[int(splits[node, COLUMN])] += max(gain - NOISE_GAIN * noise, _WEAK_SHARE * gain)

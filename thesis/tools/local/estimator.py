@@ -28,7 +28,7 @@ from thesis.tools.local.choice import Policy
 from thesis.tools.local.growth import RegionGrower
 from thesis.tools.local.leaves import FittedLeaf, fit_leaves
 from thesis.tools.local.pipeline import select_regions
-from thesis.tools.local.rules import describe
+from thesis.tools.local.rules import path_text
 from thesis.tools.local.searches import RegionSearch
 from thesis.tools.selection.request import make_request
 
@@ -124,7 +124,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
         """Find the regions and their columns. Rows with the same value of `groups` are held out together."""
         data = inputs.check_inputs(X, y, groups, sample_weight)
         request = make_request(data, include=self.include, cv=self.cv, max_time=self.max_time)
-        costs = inputs.costs(self.costs, data.table)
+        costs = inputs.checked_costs(self.costs, data.table)
         max_cost = self._checked_max_cost(included_cost=costs[request.included].sum())
         seconds = None if self.max_time is None else _SEARCH_SHARE * self.max_time
         with (
@@ -179,7 +179,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
         names = self._names()
         self.regions_ = pd.DataFrame(
             {
-                "rule": [describe(leaf.path, names) for leaf in leaves],
+                "rule": [path_text(leaf.path, names) for leaf in leaves],
                 "share": [leaf.region.share for leaf in policy.leaves],
                 "features": [[self._labels[place] for place in leaf.columns] for leaf in leaves],
                 "cost": [costs[leaf.columns].sum() for leaf in leaves],
@@ -196,7 +196,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
 
     def _checked_table(self, X: Any) -> Any:
         check_is_fitted(self, "regions_")
-        table = inputs.table(X, least_rows=1)
+        table = inputs.checked_table(X, least_rows=1)
         validate_columns(self, X, table, reset=False)
         return table
 

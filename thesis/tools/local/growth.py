@@ -20,12 +20,12 @@ _ROUNDING = 0.001  # of a region's loss, or one row's if that is more, that a th
 
 
 class RegionGrower:
-    """Makes the regions of one fit. `costs` go by the data set's columns, and `tick` is told of each new region."""
+    """Makes the regions of one fit. `costs` go by the data set's columns. Each new region calls `on_progress`."""
 
-    def __init__(self, search: RegionSearch, costs: np.ndarray, tick: Callable[[], object]) -> None:
+    def __init__(self, search: RegionSearch, costs: np.ndarray, on_progress: Callable[[], object]) -> None:
         self.search = search
         self.costs = costs
-        self.tick = tick
+        self.on_progress = on_progress
         self.dataset = search.dataset
         self.budget = search.budget
         self.folds = SharedFolds(search.cv)
@@ -49,14 +49,14 @@ class RegionGrower:
                 waiting += [split.left, split.right]
                 n_splits += 1
 
-    def rule_on(self, region: Region, column: int, lean: np.ndarray) -> SplitRule | None:
+    def rule_on(self, region: Region, column: int, loss_if_left: np.ndarray) -> SplitRule | None:
         """The best rule on one column, given what each of the region's rows loses by going left."""
         place = int(self.dataset.columns[column])
         values = schema.column_of(self.search.data.table, place)
         region_values = values.iloc[self.dataset.source[region.rows]]
         loss = region.preferred.losses[region.rows].sum()
         slack = loss * max(_ROUNDING, 1 / len(region.rows))
-        return best_rule(place, schema.type_of(values), region_values, lean, slack)
+        return best_rule(place, schema.type_of(values), region_values, loss_if_left, slack)
 
     def goes_left(self, region: Region, rule: SplitRule) -> np.ndarray | None:
         """Which of a region's rows a rule sends left; or None if a side would be too small to be cross-validated."""
@@ -109,7 +109,7 @@ class RegionGrower:
         costs_differ = np.ptp(self.costs) > 0
         if costs_differ and not quick:
             add_bargains(region, ranking.scores, self.costs, self.folds)
-        self.tick()
+        self.on_progress()
         return region
 
     def _leading_subsets(

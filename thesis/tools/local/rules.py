@@ -57,7 +57,7 @@ class RuleSide(NamedTuple):
     left: bool
 
 
-def describe(path: list[RuleSide], names: list[str]) -> str:
+def path_text(path: list[RuleSide], names: list[str]) -> str:
     """The rules that lead to a region. Of two thresholds on one side of a column, only the later can matter."""
     texts = {}
     for rule, left in path:
@@ -85,12 +85,12 @@ def _threshold_text(threshold: float, column_type: schema.ColumnType) -> str:
 
 
 def best_rule(
-    column: int, column_type: schema.ColumnType, values: pd.Series, lean: np.ndarray, slack: float
+    column: int, column_type: schema.ColumnType, values: pd.Series, loss_if_left: np.ndarray, slack: float
 ) -> SplitRule | None:
-    """The rule whose left side has the least sum of `lean`, which is what each row loses by going left.
+    """The rule whose left side has the least sum of `loss_if_left`, which has an entry for each row.
 
     A threshold may give up `slack` of that sum to be a rounder number. There is no rule if no level of a category
-    leans left, or if a number has one value only.
+    gains by going left, or if a number has one value only.
     """
     is_category = column_type.kind == schema.CATEGORY
     if is_category:
@@ -99,29 +99,29 @@ def best_rule(
     else:
         cells = schema.as_numbers(values, column_type)
         known = np.isfinite(cells)
-    missing_left = None if known.all() else bool(lean[~known].sum() < 0)
-    lean_by_value = pd.Series(lean[known]).groupby(cells[known]).sum()
+    missing_left = None if known.all() else bool(loss_if_left[~known].sum() < 0)
+    loss_by_value = pd.Series(loss_if_left[known]).groupby(cells[known]).sum()
     kept_type = schema.ColumnType(column_type.kind, column_type.levels)
 
     if is_category:
-        levels = tuple(lean_by_value.index[lean_by_value < 0])
+        levels = tuple(loss_by_value.index[loss_by_value < 0])
         return SplitRule(column, kept_type, np.nan, levels, missing_left) if levels else None
-    if len(lean_by_value) < 2:
+    if len(loss_by_value) < 2:
         return None
-    threshold = _best_threshold(lean_by_value, column_type.kind, slack)
+    threshold = _best_threshold(loss_by_value, column_type.kind, slack)
     return SplitRule(column, kept_type, threshold, (), missing_left)
 
 
-def _best_threshold(lean_by_value: pd.Series, kind: str, slack: float) -> float:
-    """`lean_by_value` is indexed by the column's distinct values, in rising order."""
-    values = lean_by_value.index.to_numpy(float)
-    left_lean = lean_by_value.cumsum().to_numpy()[:-1]  # of a cut after each value but the last
-    best = int(left_lean.argmin())
+def _best_threshold(loss_by_value: pd.Series, kind: str, slack: float) -> float:
+    """`loss_by_value` is indexed by the column's distinct values, in rising order."""
+    values = loss_by_value.index.to_numpy(float)
+    cut_losses = loss_by_value.cumsum().to_numpy()[:-1]  # of a cut after each value but the last
+    best = int(cut_losses.argmin())
     if kind not in (schema.NUMBER, schema.NUMERAL):  # a date or a level is not rounded
         return float(values[best])
 
     # The cuts from `start` up to `end` surround the best one, and are all within the slack of it.
-    too_costly = np.flatnonzero(left_lean > left_lean.min() + slack)
+    too_costly = np.flatnonzero(cut_losses > cut_losses.min() + slack)
     start = too_costly[too_costly < best].max(initial=-1) + 1
-    end = too_costly[too_costly > best].min(initial=len(left_lean))
+    end = too_costly[too_costly > best].min(initial=len(cut_losses))
     return float(roundest(values[[start]], values[[end]])[0])

@@ -30,7 +30,7 @@ def propose_saving(grower: RegionGrower, price: float, region: Region) -> Region
     )
     if cut is None:
         return None
-    rule = grower.rule_on(region, cut.column, lean=np.where(cut.goes_left, -1.0, 1.0))
+    rule = grower.rule_on(region, cut.column, loss_if_left=np.where(cut.goes_left, -1.0, 1.0))
     if rule is None:
         return None
     return grower.split(region, rule, is_switch=False)

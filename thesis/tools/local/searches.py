@@ -43,7 +43,7 @@ class RegionSearch:
         self.seed = seed
         self.budget = budget
         encoded = encode(data.table, budget.map)
-        self.target = inputs.target(data.y, data.table.shape[0], task, encoded.ranks)
+        self.target = inputs.target_as_numbers(data.y, data.table.shape[0], task, encoded.ranks)
         self.dataset = make_dataset(data, encoded, self.target, seed, budget.map)
         self.cv = BoostedCV(self.dataset, make_splits(self.dataset, request.cv, data), budget)
         self.notices: list[str] = []

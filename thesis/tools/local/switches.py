@@ -135,7 +135,7 @@ def _placed_rule(grower: RegionGrower, region: Region, cut: ColumnCut, subset: l
     for _ in range(_PLACING_ROUNDS):
         left_losses = _losses_of_side_model(grower.folds, region, region.rows[goes_left], columns)
         right_losses = _losses_of_side_model(grower.folds, region, region.rows[~goes_left], columns)
-        rule = grower.rule_on(region, cut.column, lean=left_losses - right_losses)
+        rule = grower.rule_on(region, cut.column, loss_if_left=left_losses - right_losses)
         moved = None if rule is None else grower.goes_left(region, rule)
         if moved is None:
             break

@@ -254,7 +254,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             tqdm(desc="tree search", total=self.max_iter, disable=not self.verbose) as bar,
         ):
             encoded = encode(data.table, budget.map)
-            target = inputs.target(data.y, len(data.y), self._task_for(data), encoded.ranks)
+            target = inputs.target_as_numbers(data.y, len(data.y), self._task_for(data), encoded.ranks)
             identity = warm_start.identify(data, encoded, target, request, self._fingerprint)
             self._start_or_resume(X, data, identity)
             self.task_: str = task_of(target)

@@ -11,7 +11,7 @@ from thesis.compute.simd import lowest_bit
 from thesis.tools.core.bitcount import WORD
 
 COUNT, SHARE, EXISTS, SUM, MEAN, MIN, MAX, SPREAD, LAST, FIRST, TREND, DISTINCT = range(12)  # as `queries.AGGREGATES`
-TABLE, AGGREGATE, COLUMN, VERSUS, FIRST_TEST = range(5)  # the fields of a coded query; three tests end it
+TABLE, AGGREGATE, OPERAND, COMPARISON, FIRST_TEST = range(5)  # the fields of a coded query; three tests end it
 NO_OPERAND = 0  # of a count, a share or an existence
 NO_COMPARISON = 0
 NO_TEST = 0  # it passes every record, and fills the places of tests that are not used
@@ -31,7 +31,7 @@ def evaluate(
         aggregate = queries[i, AGGREGATE]
         if aggregate > MAX:
             continue
-        column = columns[queries[i, COLUMN]]
+        column = columns[queries[i, OPERAND]]
         values = out[i]
         start = _start_of(aggregate)
         for row in range(len(values)):
@@ -120,7 +120,7 @@ def evaluate_rest(
         if aggregate == DISTINCT:
             for level in range(len(seen_in)):
                 seen_in[level] = -1
-        column = columns[queries[i, COLUMN]]
+        column = columns[queries[i, OPERAND]]
         _sum_row_by_row(aggregate, _tests_of(queries[i], tests), column, owner, clock, seen_in, values)
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from thesis.tools.construction.column_types import Clock
+from thesis.tools.construction.column_types import BACKWARD, Clock
 from thesis.tools.construction.grammar import thresholds
 from thesis.tools.construction.grammar.aggregates import NO_TEST
 from thesis.tools.construction.grammar.queries import Condition
@@ -55,7 +55,7 @@ class NumberedTests:
             if not levels_only:
                 offered += column_tests.tests
                 on_numbers += column_tests.broad
-                is_age = clock == (name, -1)
+                is_age = clock == (name, BACKWARD)
                 customary += thresholds.customary_tests(name, values, is_age, in_days)
 
         self.customary = self._numbered(customary)

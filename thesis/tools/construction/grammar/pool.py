@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from thesis.tools.construction.arrays import TableArrays
-from thesis.tools.construction.grammar.aggregates import COLUMN, FIRST_TEST, TABLE
-from thesis.tools.construction.grammar.table import Coded, TableGrammar, sample_of
+from thesis.tools.construction.grammar.aggregates import FIRST_TEST, OPERAND, TABLE
+from thesis.tools.construction.grammar.table import CodedQuery, TableGrammar, sample_of
 from thesis.tools.core.binning import quick_ranks_of, ranks_of
 
 FINE_LEVELS = 255  # as many ranks as a byte holds, for the best few queries; the many are compared by MOST_BINS
@@ -47,14 +47,14 @@ class Grammar:
         self.most_tests = most_tests
         self.rng = rng
         self.n_rows = tables[0].records.n_rows
-        self._fine_codes: dict[Coded, np.ndarray] = {}
-        self._costs: dict[Coded, float] = {}
-        self._steps: dict[Coded, Candidates] = {}  # the most recently used last
+        self._fine_codes: dict[CodedQuery, np.ndarray] = {}
+        self._costs: dict[CodedQuery, float] = {}
+        self._steps: dict[CodedQuery, Candidates] = {}  # the most recently used last
         self._step_bytes = 0
         self.pool = self._make_pool(time_is_up)
         self.plain = self._part_of_pool(TableGrammar.is_plain)
 
-    def table_of(self, query: Coded) -> TableGrammar:
+    def table_of(self, query: CodedQuery) -> TableGrammar:
         return self.tables[query[TABLE]]
 
     def _make_pool(self, time_is_up: Callable[[], bool]) -> Candidates:
@@ -105,7 +105,7 @@ class Grammar:
             codes[chunk] = quick_ranks_of(table.values(queries[chunk]))
         return Candidates(queries, codes, table.costs(queries))
 
-    def beside_plain(self, found: Iterable[Coded]) -> Candidates:
+    def beside_plain(self, found: Iterable[CodedQuery]) -> Candidates:
         """The plain queries, the pool's distances to prototypes, and some that a search has found."""
         parts = [self.plain, self._part_of_pool(TableGrammar.is_distance)]
         for query in dict.fromkeys(found):
@@ -116,7 +116,7 @@ class Grammar:
             costs=np.concatenate([part.costs for part in parts]),
         )
 
-    def steps(self, query: Coded) -> Candidates:
+    def steps(self, query: CodedQuery) -> Candidates:
         """The queries one step away. When too many are kept, those unused for longest are dropped."""
         steps = self._steps.pop(query, None)
         if steps is None:
@@ -129,12 +129,12 @@ class Grammar:
         self._steps[query] = steps
         return steps
 
-    def replacements(self, query: Coded) -> Candidates:
+    def replacements(self, query: CodedQuery) -> Candidates:
         """The queries with one test replaced by any other."""
         table = self.table_of(query)
         return self._candidates(table, table.replacements(query, self.rng))
 
-    def cost(self, query: Coded) -> float:
+    def cost(self, query: CodedQuery) -> float:
         """As `TableGrammar.costs`, but infinite for a query that gives all rows one value."""
         if query not in self._costs:
             if np.ptp(self.codes(query)) > 0:
@@ -143,7 +143,7 @@ class Grammar:
                 self._costs[query] = math.inf
         return self._costs[query]
 
-    def codes(self, query: Coded) -> np.ndarray:
+    def codes(self, query: CodedQuery) -> np.ndarray:
         """Each row's rank under a query, scaled to a byte, with 0 for a missing value."""
         if query not in self._fine_codes:
             table = self.table_of(query)
@@ -153,9 +153,9 @@ class Grammar:
             self._fine_codes[query] = ranks_of(values[None], FINE_LEVELS)[0]
         return self._fine_codes[query]
 
-    def columns(self, query: Coded) -> frozenset[object]:
+    def columns(self, query: CodedQuery) -> frozenset[object]:
         """What a query reads. Two that read the same are variants of one idea."""
         conditions = self.table_of(query).conditions
-        aggregated = (query[TABLE], query[COLUMN])
+        aggregated = (query[TABLE], query[OPERAND])
         tested = [conditions[test].column for test in query[FIRST_TEST:]]
         return frozenset([aggregated, *tested])

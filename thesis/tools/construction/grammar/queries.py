@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from thesis.tools.construction.column_types import Clock
+from thesis.tools.construction.column_types import FORWARD, Clock
 from thesis.tools.construction.grammar.reductions import ByRow, compared
 from thesis.tools.construction.grammar.wording import column_text, value_text, word
 from thesis.tools.construction.layout import MAIN, describe
@@ -41,14 +41,14 @@ class Condition:
         if self.operator in INEQUALITIES:
             return INEQUALITIES[self.operator](values, self.value)
         if self.operator == MISSING:
-            return ~is_known(values)
+            return ~is_present(values)
         if self.operator == "=":
             return _equals(values, self.value)
-        return is_known(values) & ~_equals(values, self.value)
+        return is_present(values) & ~_equals(values, self.value)
 
     def numbers(self, records: Records) -> np.ndarray:
         """1 or 0 for each record, and NaN where the column is missing."""
-        return np.where(is_known(records.columns[self.column]), self.passes(records), np.nan)
+        return np.where(is_present(records.columns[self.column]), self.passes(records), np.nan)
 
     def text(self, types: Types) -> str:
         """Such as `amount > 40`, given the types of the table's columns."""
@@ -59,7 +59,7 @@ class Condition:
         return f"{column} {self.operator} {value_text(self.value, column_type)}"
 
 
-def is_known(values: Categories | np.ndarray) -> np.ndarray:
+def is_present(values: Categories | np.ndarray) -> np.ndarray:
     return values.codes >= 0 if isinstance(values, Categories) else ~np.isnan(values)
 
 
@@ -99,7 +99,7 @@ def numbers_of(operand: Operand, records: Records) -> np.ndarray:
         return operand.numbers(records)
     values = records.columns[operand]
     if isinstance(values, Categories):
-        return np.where(is_known(values), values.codes, np.nan)
+        return np.where(is_present(values), values.codes, np.nan)
     return values
 
 
@@ -131,7 +131,7 @@ class Query:
     column: Operand | None  # None for a count, a share or an existence
     conditions: tuple[Condition, ...] = ()
     fill: float | None = None  # stands in where there is no value
-    clock: Clock | None = None  # of "last", "first" and "trend": a column, and -1 if it is an age, else 1
+    clock: Clock | None = None  # of "last", "first" and "trend"
     versus: tuple[str, str] | None = None  # "/" or "-", and the column of the main table to divide by or subtract
 
     @property
@@ -240,4 +240,4 @@ class Query:
         if self.clock is None:
             return ""
         time_column, sign = self.clock
-        return f" by {word(time_column)}" if sign > 0 else ""
+        return f" by {word(time_column)}" if sign == FORWARD else ""

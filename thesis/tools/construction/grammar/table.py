@@ -11,7 +11,7 @@ import numpy as np
 from thesis.tools.construction.arrays import TableArrays
 from thesis.tools.construction.grammar.aggregates import (
     AGGREGATE,
-    COLUMN,
+    COMPARISON,
     COUNT,
     DISTINCT,
     EXISTS,
@@ -24,12 +24,12 @@ from thesis.tools.construction.grammar.aggregates import (
     NO_COMPARISON,
     NO_OPERAND,
     NO_TEST,
+    OPERAND,
     SHARE,
     SPREAD,
     SUM,
     TABLE,
     TREND,
-    VERSUS,
     evaluate,
     evaluate_rest,
 )
@@ -50,7 +50,7 @@ from thesis.tools.construction.grammar.queries import (
     Condition,
     Operand,
     Query,
-    is_known,
+    is_present,
     numbers_of,
     times_of,
 )
@@ -58,7 +58,7 @@ from thesis.tools.construction.grammar.reductions import compared
 from thesis.tools.construction.layout import MAIN, Layout
 from thesis.tools.construction.records import Categories
 
-Coded = tuple[int, ...]
+CodedQuery = tuple[int, ...]
 MOST_TESTS = 3
 CUT_COST = 2 * math.log(8)  # a query's cuts are so alike that they count as about eight choices
 _MOST_OFFERED = 384  # tests or aggregates in one step: all for 25 columns, and a new sample each time for more
@@ -70,7 +70,7 @@ _FLOAT32_NOISE = 1e-3
 _FLOAT64_NOISE = 1e-12
 
 
-def as_coded(queries: np.ndarray) -> list[Coded]:
+def as_coded(queries: np.ndarray) -> list[CodedQuery]:
     """Each row of an array as a tuple, which can be a key."""
     return [tuple(query) for query in queries.tolist()]
 
@@ -78,10 +78,12 @@ def as_coded(queries: np.ndarray) -> list[Coded]:
 class TableGrammar:
     """The tests, aggregates and prototypes of one table, learned from its records without the target.
 
-    `number` is the table's in a coded query, and `nearness` says whether there are to be prototypes.
+    `number` is the table's in a coded query.
     """
 
-    def __init__(self, number: int, name: str, arrays: TableArrays, nearness: bool, rng: np.random.Generator) -> None:
+    def __init__(
+        self, number: int, name: str, arrays: TableArrays, with_prototypes: bool, rng: np.random.Generator
+    ) -> None:
         self.number = number
         self.name = name
         self.is_main = name == MAIN
@@ -98,7 +100,7 @@ class TableGrammar:
         self.heads = OfferedHeads(columns, self.types, self.tests, self.clock, self.is_main)
         self.comparisons = MainComparisons(self.heads.numeric, self.types, self.records, self.main, self.is_main)
         varying = [column for column in self.heads.numeric if len(self.tests.thresholds[column])]
-        self.prototypes = Prototypes(self.records, varying if nearness and not self.is_main else [], rng)
+        self.prototypes = Prototypes(self.records, varying if with_prototypes and not self.is_main else [], rng)
 
         # What the compiled loops read
         self._operand_values = self._stacked_operands()
@@ -112,7 +114,7 @@ class TableGrammar:
         columns = []
         for column in self.types:
             source_table, _ = layout.source(self.name, column)
-            if layout.home(source_table) == self.name and is_known(self.records.columns[column]).any():
+            if layout.home(source_table) == self.name and is_present(self.records.columns[column]).any():
                 columns.append(column)
         return columns
 
@@ -127,7 +129,7 @@ class TableGrammar:
         """Each test, at its number."""
         return self.tests.conditions
 
-    def decoded(self, query: Coded) -> Query:
+    def decoded(self, query: CodedQuery) -> Query:
         head = _head_of(query)
         conditions = [self.conditions[test] for test in sorted(set(_tests_of(query)))]
         conditions.sort(key=lambda condition: condition.operator in INEQUALITIES)  # thresholds are named last
@@ -156,8 +158,8 @@ class TableGrammar:
         if (queries[:, AGGREGATE] > MAX).any():
             seen_in = np.empty(self._most_levels(), np.int64)
             evaluate_rest(queries, self.tests.bits, self._operand_values, self._owner, self._times, seen_in, out)
-        for i in np.flatnonzero(queries[:, VERSUS] != NO_COMPARISON):
-            operator, column = self.comparisons.listed[queries[i, VERSUS] - 1]
+        for i in np.flatnonzero(queries[:, COMPARISON] != NO_COMPARISON):
+            operator, column = self.comparisons.listed[queries[i, COMPARISON] - 1]
             out[i] = compared(out[i], operator, self.main.columns[column]).clip(-LARGEST, LARGEST)
         return out[:-1]
 
@@ -165,14 +167,14 @@ class TableGrammar:
         columns = self.records.columns.values()
         return max((len(column.levels) for column in columns if isinstance(column, Categories)), default=0)
 
-    def is_rounding_error(self, query: Coded, values: np.ndarray) -> bool:
+    def is_rounding_error(self, query: CodedQuery, values: np.ndarray) -> bool:
         """Whether a sum or a mean, whose `values` are given, is the same in all rows but for its last digits.
 
         The charges of a molecule's atoms add up to 0, and the rounding errors of that sum must not become a feature.
         """
-        if query[AGGREGATE] not in (SUM, MEAN) or query[VERSUS] != NO_COMPARISON:
+        if query[AGGREGATE] not in (SUM, MEAN) or query[COMPARISON] != NO_COMPARISON:
             return False
-        scale = np.nanmax(np.abs(self._operand_values[query[COLUMN]]))
+        scale = np.nanmax(np.abs(self._operand_values[query[OPERAND]]))
         if np.isnan(values).any() or np.ptp(values) > _FLOAT32_NOISE * scale:
             return False
         precise_values = self.decoded(query).values(self.records)
@@ -189,7 +191,7 @@ class TableGrammar:
 
         # An existence needs no cut. A ratio or a difference mixes two quantities, and pays for two, since it must not
         # come cheaper than the two side by side.
-        n_cuts = (queries[:, AGGREGATE] != EXISTS).astype(int) + (queries[:, VERSUS] != NO_COMPARISON)
+        n_cuts = (queries[:, AGGREGATE] != EXISTS).astype(int) + (queries[:, COMPARISON] != NO_COMPARISON)
         return head_costs + test_costs + CUT_COST * n_cuts
 
     def _head_choices(self, queries: np.ndarray) -> np.ndarray:
@@ -197,23 +199,23 @@ class TableGrammar:
         choices = np.full(len(queries), len(self.heads.counting) + len(self.heads.basic))
         choices[queries[:, AGGREGATE] > MAX] += len(self.heads.further)
         choices[self.is_distance(queries)] = len(self.prototypes)
-        choices[queries[:, COLUMN] == NO_OPERAND] = len(COUNTING_HEADS)
-        choices[queries[:, VERSUS] != NO_COMPARISON] *= len(self.comparisons.listed) + 1
+        choices[queries[:, OPERAND] == NO_OPERAND] = len(COUNTING_HEADS)
+        choices[queries[:, COMPARISON] != NO_COMPARISON] *= len(self.comparisons.listed) + 1
         return choices
 
     def is_distance(self, queries: np.ndarray) -> np.ndarray:
         """Which queries measure the distance to a prototype."""
-        return queries[:, COLUMN] > len(self.heads.operands)
+        return queries[:, OPERAND] > len(self.heads.operands)
 
     def is_plain(self, queries: np.ndarray) -> np.ndarray:
         """Which have no prototype, no comparison, and at most one test that an analyst would try unprompted."""
         test = queries[:, FIRST_TEST]
-        is_count = queries[:, COLUMN] == NO_OPERAND
+        is_count = queries[:, OPERAND] == NO_OPERAND
         is_usual_count = is_count & np.isin(test, np.r_[self.tests.customary, self.tests.on_levels])
         is_over_window = np.isin(test, self.tests.windows()) & (queries[:, AGGREGATE] <= SPREAD)
         has_usual_test = (test == NO_TEST) | is_usual_count | is_over_window
         has_no_other_test = queries[:, FIRST_TEST + 1] == NO_TEST
-        has_simple_head = ~self.is_distance(queries) & (queries[:, VERSUS] == NO_COMPARISON)
+        has_simple_head = ~self.is_distance(queries) & (queries[:, COMPARISON] == NO_COMPARISON)
         return has_usual_test & has_no_other_test & has_simple_head
 
     def aggregates(self) -> np.ndarray:
@@ -265,7 +267,7 @@ class TableGrammar:
         heads = _sample_of_heads(self.heads.further, rng)
         return self._queries(heads, sample_of(self.tests.on_levels, rng, _MOST_FURTHER_LEVELS))
 
-    def steps(self, query: Coded, most_tests: int, rng: np.random.Generator) -> np.ndarray:
+    def steps(self, query: CodedQuery, most_tests: int, rng: np.random.Generator) -> np.ndarray:
         """One step away: another aggregate or comparison, a test more or less, or a threshold moved."""
         head = _head_of(query)
         tests = _tests_of(query)
@@ -282,14 +284,14 @@ class TableGrammar:
             found.append(self._with_test_replaced(query, place, dropped_or_moved))
         return np.vstack(found)
 
-    def replacements(self, query: Coded, rng: np.random.Generator) -> np.ndarray:
+    def replacements(self, query: CodedQuery, rng: np.random.Generator) -> np.ndarray:
         """The queries with one test replaced by any other."""
         found = [self._queries([])]
         for place in range(len(_tests_of(query))):
             found.append(self._with_test_replaced(query, place, sample_of(self.tests.offered, rng)))
         return np.vstack(found)
 
-    def _with_test_replaced(self, query: Coded, place: int, choices: np.ndarray) -> np.ndarray:
+    def _with_test_replaced(self, query: CodedQuery, place: int, choices: np.ndarray) -> np.ndarray:
         kept = _tests_of(query)
         del kept[place]
         return self._queries([_head_of(query)], choices, kept=kept)
@@ -310,11 +312,11 @@ class TableGrammar:
         return queries
 
 
-def _head_of(query: Coded) -> QueryHead:
+def _head_of(query: CodedQuery) -> QueryHead:
     return QueryHead(*query[AGGREGATE:FIRST_TEST])
 
 
-def _tests_of(query: Coded) -> list[int]:
+def _tests_of(query: CodedQuery) -> list[int]:
     return [test for test in query[FIRST_TEST:] if test != NO_TEST]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from thesis.tools.construction.grammar.aggregates import TABLE
 from thesis.tools.construction.grammar.pool import Grammar
-from thesis.tools.construction.grammar.table import Coded
+from thesis.tools.construction.grammar.table import CodedQuery
 from thesis.tools.construction.search.sets import LINE, MOST_ROUNDS, QuerySet, SetScorer, best_of
 
 _TAIL = 0.01  # of a query, at each end, is pulled in, or one outlier would be all that there is to explain
@@ -18,7 +18,7 @@ _SPANNED = 1e-9  # with this share of its variance left beside the others, a que
 _DECIMALS = 4  # merits are compared to so many, so that the rounding errors of a matrix product break no tie
 
 
-def straightened(scorer: SetScorer, found: QuerySet, time_is_up: Callable[[], bool]) -> QuerySet:
+def linear_if_better(scorer: SetScorer, found: QuerySet, time_is_up: Callable[[], bool]) -> QuerySet:
     """The set, or a better one that is linear: its new queries, each grown for as long as that improves the fit."""
     new_queries = tuple(query for query in found.queries if query not in scorer.known)
     line = _line(scorer, new_queries)
@@ -30,7 +30,7 @@ def straightened(scorer: SetScorer, found: QuerySet, time_is_up: Callable[[], bo
     return best_of(found, line) if line.queries else found
 
 
-def _line(scorer: SetScorer, queries: tuple[Coded, ...]) -> QuerySet:
+def _line(scorer: SetScorer, queries: tuple[CodedQuery, ...]) -> QuerySet:
     """The set that is linear in these queries."""
     basis = _basis(scorer.grammar, queries, scorer.train)
     gain = np.sum((basis @ scorer.residual) ** 2)
@@ -63,7 +63,7 @@ def _replaced(scorer: SetScorer, line: QuerySet, place: int, candidates: np.ndar
     return best_of(line, _line(scorer, (*others[:place], best, *others[place:])))
 
 
-def _gains_beside(scorer: SetScorer, others: tuple[Coded, ...], candidates: np.ndarray) -> np.ndarray:
+def _gains_beside(scorer: SetScorer, others: tuple[CodedQuery, ...], candidates: np.ndarray) -> np.ndarray:
     """The sum of squares that each candidate explains together with the `others`."""
     basis = _basis(scorer.grammar, others, scorer.train) * scorer.train
     coordinates = basis @ scorer.residual
@@ -77,7 +77,7 @@ def _gains_beside(scorer: SetScorer, others: tuple[Coded, ...], candidates: np.n
     return np.concatenate(added) + coordinates @ coordinates
 
 
-def _basis(grammar: Grammar, queries: Iterable[Coded], train: np.ndarray) -> np.ndarray:
+def _basis(grammar: Grammar, queries: Iterable[CodedQuery], train: np.ndarray) -> np.ndarray:
     """Vectors that span the queries, and are orthonormal on the training rows (Gram and Schmidt)."""
     basis = np.zeros((0, len(train)))
     for query in queries:

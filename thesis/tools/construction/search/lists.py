@@ -9,7 +9,7 @@ import numpy as np
 
 from thesis.tools.construction.grammar.aggregates import AGGREGATE, EXISTS, TABLE
 from thesis.tools.construction.grammar.pool import Candidates
-from thesis.tools.construction.grammar.table import CUT_COST, Coded, as_coded
+from thesis.tools.construction.grammar.table import CUT_COST, CodedQuery, as_coded
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.numerics import NEGLIGIBLE
 from thesis.tools.core.significance import squared_z_scores
@@ -27,7 +27,7 @@ _CORRELATION_DECIMALS = 9
 
 
 class QueryList(NamedTuple):
-    queries: list[Coded]
+    queries: list[CodedQuery]
     predictions: np.ndarray  # (rows, outputs) of a line through their ranks
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from thesis.tools.construction.grammar.pool import Candidates, Grammar
-from thesis.tools.construction.grammar.table import CUT_COST, Coded, as_coded
+from thesis.tools.construction.grammar.table import CUT_COST, CodedQuery, as_coded
 from thesis.tools.construction.search.cuts import COUNT_BITS, WIDTH, best_cuts, is_above, new_scratch, recut
 from thesis.tools.core.binning import MOST_BINS
 
@@ -25,7 +25,7 @@ _REUSE_COST = 2 * CUT_COST  # of a query that is already a feature: which one, a
 class QuerySet(NamedTuple):
     """Some queries, with a cut for each. One that has not been scored yet has no evidence and no cost."""
 
-    queries: tuple[Coded, ...]
+    queries: tuple[CodedQuery, ...]
     cuts: tuple[int, ...]
     evidence: float = 0.0  # what it explains, on the scale of a chi-squared statistic
     cost: float = 0.0  # what the best of as many choices would explain of noise
@@ -44,7 +44,7 @@ class QuerySet(NamedTuple):
 EMPTY = QuerySet(queries=(), cuts=())
 
 
-def set_of(query: Coded, cut: int = 0) -> QuerySet:
+def set_of(query: CodedQuery, cut: int = 0) -> QuerySet:
     """One query as a set, not yet scored."""
     return QuerySet((query,), (cut,))
 
@@ -76,7 +76,7 @@ class SetScorer:
     """
 
     def __init__(
-        self, grammar: Grammar, residual: np.ndarray, train: np.ndarray, known: Collection[Coded], room: int
+        self, grammar: Grammar, residual: np.ndarray, train: np.ndarray, known: Collection[CodedQuery], room: int
     ) -> None:
         self.grammar = grammar
         self.known = known
@@ -95,7 +95,7 @@ class SetScorer:
 
         self._scratch = new_scratch()
         self._offsets = np.zeros(len(train), np.uint16)
-        self._grown: dict[tuple[Coded, ...], QuerySet] = {}  # what `grown` made of some sorted queries
+        self._grown: dict[tuple[CodedQuery, ...], QuerySet] = {}  # what `grown` made of some sorted queries
 
     def evidence(self, gains: np.ndarray | float) -> np.ndarray:
         """The likelihood-ratio statistic of a two-by-two table with the correlation r that these gains imply.
@@ -105,19 +105,19 @@ class SetScorer:
         r = np.sqrt(np.minimum(gains / self._sum_of_squares, 1))
         return self.n_train * (xlogy(1 + r, 1 + r) + xlogy(1 - r, 1 - r))
 
-    def cost(self, query: Coded) -> float:
+    def cost(self, query: CodedQuery) -> float:
         """The grammar's cost of a query, or less for one that is already a feature."""
         cost = self.grammar.cost(query)
         return min(cost, _REUSE_COST) if query in self.known else cost
 
-    def _cost_of_set(self, queries: tuple[Coded, ...]) -> float:
+    def _cost_of_set(self, queries: tuple[CodedQuery, ...]) -> float:
         n_new = sum(query not in self.known for query in queries)
         if n_new > self.room:
             return math.inf
         n_interactions = 2 ** len(queries) - len(queries) - 1  # cells, less one mean for each query and one for all
         return sum(self.cost(query) for query in queries) + _CELL_COST * n_interactions
 
-    def joined(self, others: QuerySet, query: Coded) -> QuerySet:
+    def joined(self, others: QuerySet, query: CodedQuery) -> QuerySet:
         """The set of `others` and one more query. Each is cut anew in turn, the new one first."""
         queries = (query, *others.queries)
         cuts = np.array([0, *others.cuts], np.int64)
@@ -129,18 +129,18 @@ class SetScorer:
         """The same queries, cut anew."""
         return self.joined(query_set.without(0), query_set.queries[0])
 
-    def pair(self, first: Coded, second: Coded) -> QuerySet:
+    def pair(self, first: CodedQuery, second: CodedQuery) -> QuerySet:
         """The set of two queries, starting from the first's most even cut."""
         rows_below = np.cumsum(np.bincount(self.grammar.codes(first)))
         n_rows = rows_below[-1]
         most_even_cut = int(np.abs(2 * rows_below - n_rows).argmin())
         return self.joined(set_of(first, most_even_cut), second)
 
-    def from_pool(self, others: QuerySet, most: int = _FINALISTS) -> list[Coded]:
+    def from_pool(self, others: QuerySet, most: int = _FINALISTS) -> list[CodedQuery]:
         """The best few of the pool's queries beside `others`."""
         return self._shortlist(others, self.grammar.pool, most)
 
-    def _shortlist(self, others: QuerySet, candidates: Candidates, most: int) -> list[Coded]:
+    def _shortlist(self, others: QuerySet, candidates: Candidates, most: int) -> list[CodedQuery]:
         """The best few of some queries beside `others`, by their coarse codes."""
         merits = self.evidence(self._coarse_gains(candidates.codes, others)) - candidates.costs
         best = np.argsort(-merits.round(_DECIMALS), kind="stable")[:most]
@@ -155,12 +155,12 @@ class SetScorer:
         best_cuts(codes, MOST_BINS, offsets, n_cells, self._weights, self._prior_rows, self._scratch, gains, cuts)
         return gains
 
-    def _best_with(self, current: QuerySet, others: QuerySet, queries: list[Coded]) -> QuerySet:
+    def _best_with(self, current: QuerySet, others: QuerySet, queries: list[CodedQuery]) -> QuerySet:
         """The `current` set, or a better one of `others` and one of the queries."""
         rivals = [self.joined(others, query) for query in queries if query not in others.queries]
         return best_of(current, *rivals)
 
-    def _replaced(self, current: QuerySet, query: Coded, candidates: Candidates) -> QuerySet:
+    def _replaced(self, current: QuerySet, query: CodedQuery, candidates: Candidates) -> QuerySet:
         """The set, or the best with one of the candidates in the place of `query`."""
         if len(candidates.queries) == 0:
             return current
@@ -168,7 +168,7 @@ class SetScorer:
         finalists = self._shortlist(others, candidates, _FINALISTS + 1)  # the query itself may be among them
         return self._best_with(current, others, [other for other in finalists if other != query])
 
-    def extended(self, current: QuerySet, queries: list[Coded]) -> QuerySet:
+    def extended(self, current: QuerySet, queries: list[CodedQuery]) -> QuerySet:
         """The set, or the best with one of the queries added."""
         if len(current.queries) == MOST_QUERIES:
             return current

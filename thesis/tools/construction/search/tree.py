@@ -7,7 +7,7 @@ import numpy as np
 
 from thesis.fuse.parameters import make_parameters
 from thesis.search.hooks import FunctionSearch
-from thesis.tools.construction.grammar.table import Coded, as_coded
+from thesis.tools.construction.grammar.table import CodedQuery, as_coded
 from thesis.tools.construction.search.sets import (
     EMPTY,
     MOST_ROUNDS,
@@ -63,7 +63,7 @@ def _starts(scorer: SetScorer, count: int, hints: list[QuerySet], time_is_up: Ca
 
 def _singles(scorer: SetScorer, count: int) -> list[QuerySet]:
     """The best queries of the pool, no two of which read the same columns."""
-    by_columns: dict[object, Coded] = {}
+    by_columns: dict[object, CodedQuery] = {}
     for query in scorer.from_pool(EMPTY, _SINGLES_SHORTLIST * count):
         columns = scorer.grammar.columns(query)
         if columns not in by_columns and math.isfinite(scorer.cost(query)):
@@ -76,7 +76,7 @@ def _singles(scorer: SetScorer, count: int) -> list[QuerySet]:
 def _pairs(scorer: SetScorer, count: int) -> list[QuerySet]:
     """The best pairs of the pool, no two of which read the same columns."""
     grammar = scorer.grammar
-    by_columns: dict[object, tuple[Coded, Coded]] = {}
+    by_columns: dict[object, tuple[CodedQuery, CodedQuery]] = {}
     for places in _screened_pairs(scorer):
         first, second = as_coded(grammar.pool.queries[list(places)])
         columns = frozenset([grammar.columns(first), grammar.columns(second)])

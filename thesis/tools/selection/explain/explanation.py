@@ -63,7 +63,7 @@ def explain(selector: Any, data: inputs.Inputs, progress: bool) -> Explanation:
     """Explain a fitted `FuseSelector`, given the data of its fit."""
     n_rows, n_columns = data.table.shape
     seed = selector._state["seed"]
-    target = inputs.target(data.y, n_rows, selector.task_)
+    target = inputs.target_as_numbers(data.y, n_rows, selector.task_)
     dataset = make_dataset(data, encode(data.table), target, seed)
     included = inputs.included_columns(selector.include, data.table)
 

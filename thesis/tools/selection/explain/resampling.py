@@ -41,7 +41,7 @@ def resample(selector: Any, dataset: Dataset, data: Inputs, seed: int, progress:
     for number, rows in enumerate(halves):
         other_half = halves[number + 1 if number % 2 == 0 else number - 1]
         fresh_selector = _selector_for_a_half(selector, (seed + number) % _SEEDS)
-        tasks.append(delayed(repeat)(fresh_selector, data, rows, other_half))
+        tasks.append(delayed(select_and_score)(fresh_selector, data, rows, other_half))
     parallel = Parallel(selector.n_jobs, prefer="threads", pre_dispatch="n_jobs")
     repetitions = parallel(tqdm(tasks, "resamples", disable=not progress, leave=False))
 
@@ -77,7 +77,7 @@ def _selector_for_a_half(selector: Any, seed: int) -> Any:
     return unfitted
 
 
-def repeat(selector: Any, data: Inputs, rows: np.ndarray, others: np.ndarray) -> Repetition:
+def select_and_score(selector: Any, data: Inputs, rows: np.ndarray, others: np.ndarray) -> Repetition:
     """Fit the selector to `rows`, and score boosted trees on its choice in `others`.
 
     Rows that hold only one class give no columns and no scores.

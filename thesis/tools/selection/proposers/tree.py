@@ -179,7 +179,7 @@ def _best_groups(discovery: Discovery, searches: list[PublishedSearch], columns:
     residuals = discovery.residuals()
     terms = []
     for search in searches:
-        term = residuals.within(columns[search.path].tolist())
+        term = residuals.best_term_within(columns[search.path].tolist())
         if term is not None:
             terms.append(term)
     terms.sort(key=lambda term: term.log_p)

@@ -31,7 +31,7 @@ _FOR_THE_TREES = _Contest(size=_HANDFUL, margin=2.0)
 _FOR_THE_SEARCH = _Contest(size=32, margin=0.75)
 
 
-class _Candidates(NamedTuple):
+class _RivalOrders(NamedTuple):
     """One fold's orders. Each begins with the included columns, and ends with the exact copies and constants."""
 
     by_kernel: np.ndarray
@@ -57,16 +57,16 @@ def led_by(head: list[int] | np.ndarray, order: np.ndarray) -> np.ndarray:
 def rank(discovery: Discovery, scorer: SubsetScorer) -> Orders:
     """Order the columns by the kernel, unless the trees' order or the search's clearly wins on held-out rows."""
     fold_numbers = range(len(discovery.folds))
-    candidates = list(discovery.budget.map(partial(_candidates, discovery), fold_numbers))
+    rivals = list(discovery.budget.map(partial(_rival_orders, discovery), fold_numbers))
 
-    best = [fold.by_kernel for fold in candidates]
-    by_trees = [fold.by_trees for fold in candidates]
+    best = [fold.by_kernel for fold in rivals]
+    by_trees = [fold.by_trees for fold in rivals]
     if _wins(by_trees, best, _FOR_THE_TREES, discovery, scorer):
         best = by_trees
-    by_search = [fold.by_search for fold in candidates]
+    by_search = [fold.by_search for fold in rivals]
     if _every_fold_was_searched(discovery) and _wins(by_search, best, _FOR_THE_SEARCH, discovery, scorer):
         best = by_search
-    return Orders(of_folds=best[:-1], of_all_rows=best[-1], goes_last=candidates[-1].goes_last)
+    return Orders(of_folds=best[:-1], of_all_rows=best[-1], goes_last=rivals[-1].goes_last)
 
 
 def signal_first(orders: Orders, evidence: ColumnEvidence) -> np.ndarray:
@@ -100,7 +100,7 @@ def _pool(discovery: Discovery, used: list[int], strengths: np.ndarray) -> list[
     return pool or [0]  # it is empty if every column is constant
 
 
-def _candidates(discovery: Discovery, fold_number: int) -> _Candidates:
+def _rival_orders(discovery: Discovery, fold_number: int) -> _RivalOrders:
     included = discovery.cv.included
     strengths = discovery.strengths[fold_number]
     gains = _of_fold(list(discovery.model.gains), fold_number)
@@ -118,7 +118,7 @@ def _candidates(discovery: Discovery, fold_number: int) -> _Candidates:
     useful_to_trees = [column for column in used if tier[column] == _USEFUL]
     by_strength = np.lexsort((-strengths, tier))
     by_kernel = led_by(without_repeats(forward.chosen, useful_to_trees), by_strength)
-    return _Candidates(
+    return _RivalOrders(
         by_kernel=by_kernel,
         by_trees=led_by(without_repeats(included, useful_to_trees[:_HANDFUL]), by_kernel),
         by_search=led_by(included, np.lexsort((-g_rave, tier))),
