@@ -16,7 +16,7 @@ from thesis.tools.construction.validation import Validation
 # Standard errors, by which held-out rows prefer one score to another
 _SOME_LEAD = 1.0
 _CLEAR_LEAD = 2.0
-_FAINT = 0.2  # a p-value above which there is no sign of a cause, so that a list would be one of noise
+_FAINT = 0.2  # above this p-value there is no sign of any signal, so a list would only hold noise
 _SURE = 0.9  # merit as a share of evidence, from which a set's cuts rest on hundreds of rows
 
 
@@ -71,7 +71,7 @@ def _nominate(growth: SetGrowth, validation: Validation) -> _Nomination:
 
 
 def _rival_list(growth: SetGrowth, validation: Validation, fold_queries: list[CodedQuery]) -> list[CodedQuery]:
-    """It is empty if the sets clearly win. It goes beyond plain queries only if held-out rows gained by that."""
+    """The list to weigh against the sets, or none if they clearly win. It is plain, unless others did better."""
     if validation.lead > _CLEAR_LEAD:
         return []
     if max(validation.lead, validation.mixed_lead) > _SOME_LEAD:

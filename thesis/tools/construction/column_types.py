@@ -83,21 +83,37 @@ def types_of_table(table: str, frame: pd.DataFrame, given: Types, layout: Layout
         if name == time:
             types[name] = _type_of_time(table, column, given.get(name), layout)
         elif name not in keys:
-            column_type = given.get(name) or type_of(column)
-            if column_type.kind == DATE and layout.dated:
-                is_set_in_advance = full_name(table, name) in timeless
-                types[name] = column_type._replace(kind=DUE if is_set_in_advance else AGE)
-            elif name in looked_up:
-                types[name] = _as_category(given.get(name, ColumnType(CATEGORY)))
-            elif name in given and column_type.kind == CATEGORY:
-                types[name] = _as_category(column_type)
-            elif _may_be_stored_as_truth(column, column_type):
-                types[name] = column_type._replace(notation=TRUTH)
-            else:
-                types[name] = column_type
+            types[name] = _type_of_feature(
+                column,
+                given.get(name),
+                is_looked_up=name in looked_up,
+                kind_of_dates=_kind_of_dates(table, name, layout, timeless),
+            )
     if time in keys:  # a time that is also part of a key comes last
         types[time] = types.pop(time)
     return types
+
+
+def _kind_of_dates(table: str, name: str, layout: Layout, timeless: Collection[str]) -> str:
+    """The kind that a column gets if it holds dates."""
+    if not layout.dated:
+        return DATE
+    is_set_in_advance = full_name(table, name) in timeless
+    return DUE if is_set_in_advance else AGE
+
+
+def _type_of_feature(column: pd.Series, given: ColumnType | None, is_looked_up: bool, kind_of_dates: str) -> ColumnType:
+    """The type of a column that is neither a key nor the time by which its table is cut."""
+    column_type = given or type_of(column)
+    if column_type.kind == DATE and kind_of_dates != DATE:
+        return column_type._replace(kind=kind_of_dates)
+    if is_looked_up:
+        return _as_category(given or ColumnType(CATEGORY))
+    if given and given.kind == CATEGORY:
+        return _as_category(given)
+    if _may_be_stored_as_truth(column, column_type):
+        return column_type._replace(notation=TRUTH)
+    return column_type
 
 
 def _keys_in(table: str, layout: Layout) -> tuple[set[str], set[str]]:

@@ -81,7 +81,7 @@ def _about_uncut_table(tables: JoinedTables, table: str) -> str:
 
 
 def _about_time(tables: JoinedTables, table: str, about_same_day: bool) -> Iterator[str]:
-    """Of the column by which a table is cut: it may be in another zone, or too coarse to cut exactly."""
+    """Say so if the column by which a table is cut may be in another zone, or is too coarse to cut exactly."""
     times = _time_column(tables, table, tables.layout.times[table])
     distinct = np.asarray(pd.Series(times.column).dropna().unique())
     if tables.layout.dated:

@@ -83,7 +83,7 @@ class Dialect:
         return None
 
     def text(self, stored: str, missing: Sequence[str] = ()) -> str:
-        """Where some text means `missing`, spaces around a level do not count either."""
+        """A value as text. If some spellings mean `missing`, they become null, and all others are trimmed."""
         text = f"CAST({stored} AS TEXT)"
         if not missing:
             return text
@@ -120,7 +120,7 @@ class Dialect:
         return value
 
     def number(self, stored: str, decimal_comma: bool = False) -> str:
-        """It goes by way of text, which turns a 4-byte 0.3 into 0.3.
+        """A value as a double. It is cast to text first, which turns a 4-byte 0.3 into 0.3.
 
         SQLite is spared that: it has no such numbers, and its text loses digits.
         """

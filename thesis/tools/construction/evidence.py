@@ -43,7 +43,7 @@ class _Rebuilt(NamedTuple):
 
 
 def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evidence:
-    """`FuseConstructor.explain` documents it."""
+    """Construct anew in each fold, and score the results. `FuseConstructor.explain` describes the tables."""
     tables, examples, splits = split_inputs(constructor, X, y, groups)
     final = constructor._fitted().values(tables)
     main = main_columns(tables)

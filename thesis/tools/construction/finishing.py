@@ -117,5 +117,5 @@ def _fill(query: Query, values: np.ndarray, missing_above: bool) -> float:
 
 def _round_number_below(values: np.ndarray) -> float:
     lowest = values.min(keepdims=True)
-    scale = np.ptp(values) or abs(lowest[0]) or 1
+    scale = np.ptp(values) or abs(lowest[0]) or 1  # equal values have no range, and zeros have no size
     return float(roundest(lowest - _FILL_MARGIN * scale, lowest)[0])

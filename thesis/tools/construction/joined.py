@@ -193,6 +193,6 @@ class JoinedTables:
 
 
 def _narrowed(positions: np.ndarray) -> np.ndarray:
-    """In half the memory, where they fit."""
+    """The positions as 32-bit integers, which take half the memory, if they fit."""
     fits = positions.max(initial=0) <= np.iinfo(np.int32).max
     return positions.astype(np.int32) if fits else positions

@@ -82,7 +82,7 @@ def convert(column: pd.Series, column_type: ColumnType, label: str) -> Any:
 
 
 def _categories(column: pd.Series, missing: tuple[str, ...], label: str) -> Categories:
-    """Where some text means `missing`, spaces around a level do not count either."""
+    """A column by its levels. If some spellings mean `missing`, they are left out, and all others are trimmed."""
     try:
         codes, values = pd.factorize(column)
     except TypeError as error:

@@ -136,7 +136,7 @@ class RecordsSql:
 
 
 def real(value: str) -> str:
-    """So that a division is not one of whole numbers."""
+    """The value as a double, so that SQL does not divide it as a whole number."""
     return f"CAST({value} AS DOUBLE PRECISION)"
 
 

@@ -20,7 +20,7 @@ def read_times(column: pd.Series, layout: Layout, label: str) -> np.ndarray:
 def is_known(times: np.ndarray, cutoffs: np.ndarray, layout: Layout) -> np.ndarray:
     """Whether each time had come by its cut-off. A missing time had not.
 
-    This is the one rule by which records are cut and late dates are hidden. `sql` states it too.
+    This is the one rule by which records are cut and late dates are hidden. `sql_columns` states it too.
     """
     if layout.same_day:
         return times <= cutoffs

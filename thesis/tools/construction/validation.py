@@ -16,8 +16,8 @@ from thesis.tools.core.numerics import LEAST_ERROR
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split
 
-_MANY_ROWS = 300  # held out are enough, so no further fold is searched
-# Useless sets in a row that show that the signal is spent, with many rows held out and with few
+_MANY_ROWS = 300  # once so many rows are held out, no further fold is searched
+# The search ends after so many useless sets in a row. Few held-out rows need more to show that nothing is left.
 _PATIENCE = 2
 _PATIENCE_WITH_FEW_ROWS = 3
 _TIME_SHARE = 0.7  # of the time, by which the folds' searches end
@@ -33,7 +33,7 @@ class Validation(NamedTuple):
     held_out: int  # rows
     p_value: float
     lead: float  # of that many sets over the list of plain queries, in standard errors
-    mixed_lead: float  # the same for the list that may hold other queries too
+    mixed_lead: float  # of the list that may hold other queries too, over that same list
     sets: list[list[QuerySet]]  # the first set of each fold, then the second of each, and so on
 
 
@@ -59,7 +59,7 @@ class _Folds:
     def add_sets(self, growths: list[SetGrowth], time_is_up: Callable[[], bool]) -> None:
         """One round, in which each of these folds adds a set."""
         for growth in growths:
-            growth.add_set([], time_is_up)
+            growth.add_set(hints=[], time_is_up=time_is_up)
         self.sets.append([growth.sets[-1] for growth in growths])
         self.predictions.append(self._predict())
         n_features = float(np.mean([len(growth.features) for growth in self.growths]))
@@ -102,11 +102,11 @@ def validate(grammar: Grammar, dataset: Dataset, splits: list[Split], limits: Li
     _add_sets_while_they_pay(folds, partial(limits.budget.time_is_up, _TIME_SHARE))
     n_sets = folds.best_size()
 
-    # There is one test, of all that was tried, so that no choice can flatter it. The list in it is not wary, since
-    # clues that are too weak to be shown still add to its power.
+    # There is one test, of all that was tried, so that no choice can flatter it. Its list has the lower bar, since
+    # queries that are too weak to be features still add to the test's power.
     by_every_size = np.mean(folds.predictions, axis=0)
-    by_every_clue = folds.predict_by_list(partial(SetGrowth.mixed_list, wary=False))
-    p_value = folds.cv.p_value((by_every_size + by_every_clue) / 2)
+    by_lenient_list = folds.predict_by_list(partial(SetGrowth.mixed_list, wary=False))
+    p_value = folds.cv.p_value((by_every_size + by_lenient_list) / 2)
 
     by_sets = folds.predictions[max(n_sets, 1) - 1]
     by_plain_list = folds.predict_by_list(SetGrowth.plain_list)

@@ -10,7 +10,7 @@ from thesis.tools.core.fold import Fold
 from thesis.tools.core.ordering import top, without_repeats
 from thesis.tools.core.terms import Term
 
-_TERM_TREES = 8  # on the terms alone, which leave a tenth of their effect at this learning rate
+_TERM_TREES = 8  # trees on the terms alone. At this learning rate, so many fit nine tenths of a term's effect
 _SHORTLIST = 64  # columns that the trees of one stage may use, besides the included ones
 _WIDE = _SHORTLIST * 3 // 2  # columns; with no more than this, drawing up a shortlist saves nothing
 _RIDGE_ROWS = 3  # the weight that each leaf's mean is shrunk by

@@ -75,7 +75,10 @@ class Dataset:
         return self._as_chances(predictions)
 
     def _as_quantity(self, predictions: np.ndarray) -> np.ndarray:
-        """A line suits a noisy target, and the inverse of the transform a sure one. Their mean did best on both."""
+        """The mean of two ways back from the output to the target, which did better than either.
+
+        A fitted line suits a noisy target. Inverting the transform suits one that is predicted almost exactly.
+        """
         output = self.outputs[:, 0]
         line = np.polyfit(output, self.target, 1, w=np.sqrt(self.given_weight))
         by_line = np.polyval(line, predictions)
@@ -86,8 +89,9 @@ class Dataset:
         """Give the classes their true shares again, by Bayes's rule."""
         true_over_balanced = np.bincount(self.target, self.given_weight) / np.bincount(self.target, self.weight)
         n_classes, n_outputs = len(true_over_balanced), predictions.shape[1]
-        # Two classes have one output, so the first class's chance is put before it. Many classes have theirs already.
-        balanced = np.c_[1 - predictions, predictions][:, -n_classes:]
+        balanced = predictions
+        if n_outputs == 1:  # two classes have one output, which is the chance of the second
+            balanced = np.c_[1 - predictions, predictions]
         unscaled = balanced.clip(_LEAST_CHANCE / n_classes) * true_over_balanced
         chances = unscaled / unscaled.sum(axis=1, keepdims=True)
         return chances[:, -n_outputs:]

@@ -131,5 +131,5 @@ def serial_inflation(values: np.ndarray) -> float:
     spectrum = np.fft.rfft(centred, 2 * n, axis=0)  # padded, so that the end does not wrap round to the start
     power = (np.abs(spectrum) ** 2).sum(axis=1)
     covariances = np.fft.irfft(power)[:n]  # at each lag
-    first_not_positive = np.argmax(covariances <= 0) or n
+    first_not_positive = np.argmax(covariances <= 0) or n  # argmax gives 0 if all are positive
     return float(1 + 2 * covariances[1:first_not_positive].sum() / max(covariances[0], TINY))

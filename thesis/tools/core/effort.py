@@ -6,7 +6,8 @@ The screens' work is counted in words of bits, each of which takes about a nanos
 import math
 from typing import NamedTuple
 
-_WORK_PER_CELL = 15_000  # times rows and the root of the columns, as a forest's time grows: about a tenth of that
+# The work is this times the rows times the root of the columns. A random forest takes about ten times as long.
+_WORK_PER_CELL = 15_000
 _MOST_WORK = 300_000_000  # about a third of a second
 _PAIRS_FACTOR = 40  # pairs are the commonest interactions, so they get this much more
 _LAST_RESORT_WORK = 200_000_000_000  # for pairs, when nothing else predicts the target: a few minutes

@@ -21,7 +21,7 @@ BLOCK_CELLS = 1 << 17  # cells that are converted at once, which stay in the pro
 SCALE = 256  # codes in one standard deviation
 _CLIP = 3.0  # standard deviations
 _LINEAR = 0.9  # the least correlation of values with their ranks: 0.98 if Gaussian, 0.87 if exponential
-_LEAST_SPREAD = 1e-200  # a smaller sum of squares is close to underflow, so the ranks are used
+_NEAR_UNDERFLOW = 1e-200  # if the values' sum of squares is smaller, their ranks are used
 _MISSING_LEVEL = "\0"  # a category's missing values are a level, which sorts first
 
 
@@ -71,7 +71,7 @@ def _scaling(
     value_spread = value_squares - value_sum * value_mean
     rank_spread = rank_squares - rank_sum * rank_mean
     joint_spread = products - value_sum * rank_mean
-    is_linear = value_spread > _LEAST_SPREAD and joint_spread > _LINEAR * np.sqrt(value_spread * rank_spread)
+    is_linear = value_spread > _NEAR_UNDERFLOW and joint_spread > _LINEAR * np.sqrt(value_spread * rank_spread)
 
     spread = value_spread if is_linear else rank_spread
     factor = np.sqrt(n / spread) if rank_spread > 0 else 0.0

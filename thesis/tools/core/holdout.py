@@ -40,8 +40,7 @@ def _duplicates_as_groups(encoded: Encoded, truth: np.ndarray) -> np.ndarray | N
     copies = dependence.copied_rows(encoded, truth, None)
     if copies is None:
         return None
-    patterns, _ = copies
-    return patterns if patterns.max() >= FOLDS else None
+    return copies.same_columns if copies.same_columns.max() >= FOLDS else None
 
 
 def splits_for(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> tuple[np.ndarray, list[Split]]:

@@ -44,7 +44,7 @@ class CVResult(NamedTuple):
     losses: np.ndarray  # (held-out rows,) which sum to 1 - score
     predictions: np.ndarray  # (held-out rows, outputs)
     slope: float  # by which they were calibrated
-    stages: int = 0  # of trees, that did best
+    stages: int = 0  # the number of stages of trees that did best
     gains: Sequence[np.ndarray] = ()  # for each fold, (d,) what each column's splits gained in the training rows
 
 
@@ -89,7 +89,9 @@ class BoostedCV:
         if not subsets[0]:
             return self.calibrated(self.means)
         subsets = [sorted(subset) for subset in subsets]
-        key = tuple(map(tuple, subsets)), tuple(term.columns for term in terms)
+        fold_columns = tuple(tuple(subset) for subset in subsets)
+        term_columns = tuple(term.columns for term in terms)
+        key = (fold_columns, term_columns)
         if key not in self._results:
             self._results[key] = self._fit(subsets, terms)
         return self._results[key]
@@ -143,7 +145,8 @@ class BoostedCV:
         truth = target - np.average(target, axis=0, weights=weight)
         change = predictions - np.average(predictions, axis=0, weights=weight)
         unit = max(np.abs(truth).max(), TINY)  # so that no square overflows
-        truth, change = np.array([truth, change]) / unit
+        truth = truth / unit
+        change = change / unit
 
         errors = truth - best_slope(change, truth, weight) * change
         variance = (weight @ truth**2).sum() + TINY

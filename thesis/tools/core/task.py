@@ -15,7 +15,7 @@ _MOST_CLASSES = 100  # more whole numbers than this are always a quantity
 _USUAL_CLASSES = 10  # where the columns say nothing, more than this are a quantity
 _ROWS_PER_CLASS = 5  # on average; with fewer, so many levels are a quantity
 _CELLS_READ = 4_000_000  # bounds the time to a few hundredths of a second
-_WITNESSES = 20  # columns that differ most between the levels
+_WITNESSES = 20  # so many columns are asked, those that differ most between the levels
 _TABLES_PER_FALSE_WITNESS = 100  # a column of noise passes for a witness once in so many tables
 _CURVED_FROM = 7  # levels, from which a trend may bend; through fewer, a parabola fits too easily
 _TREND_SHARE = 0.7  # of the differences between levels. In a random order, a trend explains a third at most
@@ -73,7 +73,7 @@ def _too_many_for_classes(counts: np.ndarray) -> bool:
 
 
 def _tails_off(counts: np.ndarray) -> bool:
-    """Whether the highest levels are ever rarer, as those of a count are."""
+    """Whether the highest levels grow rarer and rarer, as those of a count do."""
     return bool(counts[-1] * _UNEVEN <= counts.max() and counts[-2] * 2 <= counts.max())
 
 

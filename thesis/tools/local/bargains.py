@@ -8,7 +8,7 @@ from thesis.tools.local.folds import SharedFolds
 from thesis.tools.local.regions import Region, ScoredSubset, cost_of
 
 _CANDIDATES = 8  # columns from the top of the ranking, and as many again by their evidence for the money
-_SURCHARGE = 1e-3  # of the mean cost is added to each column's, so that a free one's gain can be divided by it
+_SURCHARGE = 1e-3  # this share of the mean cost is added to each price, so that none is 0
 
 
 def add_bargains(region: Region, scores: np.ndarray, costs: np.ndarray, folds: SharedFolds) -> None:

@@ -104,7 +104,10 @@ def _subset_at_price(costs: np.ndarray, region: Region, price: float) -> ScoredS
 
 def frontier(costs: np.ndarray, root: Region) -> list[Policy]:
     """The policies that no other beats in both cost and held-out score, from the cheapest."""
-    usual_cost = np.mean(costs[root.preferred.columns or root.order]) or 1.0
+    usual_columns = root.preferred.columns or root.order  # all columns, if none is preferred
+    usual_cost = np.mean(costs[usual_columns])
+    if usual_cost == 0:
+        usual_cost = 1.0
     policies = [_at_price(costs, root, price / usual_cost) for price in _PRICES]
     policies.append(without_limit(costs, root))
     policies += unsplit_policies(costs, root)

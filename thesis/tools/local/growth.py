@@ -16,7 +16,8 @@ from thesis.tools.local.searches import RegionRanking, RegionSearch
 
 _MOST_SPLITS = 7  # of each kind: eight regions are about as many as a person will read
 _EXTRA_COLUMNS = (*range(9), 11, 16, 23, 32, 64, 128)  # in the subsets that are scored, beyond those already read
-_ROUNDING = 0.001  # of a region's loss, or one row's if that is more, that a threshold may give up to be rounder
+# To be rounder, a threshold may give up this share of a region's loss, or one row's loss if that is more.
+_ROUNDING = 0.001
 
 
 class RegionGrower:

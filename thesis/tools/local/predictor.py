@@ -17,7 +17,7 @@ from thesis.tools.core.numerics import NEGLIGIBLE
 
 _MOST_LEVELS = 16  # of a category, the most frequent, that get an input of their own
 _QUANTILES = 101  # of a number: every percentile
-_TAIL = 0.002  # of the normal scale lies beyond each end of a number's values, so that their scores are finite
+_TAIL = 0.002  # a number's values map to the normal quantiles from this to 1 less this, which are finite
 _FLAG = 2.0  # the height of an indicator. One that splits the rows evenly then varies as much as a number
 _LANDMARKS = 128  # rows that span the kernel
 # Each round of boosting grows a tree for each class, so many classes get fewer rounds, with longer steps.

@@ -20,7 +20,7 @@ from thesis.tools.selection.proposers.tree import tree_search
 from thesis.tools.selection.request import FitRequest
 
 _TIME_SHARE = 0.4  # of the time that is left, for one search
-_LEAST_SECONDS = 1e-3  # that are taken to be left, so that a search still gets a budget once the time has run out
+_LEAST_SECONDS = 1e-3  # a search gets a share of at least this, even once the time has run out
 # With a time limit the tree search would use all of it, and in a region it would cost as much as on all rows.
 _QUICK_PROPOSERS = [proposer for proposer in PROPOSERS if proposer is not tree_search]
 

@@ -19,12 +19,12 @@ from thesis.tools.local.growth import RegionGrower
 from thesis.tools.local.regions import Region, RegionSplit, cost_of
 from thesis.tools.local.rules import SplitRule
 
-_WATCHED = 12  # columns of a subset, the first, whose use is followed from row to row
-_MODELLED = 2 * _WATCHED  # columns of a subset, the first, in the models by which use is measured
-_SCANNED = 300  # columns, the first of the ranking, on which a switch is sought
-_FADED = 0.25  # of its use on one side, below which a column counts as switched off on the other
+_WATCHED = 12  # the use of so many of a subset's first columns is followed from row to row
+_MODELLED = 2 * _WATCHED  # so many of its first columns are in the models by which use is measured
+_SCANNED = 300  # a switch is sought on so many of the ranking's first columns
+_FADED = 0.25  # a column is switched off on one side if its use there is below this share of that on the other
 _LEAST_Z = 4.5  # a z-score that noise reaches once in 150,000 tries, and a scan makes some thousands that differ
-_PLACING_ROUNDS = 2  # in which a threshold is moved
+_PLACING_ROUNDS = 2  # a threshold is moved so many times
 _PLACING_TREES = 15  # of the quick models by which it is moved
 _LEAST_CHANCE = 0.01  # no class is quite certain, so some doubt is always left
 _LEAST_DOUBT = 1e-12  # of a row that is never held out, so that a sum of doubts can be divided by
@@ -136,7 +136,9 @@ def _placed_rule(grower: RegionGrower, region: Region, cut: ColumnCut, subset: l
         left_losses = _losses_of_side_model(grower.folds, region, region.rows[goes_left], columns)
         right_losses = _losses_of_side_model(grower.folds, region, region.rows[~goes_left], columns)
         rule = grower.rule_on(region, cut.column, loss_if_left=left_losses - right_losses)
-        moved = None if rule is None else grower.goes_left(region, rule)
+        if rule is None:
+            break
+        moved = grower.goes_left(region, rule)
         if moved is None:
             break
         placed = rule
@@ -151,7 +153,7 @@ def _losses_of_side_model(folds: SharedFolds, region: Region, side: np.ndarray, 
         train = np.intersect1d(fold.train, side)
         if len(train) == 0:
             train = fold.train
-        booster = Booster(Fold(region.cv.dataset, train, fold.test), columns, [])
+        booster = Booster(Fold(region.cv.dataset, train, fold.test), columns, terms=[])
         predictions.append(booster.grow(_PLACING_TREES))
     return folds.losses(region.cv, np.concatenate(predictions))[region.rows]
 

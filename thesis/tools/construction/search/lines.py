@@ -12,7 +12,7 @@ from thesis.tools.construction.grammar.pool import Grammar
 from thesis.tools.construction.grammar.table import CodedQuery
 from thesis.tools.construction.search.sets import LINE, MOST_ROUNDS, QuerySet, SetScorer, best_of
 
-_TAIL = 0.01  # of a query, at each end, is pulled in, or one outlier would be all that there is to explain
+_TAIL = 0.01  # this share of a query's values is clipped at each end, so that no outlier decides the fit
 _CHUNK = 128  # queries scored at once
 _SPANNED = 1e-9  # with this share of its variance left beside the others, a query adds only rounding errors
 _DECIMALS = 4  # merits are compared to so many, so that the rounding errors of a matrix product break no tie

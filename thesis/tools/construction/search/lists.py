@@ -20,7 +20,7 @@ ALIKE = 0.9  # a rank correlation above which a query adds little to one that is
 _STEP = 0.2
 _LEAST_EVIDENCE = 4.0  # two standard errors
 _MARGIN = 2.0  # of evidence, which cuts the chance that noise gets there to about a third
-_DWARFED = 8  # times less evidence than the first query's: too little to matter, so it gets no benefit of the doubt
+_DWARFED = 8  # a query with this many times less evidence than the first hardly matters, so its bar is higher
 # Decimals to which numbers are compared, so that the rounding errors of a matrix product decide nothing
 _EVIDENCE_DECIMALS = 6
 _CORRELATION_DECIMALS = 9

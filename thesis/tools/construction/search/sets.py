@@ -71,7 +71,8 @@ def cells_of(query_set: QuerySet, grammar: Grammar) -> np.ndarray:
 class SetScorer:
     """Scores and improves sets against one residual, on the rows where `train` holds.
 
-    `known` are the features so far, and `room` says how many more there may be. A set that has more is worthless.
+    `known` are the features so far, and `room` says how many more there may be. A set with more new queries than
+    that has an infinite cost.
     A move that finds nothing better returns the very set that it was given.
     """
 

@@ -27,11 +27,11 @@ _PARAMETERS = make_parameters("discrete", b=1.0, c_e=0.02, q=0.5)
 _RAVE_CACHE = 1 << 14  # bytes: ample for so small a tree
 _ITERATIONS_PER_START = 3
 _NOISE = 10.0  # the spread of merit among starts that explain nothing
-_SINGLES_SHORTLIST = 20  # times as many queries as are needed are looked at, since many are variants of one
+_SINGLES_SHORTLIST = 20  # queries are looked at for each start, since many are variants of one
 _PAIRED_PER_ROW = 6  # the pair screen takes this many of the simplest queries for each training row
 _PAIRED_ROWS = 4096  # they show a correlation of 0.09 above the noise of 30 million pairs
-_SCREENED_PAIRS = 1000  # many of which are variants of one
-_PAIRS_SHORTLIST = 4  # times as many pairs as are needed are scored exactly
+_SCREENED_PAIRS = 1000  # the screen returns so many, since many are variants of one
+_PAIRS_SHORTLIST = 4  # pairs are scored exactly for each start
 
 
 def find_set(scorer: SetScorer, iterations: int, hints: list[QuerySet], time_is_up: Callable[[], bool]) -> QuerySet:

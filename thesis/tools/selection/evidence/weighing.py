@@ -136,7 +136,7 @@ def _share_with_look_alikes(dataset: Dataset, log_p: np.ndarray, claimed: list[i
     if not sharers:
         return log_p
     values = dataset.codes(sharers).astype(float)
-    uncorrelated = whitened(values - values.mean(axis=1, keepdims=True))[0]
+    uncorrelated, _ = whitened(values - values.mean(axis=1, keepdims=True))
     shares = dataset.linear_effects(uncorrelated.T) ** 2 / n_rows  # (d, sharers) of each column's variance
     total_share = shares.sum(axis=1).clip(max=1)
     by_chance = len(sharers) / n_rows

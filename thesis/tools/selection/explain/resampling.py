@@ -39,7 +39,8 @@ def resample(selector: Any, dataset: Dataset, data: Inputs, seed: int, progress:
     halves = half_samples(dataset, _PAIRS, seed)
     tasks = []
     for number, rows in enumerate(halves):
-        other_half = halves[number + 1 if number % 2 == 0 else number - 1]
+        is_first_of_pair = number % 2 == 0
+        other_half = halves[number + 1] if is_first_of_pair else halves[number - 1]
         fresh_selector = _selector_for_a_half(selector, (seed + number) % _SEEDS)
         tasks.append(delayed(select_and_score)(fresh_selector, data, rows, other_half))
     parallel = Parallel(selector.n_jobs, prefer="threads", pre_dispatch="n_jobs")

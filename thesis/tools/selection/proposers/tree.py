@@ -1,6 +1,7 @@
 """The thesis's search, with a tree for each fold. It proposes its best subsets, and its g-RAVE is one of the orders.
 
-Its reward needs two classes. So a quantity is cut at its median, and each tree parts many classes in its own way.
+Its reward needs two classes. So a quantity is cut at its median, and each tree divides many classes
+into two at random.
 """
 
 import math
@@ -106,7 +107,7 @@ def _two_classes(fold: Fold, seed: int) -> np.ndarray:
     if np.ptp(values) == 0:  # all the classes of this fold fell on one side
         values = fold.outputs.argmax(axis=1)
     second_largest = values[values < values.max()].max()
-    threshold = np.clip(0, values.min(), second_largest)
+    threshold = np.clip(0, values.min(), second_largest)  # as near to 0 as leaves a row on each side
     return (values > threshold).astype(np.int64)
 
 

@@ -92,7 +92,9 @@ class ForwardSelection:
         def merit(move: Move) -> float:
             return round(kernel_gains[move] + ridge_gains[list(move)].mean(), _DECIMALS)
 
-        best, *self.runners_up = sorted(moves, key=merit, reverse=True)
+        ranked = sorted(moves, key=merit, reverse=True)
+        best = ranked[0]
+        self.runners_up = ranked[1:]
         self._add(best)
         return kernel_gains[best]
 
