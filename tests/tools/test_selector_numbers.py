@@ -13,7 +13,7 @@ from thesis.tools.core.encoding import encode
 from thesis.tools.core.inputs import check_inputs
 from thesis.tools.core.splits import half_samples
 from thesis.tools.selection.evidence.additive import Additive, indicators
-from thesis.tools.selection.explain.resampling import repeat
+from thesis.tools.selection.explain.resampling import select_and_score
 
 pytestmark = pytest.mark.filterwarnings("ignore::thesis.ChanceWarning", "ignore::thesis.SelectionWarning")
 X = np.random.default_rng(0).standard_normal((500, 10))
@@ -153,6 +153,6 @@ def test_the_interval_holds_on_few_rows_among_many_columns():
     for seed in range(10):
         table, y, _ = drawn("a sum among 500 columns", seed, 3050)
         selector = fuse_selector(y, seed)
-        fresh = repeat(selector, check_inputs(table, y), np.arange(50), np.arange(50, 3050)).scores["AUC"]
+        fresh = select_and_score(selector, check_inputs(table, y), np.arange(50), np.arange(50, 3050)).scores["AUC"]
         held += selector.explain(table[:50], y[:50], progress=False).scores.low[0] <= fresh
     assert held >= 9
