@@ -140,7 +140,7 @@ def test_the_first_commands_of_a_page_write_their_outputs(page, count, tmp_path,
     ],
 )
 def test_a_public_classes_docstring_runs(name):
-    """These classes give a public module as theirs, so --doctest-modules passes them over."""
+    """These classes give a public module as theirs, so --doctest-modules may pass them over."""
     cls = attrgetter(name)(thesis)
     names = dict(vars(sys.modules[cls.__init__.__module__]))
     examples = doctest.DocTestParser().get_doctest(cls.__doc__, names, name, None, None)

@@ -163,9 +163,10 @@ def test_new_rows_record_their_origin_beside_old_rows_that_have_none(tmp_path):
     assert first["seconds"] >= max(0.01, first["cpu_seconds"])  # the toy sleeps for that long
 
 
-def test_the_commit_is_the_checkouts_and_tells_of_edits(tmp_path, monkeypatch):
-    monkeypatch.setattr(origin, "_PACKAGE", tmp_path / "thesis")
-    (tmp_path / "thesis").mkdir()
+@pytest.mark.parametrize("folder", ["thesis", "benchmarks"])
+def test_the_commit_is_the_checkouts_and_tells_of_edits(tmp_path, monkeypatch, folder):
+    monkeypatch.setattr(origin, "HOME", tmp_path)
+    (tmp_path / folder).mkdir()
     assert origin.commit() is None
     git = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     subprocess.run([*git, "init", "-q"], check=True)
@@ -173,7 +174,7 @@ def test_the_commit_is_the_checkouts_and_tells_of_edits(tmp_path, monkeypatch):
     head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True)[:10]
     (tmp_path / "figure.png").touch()
     assert origin.commit() == head
-    (tmp_path / "thesis" / "new.py").touch()
+    (tmp_path / folder / "new.py").touch()
     assert origin.commit() == f"{head}+edits"
 
 

@@ -102,7 +102,15 @@ def test_sizes_may_come_as_the_text_that_papermill_passes(given):
     assert TOPS.plan(Run(sizes=given).scale)[0]["tops"] == [3, 7]
 
 
-@pytest.mark.parametrize("given", ["three", "", "2.5", 0])
-def test_sizes_that_are_no_numbers_of_features_are_refused(given):
-    with pytest.raises(ValueError, match=r"^sizes must be a list"):
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("three", "sizes must be a list"),
+        ("", "sizes must hold at least one"),
+        ("2.5", "sizes must be a list"),
+        (0, "Each of sizes must be a whole number of at least 1"),
+    ],
+)
+def test_sizes_that_are_no_numbers_of_features_are_refused(given, message):
+    with pytest.raises(ValueError, match=f"^{message}"):
         TOPS.plan(Run(sizes=given).scale)

@@ -92,6 +92,7 @@ class RelatedTables(Versioned, _Rows):
 
     Examples
     --------
+    >>> import pandas as pd
     >>> customers = pd.DataFrame({"id": [1, 2, 3], "age": [34, 51, 27]})
     >>> orders = pd.DataFrame({"id": [1, 1, 3], "amount": [20.0, 55.0, 8.0]})
     >>> RelatedTables(customers, {"orders": orders}, key="id")[:2]

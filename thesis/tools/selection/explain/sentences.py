@@ -58,8 +58,9 @@ def _held_out_scores(scores: pd.DataFrame) -> str | None:
     for row in scores.itertuples():
         parts.append(f"the {row.measure} is {row.score:.2f} ({row.low:.2f} to {row.high:.2f})")
     return (
-        f"On rows that chose nothing, {' and '.join(parts)}. These are the scores, with 95% intervals, of "
-        "boosted trees on the columns that the other half of the rows chose."
+        f"On rows that were not used to choose the columns, {' and '.join(parts)}. "
+        "These are the scores, with 95% intervals, of boosted trees on the columns that were chosen "
+        "from the other half of the rows."
     )
 
 
