@@ -166,6 +166,7 @@ def test_released_tables_and_evidence_open():
     with warnings.catch_warnings(action="error", category=UserWarning):
         tables, expected = released("956d62c/tables")
     assert repr(tables) == expected["text"]
+    assert vars(tables).keys() == vars(shop()[0]).keys()
     np.testing.assert_allclose(released("956d62c/linked")[0].transform(tables), expected["values"], rtol=1e-12)
     tables, expected = released("0e197fa/tables")
     np.testing.assert_allclose(released("0e197fa/related")[0].transform(tables), expected["values"], rtol=1e-12)

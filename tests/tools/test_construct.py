@@ -262,7 +262,7 @@ def test_a_zone_in_one_file_only_is_named(shop, capsys):
 def test_a_column_that_the_sql_cannot_read_is_named(shop, capsys):
     shop[1].assign(day=pd.to_datetime(shop[1].day).dt.strftime("%d %b %Y")).to_csv("orders.csv", index=False)
     assert main([*COMMAND, *ORDERS, *DATED, "--sql", "out.sql"]) == 0
-    assert "The column 'day' of 'orders' is written like" in capsys.readouterr().out
+    assert "The column 'day' of 'orders' is written with the names of months" in capsys.readouterr().out
 
 
 def construct_from_amounts(shop, spelling, *options):
@@ -290,7 +290,7 @@ def test_a_notation_is_named_if_the_dialect_cannot_read_it(shop, spelling, diale
     assert construct_from_amounts(shop, spelling, "--sql", "out.sql", "--dialect", dialect) == 0
     printed = capsys.readouterr().out
     assert "mean(amount of orders)" in printed
-    assert ("The column 'amount' of 'orders' is written like" in printed) == is_named
+    assert ("The column 'amount' of 'orders' is written with" in printed) == is_named
 
 
 def test_each_file_is_read_once_and_the_saved_features_hold_its_records(shop, tmp_path, monkeypatch):
@@ -311,3 +311,32 @@ def test_long_numbers_can_be_the_cut_off(shop, capsys):
     orders.assign(day=days).to_csv("orders.csv", index=False)
     assert main([*COMMAND, *ORDERS, *DATED]) == 0
     assert f'Constructed 1 feature:\n  exists(orders where kind = "{ODD}")' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("nothing", "something"), [("no", "yes"), ("0 kg", "5 kg")])
+def test_a_missing_zero_is_not_a_cell_that_reads_as_zero(shop, tmp_path, nothing, something):
+    customers, orders = shop
+    cells = np.random.default_rng(0).choice([nothing, something], len(orders))
+    orders[["customer"]].assign(paid=cells).to_csv("orders.csv", index=False)
+    counts = customers.id.map(orders.customer[cells == nothing].value_counts()).fillna(0)
+    customers[["id"]].assign(left=counts + 0.5).to_csv("customers.csv", index=False)
+    outputs = ["--features", "1", "--output", "out.csv", "--sql", "out.sql"]
+    assert main([*COMMAND, *ORDERS, "--missing", "0", *outputs]) == 0
+    with closing(sqlite3.connect(":memory:")) as database:
+        for name in ("customers", "orders"):
+            pd.read_csv(f"{name}.csv").to_sql(name, database)
+        from_sql = pd.read_sql((tmp_path / "out.sql").read_text(), database)
+    assert from_sql.iloc[:, 1].tolist() == pd.read_csv("out.csv").iloc[:, 1].tolist() == counts.tolist()
+
+
+@pytest.mark.parametrize("how", ["stored as a category", "named as a category"])
+def test_dates_in_a_category_are_hidden_after_the_cut_off(shop, capsys, how):
+    customers, orders = shop
+    has_left = orders.customer.isin(customers.id[customers.left == "yes"])
+    ended = pd.Series(np.where(orders.index % 2, "2024-06-01", "2024-07-01")).where(has_left)
+    orders = orders[["customer", "day"]].assign(ended=ended.astype("category" if how.startswith("stored") else object))
+    orders.to_parquet("orders.parquet")
+    flags = [] if how.startswith("stored") else ["--categorical", "orders.ended"]
+    assert main([*COMMAND, "--related", "orders.parquet", "--foreign-key", "customer", *DATED, *flags]) == 0
+    warnings, features = capsys.readouterr().out.split("Constructed")
+    assert "'ended' of 'orders'" in warnings and "ended" not in features

@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from thesis import BagClassifier, ChanceWarning, FuseConstructor, SelectionWarning
+from thesis import BagClassifier, ChanceWarning, FuseConstructor, SelectionWarning, read_table
 from thesis.bags import to_bags
 from thesis.common.schema import CATEGORY, NUMBER, ColumnType
 from thesis.construction import RelatedTables, UnmatchedKeysWarning
@@ -414,3 +414,27 @@ def test_tables_are_unpickled_with_their_rows_and_without_their_warnings(refunds
     pd.testing.assert_frame_equal(part.main, main.iloc[[9, 2, 2]])
     assert repr(part) == repr(X[[9, 2, 2]])
     assert fit(X, y[:250]).transform(part)[:, 0].tolist() == y[[9, 2, 2]].tolist()
+
+
+class Annotated(RelatedTables):
+    pass
+
+
+def test_a_subclass_keeps_its_attributes_in_a_part_a_copy_and_a_pickle(store):
+    main, related, joins, _ = store
+    X = Annotated(main, related, "id", **joins)
+    X.note = "mine"
+    for other in (X[:5], copy.copy(X), copy.deepcopy(X), pickle.loads(pickle.dumps(X[:5]))):
+        assert type(other) is Annotated and other.note == "mine"
+
+
+def test_the_readers_types_give_what_the_values_alone_do(tmp_path):
+    random = np.random.default_rng(0)
+    main = pd.DataFrame({"id": range(60), "account": random.integers(10**8, 10**9, 60), "age": np.arange(60) % 7})
+    main.to_csv(tmp_path / "main.csv", index=False)
+    table = read_table(tmp_path / "main.csv", keep="id")
+    for given in (None, {None: table.types}):
+        X = RelatedTables(table.X, {"orders": table.X[["id"]]}, "id", types=given)
+        assert {name: one.kind for name, one in joined_of(X).types[""].items()} == {"account": CATEGORY, "age": NUMBER}
+    with pytest.raises(ValueError, match="kind of 'age' must be one of"):
+        RelatedTables(table.X, {"orders": table.X[["id"]]}, "id", types={None: {"age": ColumnType("categorical")}})

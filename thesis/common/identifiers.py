@@ -85,6 +85,11 @@ def may_number_rows(values: np.ndarray) -> bool:
     return bool(never_turn_back or (np.diff(np.sort(values)) == 1).all())
 
 
+def may_be_codes(name: str, largest: float) -> bool:
+    """Whether the name or the largest magnitude of a column suggests codes. It spares most columns a closer look."""
+    return largest >= 10 ** (_CODE_DIGITS - 1) or _CODE_NAME.search(name) is not None
+
+
 def are_codes(name: str, values: np.ndarray) -> bool:
     """Whether whole numbers name things: by the column's name, or since most are long and of one length."""
     values = np.abs(values[np.isfinite(values)])

@@ -1,6 +1,6 @@
 """How our objects are pickled, so that later releases can open them.
 
-A pickle names a public class, and none other of this package: it holds plain arrays and containers, and the number of
+An estimator's pickle names its public class, and none other of this package: it holds plain data, and the number of
 its format. `thesis.tools.migrations` knows the older formats, and is loaded only when one is met.
 """
 

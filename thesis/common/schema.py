@@ -16,6 +16,7 @@ ORDERED = "ordered"  # a category with an order, which counts its levels from 0
 FLAG = "flag"  # true or false
 DATE = "date"  # in seconds since 1970
 CATEGORY = "category"
+KINDS = (NUMBER, NUMERAL, ORDERED, FLAG, DATE, CATEGORY)
 
 # The notations of numbers.
 TRUTH = "truth"  # words such as yes and no
@@ -45,7 +46,7 @@ MIXED = "mixed"  # no one layout fits: 1/13/2020 beside 12/1/2020, or 20231231.0
 
 MOST_SPELLINGS = 100  # in a field of a record, which must not become a copy of the column
 
-_KINDS = {  # by what pandas infers
+_INFERRED_KINDS = {  # by what pandas infers
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal", "empty"], NUMBER),
     **dict.fromkeys(["timedelta64", "timedelta"], NUMBER),
     **dict.fromkeys(["datetime64", "datetime", "date", "period"], DATE),
@@ -65,9 +66,7 @@ class ColumnType(NamedTuple):
     ----------
     kind
         What the estimators take the column for, as `type_of` finds it from the values that were read. Words for true
-        and false are read as 1.0 and 0.0, and so are a NUMBER. There is one exception: whole numbers that name things
-        stay numbers in the table, but are a CATEGORY for the constructor, and so in a file that is read with
-        `records=True`.
+        and false are read as 1.0 and 0.0, and so are a NUMBER.
     levels
         Of an ORDERED column, from the lowest.
     notation
@@ -90,6 +89,9 @@ class ColumnType(NamedTuple):
         Pairs of a spelling and the value that it was read as, sorted: the words of a TRUTH column, as ("Yes", 1.0),
         and the levels that lost repeated spaces or invisible characters, as ("New  York", "New York"). If there are
         more than MOST_SPELLINGS, that many are kept and the notation is MIXED.
+    holds_codes
+        Whether its whole numbers name things, as those of accounts do, and the user has not called them numeric. The
+        constructor takes such a column for a category.
     """
 
     kind: str
@@ -99,6 +101,7 @@ class ColumnType(NamedTuple):
     zone: str = ""
     missing: tuple[str, ...] = ()
     spellings: tuple[tuple[str, Any], ...] = ()
+    holds_codes: bool = False
 
 
 def is_frame(X: Any) -> bool:
@@ -137,8 +140,8 @@ def type_of(column: pd.Series) -> ColumnType:
     inferred = types.infer_dtype(column, skipna=True)
     if inferred == "complex":
         raise ValueError(f"Complex data not supported (column {column.name!r}).")
-    if inferred in _KINDS:
-        return ColumnType(_KINDS[inferred])
+    if inferred in _INFERRED_KINDS:
+        return ColumnType(_INFERRED_KINDS[inferred])
     return _type_of_text(column)
 
 

@@ -1,13 +1,12 @@
 """Complete the record of each column, once the table has its final rows and columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping
 
 import numpy as np
 import pandas as pd
 
 from thesis.common import schema
 from thesis.common.schema import ColumnType
-from thesis.tables.names import exact_matches, pattern_matches
 from thesis.tables.request import ReadRequest, Remark
 from thesis.tables.summary import Summary
 
@@ -60,25 +59,21 @@ def column_types(
     y: pd.Series | None,
     written: Mapping[str, ColumnType],
     summaries: dict[str, Summary],
+    numeric: Container[str],
     request: ReadRequest,
 ) -> dict[str, ColumnType]:
-    """A record for each column of `X`, and for `y`. `written` has what the text of their cells told."""
+    """A record for each column of `X`, and for `y`.
+
+    `written` has what the text of their cells told, and `numeric` the columns that the user has called so.
+    """
     types = _types_of_frame(X, written, summaries)
+    for name, column_type in types.items():
+        is_suspect = summaries[name].may_be_codes and column_type.kind == schema.NUMBER and name not in numeric
+        if is_suspect and schema.is_code(X[name]):
+            types[name] = column_type._replace(holds_codes=True)
     if y is not None:
         types |= _types_of_frame(y.to_frame(), written, summaries)
     for name, remarks in request.remarks.items():
         if Remark.ZONES in remarks and name in types:
             types[name] = types[name]._replace(zone="UTC")
     return types
-
-
-def code_types(X: pd.DataFrame, types: Mapping[str, ColumnType], numeric: Sequence[str]) -> dict[str, ColumnType]:
-    """New records for the columns of whole numbers that name things. `numeric` has names or patterns to spare."""
-    codes = {}
-    for name, column in X.select_dtypes("number").items():
-        if not schema.is_code(column):
-            continue
-        is_quantity = any(exact_matches(given, [name]) or pattern_matches(given, [name]) for given in numeric)
-        if not is_quantity:
-            codes[name] = types[name]._replace(kind=schema.CATEGORY)
-    return codes

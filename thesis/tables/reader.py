@@ -10,7 +10,7 @@ import pandas as pd
 from thesis.common.schema import ColumnType
 from thesis.common.spelling import escape_controls
 from thesis.tables.account import Reason, column_table, set_aside, shared_identifiers
-from thesis.tables.column_types import PLAIN_NUMBER, code_types, column_types
+from thesis.tables.column_types import PLAIN_NUMBER, column_types
 from thesis.tables.contents import read_contents
 from thesis.tables.errors import TableError
 from thesis.tables.formats import plink
@@ -62,16 +62,6 @@ class Table(_Fields):
         table = super()._replace(**changes)
         table.types = dict(types)
         return table
-
-
-def with_codes(table: Table, numeric: Names = ()) -> Table:
-    """The table with the kind CATEGORY in `types` for whole numbers that name things, such as accounts.
-
-    `X` keeps them as numbers. `numeric` has the names or patterns of columns that are quantities, however they look.
-    `read_table` does this itself for `records`.
-    """
-    codes = code_types(table.X, table.types, _as_tuple(numeric))
-    return table._replace(types=table.types | codes)
 
 
 def _as_quantity(y: pd.Series, request: ReadRequest) -> pd.Series:
@@ -160,7 +150,7 @@ def _read(path: Path, request: ReadRequest) -> Table:
 
     y = None if target is None else _as_quantity(frame[target], request)
     X = frame.drop(columns=[*aside, target] if target else list(aside))
-    types = column_types(X, y, contents.types, summaries, request)
+    types = column_types(X, y, contents.types, summaries, contents.roles.numeric, request)
     if contents.genotypes is not None:
         snp_names = _snp_names(contents)
         snps = _snp_frame(contents.genotypes, samples)
@@ -174,7 +164,7 @@ def _read(path: Path, request: ReadRequest) -> Table:
         raise TableError("No column is left to select from. --include keeps one that was set aside.")
     table = Table(X, y, [escape_controls(notice) for notice in request.notices], columns)
     table.types = types
-    return with_codes(table, request.numeric) if request.records else table
+    return table
 
 
 def _as_tuple(names: Names) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ class Summary(NamedTuple):
     identifies: bool = False  # whether the values name the rows, or their subjects
     distinct: int = 0  # the number of values; among numbers, they are counted only if they identify
     alike: str = ""  # levels that differ only by case, width or a final full stop
+    may_be_codes: bool = False  # whether numbers are worth the test of `schema.is_code`
 
 
 def _summarise_numbers(frame: pd.DataFrame) -> Iterator[Summary]:
@@ -32,12 +33,12 @@ def _summarise_numbers(frame: pd.DataFrame) -> Iterator[Summary]:
     for j, name in enumerate(frame.columns.tolist()):
         present = len(block) - gaps[j]
         values = f"{lows[j]:.6g} to {highs[j]:.6g}" if present else ""
+        may_be_codes = identifiers.may_be_codes(name, max(-lows[j], highs[j]))
+        summary = Summary("number", values, present, gaps[j], may_be_codes=may_be_codes)
         is_suspect = identifiers.numbers_may_identify(name, lows[j], highs[j], present)
         if is_suspect and identifiers.numbers_identify(name, block[:, j]):
-            distinct = pd.Series(block[:, j]).nunique()
-            yield Summary("number", values, present, gaps[j], identifies=True, distinct=distinct)
-        else:
-            yield Summary("number", values, present, gaps[j])
+            summary = summary._replace(identifies=True, distinct=pd.Series(block[:, j]).nunique())
+        yield summary
 
 
 def _alike_levels(levels: list[str]) -> str:

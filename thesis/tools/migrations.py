@@ -150,7 +150,10 @@ def _upgrade_related_tables(state: State) -> None:
         state["timeless"] = []
     fields = ("key", "links", "cutoff", "times", "dated", "same_day")
     layout = dict(zip(fields, state["layout"], strict=True))
+    ours = {"main", "related", "layout", "timeless", "_frames", "_rows", "_types", "_joins"}
+    ours |= {"_cutoffs", "_key_codes", "_record_times"}
     kept = {
+        "attributes": {name: value for name, value in state.items() if name not in ours},  # a subclass's
         "frames": state["_frames"],
         "layout": layout,
         "timeless": state["timeless"],

@@ -271,10 +271,20 @@ def test_the_only_accent_may_be_the_last_letter_of_a_long_file(tmp_path, encodin
     assert read(tmp_path, content)[0].y.iloc[-1] == "blessé"
 
 
-def test_pounds_in_a_western_file_are_numbers(tmp_path):
-    lines = [f"£{row % 17}.50,{row % 2}\n" for row in range(100)]
-    table, _ = read(tmp_path, "".join(["price,y\n", *lines]).encode("cp1252"))
-    assert table.price.tolist() == [row % 17 + 0.5 for row in range(100)]
+@pytest.mark.parametrize("rows", [20, 200, 20_000])
+@pytest.mark.parametrize("cell", ["£{}", "¥{}", "{} €", "{}°"])
+def test_one_sign_in_every_row_of_a_western_file(tmp_path, cell, rows):
+    lines = [f"{cell.format(row % 17 + 0.5)},{row % 2}\n" for row in range(rows)]
+    table, notices = read(tmp_path, "".join(["price,y\n", *lines]).encode("cp1252"))
+    assert "read as cp1252" in notices
+    assert table.price.tolist() == [row % 17 + 0.5 for row in range(rows)]
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_the_detectors_sample_may_end_within_a_letter(tmp_path, padding):
+    name = "é" * padding + "体重" * 40
+    table, notices = read(tmp_path, f"{name},b,y\n{BODY}".encode())
+    assert table.columns[0] == name and "UTF-8" not in notices
 
 
 def test_an_unknown_encoding_is_refused(tmp_path):

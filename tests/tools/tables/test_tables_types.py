@@ -12,7 +12,7 @@ from tables import SAMPLES, saved, with_column, workbook, written
 from thesis import read_table
 from thesis.common import schema
 from thesis.common.schema import CATEGORY, DATE, FLAG, NUMBER, ORDERED, ColumnType
-from thesis.tables.reader import Table, with_codes
+from thesis.tables.reader import Table
 
 DAYS = pd.date_range("1999-12-20 09:05", periods=30)
 
@@ -144,11 +144,10 @@ def test_whole_numbers_that_name_things(tmp_path):
 
     def categories(table):
         assert table.X.account.tolist() == accounts.tolist()
-        return [name for name in table.X if table.types[name].kind == CATEGORY]
+        return [name for name in table.X if table.types[name].holds_codes]
 
-    assert categories(read_table(path, "y")) == []
-    assert categories(with_codes(read_table(path, "y"))) == ["account", "zip"]
-    assert categories(with_codes(read_table(path, "y"), "z*")) == ["account"]
+    assert categories(read_table(path, "y")) == ["account", "zip"]
+    assert categories(read_table(path, "y", numeric="z*")) == ["account"]
     assert categories(read_table(path, "y", records=True)) == ["account", "zip"]
     assert categories(read_table(path, "y", records=True, numeric="Account")) == ["zip"]
 

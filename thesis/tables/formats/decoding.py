@@ -1,6 +1,7 @@
 """From a file's bytes to lines of text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,18 +19,22 @@ _DETECTOR_BLOCK = 1 << 16  # bytes that the detector is given at once
 # The detector takes a web domain for the region of a text. Without a Western one, it reads a file whose only special
 # character is £ or µ as Polish or Chinese, and its numbers would become words.
 _REGION = b"uk"
+# It is shown the text up to the hundredth byte that is not ASCII, which is enough to tell one script from another.
+# More would be slow, and a sign that is repeated in every row would come to outweigh the region.
+_SAMPLE = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){1,100}[\0-\x7f]*+")
 _COUNTING_BLOCK = 1 << 20  # characters in which lines are counted at once
 _BYTE_ORDER_MARK = "\ufeff"  # it may start any line, where files have been concatenated
 _END_OF_FILE = "\x1a\0"  # DOS ends a file with the first, and some programs pad it with the second
 
 
 def _guess_encoding(path: Path) -> webencodings.Encoding:
-    """What chardetng makes of the file's first block that is not ASCII. All of it would take as long as the reading."""
+    """What chardetng makes of the first text in the file that is not ASCII."""
     detector = chardetng_py.EncodingDetector()
     with path.open("rb") as file:
         while block := file.read(_DETECTOR_BLOCK) + file.readline(_DETECTOR_BLOCK):
-            if not block.isascii():
-                detector.feed(block, last=not file.peek())
+            if not block.isascii() and (sample := _SAMPLE.match(block)):
+                ends_file = sample.end() == len(block) and not file.peek()
+                detector.feed(sample[0], last=ends_file)
                 break
     name = detector.guess(tld=_REGION, allow_utf8=True)
     # The detector uses the web's names, except that it calls Thai `cp874`, as Python does.

@@ -4,9 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from thesis.common.schema import CATEGORY
 from thesis.tables.names import exact_matches
-from thesis.tables.reader import Table, TableError, column_named, read_table, with_codes
+from thesis.tables.reader import Table, TableError, column_named, read_table
 from thesis.tables.request import Remark
 from thesis.tools.commands import reading
 from thesis.tools.commands.links import Plan
@@ -59,9 +58,8 @@ def _read(args: argparse.Namespace, files: dict[str, Path], name: str, options: 
     if name != MAIN:
         keywords: dict[str, Any] = reading.dialect(args) | options
         return read_table(files[name], records=True, **keywords)
-    if not files:  # the main file holds the instances of bags
-        return reading.read(args, records=True, **options)
-    return with_codes(reading.read(args, **options), options.get("numeric", []))
+    holds_bags = not files
+    return reading.read(args, records=holds_bags, **options)
 
 
 def _advice(name: str, related: list[str]) -> str:
@@ -77,10 +75,9 @@ def _advice(name: str, related: list[str]) -> str:
 
 def _announce_codes(table: Table) -> None:
     """Tell the user which columns of numbers the constructor will take for categories."""
-    finding, remedy = Remark.CODES.value
-    for name in map(str, table.X.select_dtypes("number")):
-        if table.types[name].kind == CATEGORY:
-            table.notices.append(f"{finding}: {name!r}. {remedy}")
+    for name in table.X:
+        if table.types[name].holds_codes:
+            table.notices.append(f"{Remark.CODES.assumption}: {name!r}. {Remark.CODES.remedy}")
             table.columns.loc[table.columns.column == name, "type"] = "category"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from thesis.common.schema import ColumnType
+from thesis.common.schema import KINDS, ColumnType
 from thesis.common.spelling import nearest
 from thesis.tools.construction.frames import Frames, as_frame, column_in
 from thesis.tools.construction.layout import MAIN, Columns, Layout, Link, describe, full_name, names
@@ -37,6 +37,8 @@ def checked_types(frames: Frames, types: Any) -> dict[str, Types]:
         for name, column_type in columns.items():
             if not isinstance(column_type, ColumnType):
                 raise ValueError(usage)
+            if column_type.kind not in KINDS:
+                raise ValueError(f"The kind of {name!r} must be one of {', '.join(KINDS)}, not {column_type.kind!r}.")
             checked[table][str(name)] = column_type
     return checked
 

@@ -24,7 +24,7 @@ def type_of(column: pd.Series) -> ColumnType:
     column_type = schema.type_of(column)
     kind = column_type.kind
     if kind == CATEGORY and _starts_with_iso_date(column):
-        if not column.dropna().astype(str).str.fullmatch(_ISO_DATE).all():
+        if not _holds_only_iso_dates(column):
             return column_type
         kind = DATE
 
@@ -33,6 +33,23 @@ def type_of(column: pd.Series) -> ColumnType:
     if kind == CATEGORY or (kind in (NUMBER, NUMERAL) and schema.is_code(column)):
         return _as_category(ColumnType(CATEGORY))
     return column_type
+
+
+def _as_given(column: pd.Series, given: ColumnType) -> ColumnType:
+    """The reader's record, under the same two rules.
+
+    The reader does not look into a category that a file stores as one, or that the user has named. If that holds
+    dates, they must still be hidden after the cut-off.
+    """
+    if given.kind == CATEGORY and _starts_with_iso_date(column) and _holds_only_iso_dates(column):
+        return ColumnType(DATE, zone=_zone_of(column), missing=given.missing)
+    if given.kind == CATEGORY or given.holds_codes:
+        return _as_category(given)
+    return given
+
+
+def _holds_only_iso_dates(column: pd.Series) -> bool:
+    return bool(column.dropna().astype(str).str.fullmatch(_ISO_DATE).all())
 
 
 def _starts_with_iso_date(column: pd.Series) -> bool:
@@ -65,7 +82,7 @@ def _may_be_stored_as_truth(column: pd.Series, column_type: ColumnType) -> bool:
 
 def is_dated(cutoff: pd.Series, given: ColumnType | None) -> bool:
     """Whether the cut-offs, and so all times, are to be read as dates rather than as numbers."""
-    if given is None or given.kind == CATEGORY:  # long numbers, as seconds since 1970 are, pass for codes
+    if given is None or given.kind == CATEGORY:  # which may be of numbers, or of dates
         given = schema.type_of(cutoff)
     return given.kind != NUMBER
 
@@ -104,13 +121,11 @@ def _kind_of_dates(table: str, name: str, layout: Layout, timeless: Collection[s
 
 def _type_of_feature(column: pd.Series, given: ColumnType | None, is_looked_up: bool, kind_of_dates: str) -> ColumnType:
     """The type of a column that is neither a key nor the time by which its table is cut."""
-    column_type = given or type_of(column)
+    column_type = _as_given(column, given) if given else type_of(column)
     if column_type.kind == DATE and kind_of_dates != DATE:
         return column_type._replace(kind=kind_of_dates)
     if is_looked_up:
         return _as_category(given or ColumnType(CATEGORY))
-    if given and given.kind == CATEGORY:
-        return _as_category(given)
     if _may_be_stored_as_truth(column, column_type):
         return column_type._replace(notation=TRUTH)
     return column_type

@@ -23,13 +23,13 @@ _HAS_DIGIT = {"sqlite": "GLOB '*[0-9]*'", "duckdb": "SIMILAR TO '.*[0-9].*'", "p
 
 # The notations that no dialect reads, each with words that finish "The column is written ...".
 _UNREADABLE = {
-    schema.THOUSANDS: "like '1,200'",
-    schema.BOUNDS: "like '<1.4'",
-    schema.AFFIXED: "like '$5' or '(300)'",
-    schema.DURATION: "like '1:30:00'",
-    schema.MONTH_NAMES: "like '3 March 2020'",
-    schema.PERIODS: "like '2011-10' or '2012Q3'",
-    schema.CLOCK: "like '2020-03-25 3:04 PM'",
+    schema.THOUSANDS: "with a separator between thousands",
+    schema.BOUNDS: "with bounds before its numbers",
+    schema.AFFIXED: "with signs or brackets around its numbers",
+    schema.DURATION: "as durations",
+    schema.MONTH_NAMES: "with the names of months",
+    schema.PERIODS: "as months or quarters",
+    schema.CLOCK: "with times of day that are not in ISO format",
     schema.MIXED: "in no fixed layout",
 }
 
@@ -77,9 +77,9 @@ class Dialect:
         if self.name == "sqlite":  # it reads the number at the start of a text, and ignores the rest
             return None
         if schema.PLUS in notations:
-            return "like '3+'"
+            return "with a plus after some numbers"
         if column_type.unit:
-            return f"like '5 {column_type.unit}'"
+            return f"with the unit {column_type.unit!r}"
         return None
 
     def text(self, stored: str, missing: Sequence[str] = ()) -> str:
@@ -102,12 +102,14 @@ class Dialect:
         """A column of numbers, in its notation and without its marks for missing values."""
         notations = column_type.notation.split()
         decimal_comma = schema.COMMA in notations
-        # A mark such as -999 is compared as a number, since a database may spell it -999.0.
+        # A mark such as -999 is compared as a number, since a database may spell it -999.0. But a mark of 0 is
+        # neither the word no nor 0 kg, so where cells are more than a number, it is compared as text.
+        has_bare_numbers = not (column_type.spellings or column_type.unit or schema.PLUS in notations)
         marked_numbers = []
         other_marks = []
         for mark in column_type.missing:
             number = _as_number(mark)
-            if number is None or (decimal_comma and "." in mark):
+            if number is None or not has_bare_numbers or (decimal_comma and "." in mark):
                 other_marks.append(mark)
             else:
                 marked_numbers.append(number)

@@ -1,5 +1,6 @@
 """`RelatedTables`: a main table and its related tables, as a user gives them."""
 
+import copy
 import warnings
 from collections.abc import Collection, Mapping
 from typing import Any, Self
@@ -32,12 +33,14 @@ class _Rows:
     def __copy__(self) -> Self:
         """Without this, a copy would be made as a pickle is, by joining again."""
         twin = object.__new__(type(self))
-        twin._hold(self._joined, self.main)
+        vars(twin).update(vars(self))
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         joined = self._joined
+        of_subclass = {name: value for name, value in vars(self).items() if name not in ("_joined", "main", "related")}
         return {
+            "attributes": of_subclass,
             "frames": joined.frames,
             "layout": joined.layout.as_plain_data(),
             "timeless": sorted(joined.timeless),
@@ -46,6 +49,7 @@ class _Rows:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["attributes"])
         frames = state["frames"]
         layout = layout_from(**state["layout"])
         given_types = types_from(state["types"])
@@ -150,7 +154,7 @@ class RelatedTables(Versioned, _Rows):
     def __getitem__(self, rows: Any) -> Self:
         """Some rows of the main table, by position or mask. The related tables are shared."""
         places = np.atleast_1d(np.arange(len(self))[rows])
-        part = object.__new__(type(self))
+        part = copy.copy(self)
         part._hold(self._joined.take(places), self.main.iloc[places])
         return part
 
