@@ -65,3 +65,13 @@ def test_a_pipe_is_refused_and_stays_one(tmp_path):
         with pytest.raises(OSError, match="Not an ordinary file"):
             attempt(path)
     assert path.is_fifo()
+
+
+def test_a_mounted_file_is_refused_in_advance_and_a_write_goes_by_what_the_system_says(tmp_path, monkeypatch):
+    path = tmp_path / "file"
+    path.write_bytes(b"old")
+    monkeypatch.setattr(os.path, "ismount", lambda _: True)
+    with pytest.raises(OSError, match="Mount its folder"):
+        check_writable(path)
+    write_atomically(path, b"new")
+    assert path.read_bytes() == b"new"

@@ -14,6 +14,8 @@ def check_writable(path: Path) -> None:
     path = Path(os.path.realpath(path))
     if _replaceable_file(path):
         path.open("r+b").close()
+    if os.path.ismount(path):
+        raise OSError(errno.EBUSY, "A file that is mounted on its own cannot be replaced. Mount its folder", str(path))
     draft = _new_draft_name(path)
     draft.touch(exist_ok=False)
     draft.unlink(missing_ok=True)
@@ -37,15 +39,13 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def _replaceable_file(path: Path) -> os.stat_result | None:
-    """The status of the file at `path`, or None if there is none. What a draft cannot replace is refused."""
+    """The status of the file at `path`, or None if there is none. Anything but a file is refused."""
     try:
         status = path.stat()
     except FileNotFoundError:
         return None
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "Not an ordinary file, but a folder, a pipe or a device", str(path))
-    if os.path.ismount(path):
-        raise OSError(errno.EBUSY, "A file that is mounted on its own cannot be replaced. Mount its folder", str(path))
     return status
 
 
