@@ -64,13 +64,13 @@ def command(installed, folder, *arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("notebook", "table"), [("04", "real-bags"), ("15", "search-ranks")])
+@pytest.mark.parametrize(("notebook", "table"), [("04_real_bags", "real-bags"), ("15_convergence", "search-ranks")])
 def test_a_wheel_draws_the_thesis_and_the_benchmarks_outside_the_checkout(installed, tmp_path, notebook, table):
     (tmp_path / "benchmarks.py").write_text("raise ImportError('a file of the user, which only shares the name')")
-    command(installed, tmp_path, "figures", "--notebook", notebook)
+    command(installed, tmp_path, "figures", "--notebook", notebook[:2])
     file = f"figures/additions/{table}.csv"
     assert (tmp_path / file).read_text() == (HOME / file).read_text()
-    assert len(list(tmp_path.glob(f"figures/notebooks/{notebook}_*.ipynb"))) == 1
+    assert (tmp_path / f"figures/notebooks/{notebook}.ipynb").is_file()
 
 
 @pytest.mark.slow

@@ -8,7 +8,6 @@ import gzip
 import io
 import json
 import pickle
-import re
 import warnings
 from pathlib import Path
 
@@ -131,10 +130,11 @@ def test_a_selector_of_columns_of_every_kind_and_its_explanation_open():
     table, y = patients()
     assert_opens_whole(selector, expected, table)
     explanation, expected = released("956d62c/explanation")
+    text = expected["text"]  # of which two phrases have been reworded
+    text = text.replace("that chose nothing", "that were not used to choose the columns")
+    text = text.replace("that the other half of the rows chose", "that were chosen from the other half of the rows")
     for one in (explanation, selector.explain(table, y, progress=False)):
-        assert re.findall(r"\d[\d.e-]*\d", repr(one)) == re.findall(r"\d[\d.e-]*\d", expected["text"])
-        assert repr(one).splitlines()[0] == expected["text"].splitlines()[0]
-        assert repr(one).splitlines()[2:] == expected["text"].splitlines()[2:]  # the line on the scores is reworded
+        assert repr(one) == text
         assert one.features.status.tolist() == expected["status"]
         assert one.scores.score.tolist() == pytest.approx(expected["scores"], abs=1e-9)
 
