@@ -1,6 +1,5 @@
 """What the classifier and the regressor of bags share: a support vector machine on a kernel between bags."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from thesis.bags.container import Bags, bag_names, first_names, listed, packed
 from thesis.bags.kernels import BagKernel, KernelFunction
-from thesis.common.labels import by_key
+from thesis.common.labels import in_order_of
 
 _CHUNK = 2048  # instances scored at once, which bounds the memory of `instance_scores`
 
@@ -43,10 +42,7 @@ class BagMachine(BaseEstimator):
         raise NotImplementedError
 
     def _check_target(self, bags: list[Any], y: ArrayLike) -> np.ndarray:
-        y, notice = by_key(y, bag_names(bags))
-        if notice:
-            warnings.warn(notice, stacklevel=3)
-        target = column_or_1d(y, warn=True)
+        target = column_or_1d(in_order_of(bag_names(bags), y, "y"), warn=True)
         if len(target) != len(bags):
             raise ValueError(f"There are {len(bags)} bags but {len(target)} labels.")
         return target

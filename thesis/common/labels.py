@@ -1,14 +1,14 @@
-"""Labels that carry keys in their index, where scikit-learn would match them by position."""
+"""Labels, groups and weights that have an index, where scikit-learn would match them with the rows by position.
 
+All estimators follow one rule. An index of keys is aligned with the rows. One of mere numbers in another order may be
+meant either way, and is refused.
+"""
+
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-
-_OUT_OF_ORDER = "y is indexed by key, in another order than the rows."
-_ALIGNED = "It was aligned here, but splitters and pipelines go by position."
-_NOT_ALIGNED = "It does not hold each of their keys once, so it was matched by position."
-_ADVICE = "Pass y.loc[keys], with the rows' keys."
 
 
 def _keys_found(keys: pd.Index, index: pd.Index) -> np.ndarray:
@@ -28,13 +28,26 @@ def _is_indexed_by(keys: pd.Index, index: pd.Index, found: np.ndarray) -> bool:
     return index.dtype.kind not in "iuf" and bool(found.any())
 
 
-def by_key(y: Any, keys: pd.Index | None) -> tuple[Any, str | None]:
-    """The labels in the order of `keys`, if their index surely holds those; and a warning, if the orders differ."""
-    if keys is None or not isinstance(y, pd.Series | pd.DataFrame) or y.index.equals(keys):
-        return y, None
-    found = _keys_found(keys, y.index)
-    if not _is_indexed_by(keys, y.index, found):
-        return y, None
-    if y.index.is_unique and found.all():
-        return y.loc[keys], f"{_OUT_OF_ORDER} {_ALIGNED} {_ADVICE}"
-    return y, f"{_OUT_OF_ORDER} {_NOT_ALIGNED} {_ADVICE}"
+def in_order_of(keys: pd.Index | None, values: Any, name: str) -> Any:
+    """The argument `name` in the order of the rows, whose index or keys are `keys`."""
+    if keys is None or not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(keys):
+        return values
+    found = _keys_found(keys, values.index)
+    if not _is_indexed_by(keys, values.index, found):
+        if found.all() and values.index.isin(keys).all():
+            raise ValueError(
+                f"The rows and {name} have the same index in another order. If the index matches them, pass "
+                f"{name}.loc[index], with the rows' index. If their positions do, pass {name}.to_numpy()."
+            )
+        return values
+    if not (values.index.is_unique and found.all()):
+        raise ValueError(
+            f"{name} is indexed by key, but does not hold each of the rows' keys once. "
+            f"To match it with the rows by position, pass {name}.to_numpy()."
+        )
+    warnings.warn(
+        f"{name} is indexed by key, in another order than the rows. It was aligned here, but splitters and pipelines "
+        f"go by position. Pass {name}.loc[keys], with the rows' keys.",
+        stacklevel=2,
+    )
+    return values.loc[keys]

@@ -1,5 +1,7 @@
 """The only place that says what a column is, and how it becomes numbers or levels."""
 
+import re
+from datetime import time
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ from scipy import sparse
 
 from thesis.common import identifiers
 
-NUMBER = "number"  # a duration is one, in seconds
+NUMBER = "number"  # a duration is one, in seconds, and so is a time of day
 NUMERAL = "numeral"  # text that spells numbers
 ORDERED = "ordered"  # a category with an order, which counts its levels from 0
 FLAG = "flag"  # true or false
@@ -48,12 +50,15 @@ MOST_SPELLINGS = 100  # in a field of a record, which must not become a copy of 
 
 _INFERRED_KINDS = {  # by what pandas infers
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal", "empty"], NUMBER),
-    **dict.fromkeys(["timedelta64", "timedelta"], NUMBER),
+    **dict.fromkeys(["timedelta64", "timedelta", "time"], NUMBER),
     **dict.fromkeys(["datetime64", "datetime", "date", "period"], DATE),
     "boolean": FLAG,
 }
 _STRAY_SHARE = 0.1  # of a text column's cells, and of its distinct values, that may fail to be numbers
 _FEW_LEVELS = 8  # among so few numbers, a frequent word is a level of its own, as in 0, 1, 2, "3+"
+_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
+# A number as people write it, but not as Python reads it: "1,250", "1 250,5", "<0.1", "$5", "12%" or "(300)".
+_DECORATED_NUMBER = r"[<>≤≥=~($€£¥+−\s-]*(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?[%)$€£+\s]*"
 
 
 class ColumnType(NamedTuple):
@@ -146,15 +151,21 @@ def type_of(column: pd.Series) -> ColumnType:
 
 
 def _type_of_text(column: pd.Series) -> ColumnType:
-    """A NUMERAL if the text spells numbers but for a few stray words, which count as missing. Otherwise a CATEGORY."""
+    """A NUMERAL if the text spells numbers but for a few stray words, which count as missing. Otherwise a CATEGORY.
+
+    Many different numbers are a NUMERAL however they are written, so that `as_numbers` refuses what it cannot read.
+    """
     counts = as_text(column).value_counts(sort=False)
     strays = counts[np.isnan(_spelled_numbers(counts.index))]
-    n_numbers = len(counts) - len(strays)
+    n_words = len(strays)
+    if len(counts) > identifiers.LEAST_TELLING:
+        n_words -= pd.Series(strays.index, dtype=object).str.fullmatch(_DECORATED_NUMBER).sum()
+    n_numbers = len(counts) - n_words
 
     least_numbers = 2 if len(strays) else 1
-    too_many_strays = len(strays) > max(1, _STRAY_SHARE * len(counts))
+    too_many_words = n_words > max(1, _STRAY_SHARE * len(counts))
     stray_is_a_level = strays.sum() > _STRAY_SHARE * len(column) and n_numbers <= _FEW_LEVELS
-    if n_numbers < least_numbers or too_many_strays or stray_is_a_level:
+    if n_numbers < least_numbers or too_many_words or stray_is_a_level:
         return ColumnType(CATEGORY)
     return ColumnType(NUMERAL, missing=tuple(strays.index))
 
@@ -167,8 +178,23 @@ def _spelled_numbers(texts: pd.Index) -> np.ndarray:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Each cell as text, by which a category's levels are told apart. A missing one stays missing."""
+    """Each cell as text. A missing one stays missing."""
     return column.astype(object).map(str).where(column.notna())
+
+
+def level_name(value: Any) -> str:
+    """The text by which a category's levels are told apart.
+
+    Blanks around it do not count. A code is the same as 1 and as 1.0, which one missing cell makes of it in pandas.
+    """
+    return _WHOLE_FLOAT.sub(r"\1", str(value).strip())
+
+
+def as_levels(column: pd.Series) -> pd.Series:
+    """Each cell's `level_name`. A missing one stays missing."""
+    places, texts = pd.factorize(as_text(column))
+    names = np.array([*map(level_name, texts), None], object)  # a missing cell has the place -1
+    return pd.Series(names[places], column.index, object, column.name)
 
 
 def as_numbers(column: pd.Series, column_type: ColumnType | None = None, label: str | None = None) -> Any:
@@ -183,16 +209,33 @@ def as_numbers(column: pd.Series, column_type: ColumnType | None = None, label: 
     if column_type.kind == DATE:
         return seconds_since_1970(as_dates(column, label))
     if column_type.kind == ORDERED:
-        places = pd.Index(column_type.levels).get_indexer(column)
-        return np.where(places < 0, np.nan, places)
+        place_of = {level_name(level): place for place, level in enumerate(column_type.levels)}
+        return as_levels(column).map(place_of).to_numpy(float, na_value=np.nan)
     if column_type.kind == NUMERAL:
-        places, texts = pd.factorize(as_text(column))
-        numbers = np.append(_spelled_numbers(texts), np.nan)  # a missing cell has the place -1
-        return numbers[places]
+        return _text_as_floats(column, label)
     return _as_floats(column.infer_objects(), label)
 
 
+def _text_as_floats(column: pd.Series, label: str) -> np.ndarray:
+    """A word is a missing value. Text with a digit in it, such as "1,250" or ">200", is none, and is refused."""
+    places, texts = pd.factorize(as_text(column))
+    numbers = _spelled_numbers(texts)
+    for text in texts[np.isnan(numbers)]:
+        if re.search(r"\d", text):
+            raise ValueError(
+                f"{label} holds numbers, but also {text!r}, which is not a plain one. Convert such cells, or read "
+                "the file with thesis.read_table. If the column holds codes, make it a pandas category."
+            )
+    return np.append(numbers, np.nan)[places]  # a missing cell has the place -1
+
+
+def _seconds_of_day(clock: time) -> float:
+    return 3600 * clock.hour + 60 * clock.minute + clock.second + clock.microsecond / 1e6
+
+
 def _as_floats(column: pd.Series, label: str) -> np.ndarray:
+    if types.infer_dtype(column, skipna=True) == "time":
+        column = column.astype(object).map(_seconds_of_day, na_action="ignore")
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     try:

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from thesis.bags.container import bag_names
-from thesis.common.labels import by_key
+from thesis.common.labels import in_order_of
 from thesis.tools.construction.instances import as_tables
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.core import inputs, notices
@@ -33,10 +33,8 @@ def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -
     """The arguments of `fit`, as related tables and the examples that their rows are."""
     tables = as_tables(X)
     joined = joined_of(tables)
-    if X is tables:
-        y, about_order = _aligned_with_rows(y, tables.main, list(joined.layout.key))
-    else:
-        y, about_order = _aligned_by_key(y, bag_names(X))
+    y = _aligned(X, y, "y")
+    groups = _aligned(X, groups, "groups")
     target = inputs.target_as_numbers(y, len(tables), task)
 
     groups = inputs.checked_groups(groups, len(tables))
@@ -47,7 +45,7 @@ def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -
     joined.refuse_unused_tables()
 
     times = _ranks_in_time(joined.cutoffs) if time_order else None
-    return tables, Examples(target, subjects, times, about_order)
+    return tables, Examples(target, subjects, times, notices=[])
 
 
 def with_copies_together(examples: Examples, copies: np.ndarray | None) -> Examples:
@@ -74,18 +72,13 @@ def _ranks_in_time(cutoffs: np.ndarray) -> np.ndarray:
     return ranks if ranks.any() else np.arange(len(ranks))
 
 
-def _aligned_with_rows(y: Any, main: pd.DataFrame, key: list[str]) -> tuple[Any, list[str]]:
-    """The labels in the order of the main table's rows, and what to say about that order."""
-    keys = main.set_index(key).index
-    if isinstance(y, pd.Series | pd.DataFrame) and y.index.names != key:
-        if y.index.equals(main.index):
-            return y, []
-        if y.index.dtype.kind in "iu":  # they may be keys or the numbers of rows, so y stays as it is
-            as_row_numbers = list(notices.about_index(main, y))
-            return y, as_row_numbers or list(notices.about_index(pd.DataFrame(index=keys), y))
-    return _aligned_by_key(y, keys)
-
-
-def _aligned_by_key(y: Any, keys: pd.Index | None) -> tuple[Any, list[str]]:
-    y, notice = by_key(y, keys)
-    return y, [notice] if notice else []
+def _aligned(X: Any, values: Any, name: str) -> Any:
+    """The argument `name` in the order of the rows. Its index may hold their keys, or the main table's own index."""
+    if not isinstance(X, RelatedTables):
+        return in_order_of(bag_names(X), values, name)
+    key = list(joined_of(X).layout.key)
+    if isinstance(values, pd.Series | pd.DataFrame) and values.index.names != key:
+        has_main_index = values.index.nlevels == X.main.index.nlevels and X.main.index.isin(values.index).all()
+        if has_main_index:
+            return in_order_of(X.main.index, values, name)
+    return in_order_of(X.main.set_index(key).index, values, name)

@@ -1,5 +1,6 @@
-"""Two of scikit-learn's conventions that our estimators keep by hand, since they take any kind of table."""
+"""Some of scikit-learn's conventions that our estimators keep by hand, since they take any kind of table."""
 
+from collections import Counter
 from typing import Any
 
 from sklearn import get_config
@@ -13,6 +14,13 @@ def validate_columns(estimator: BaseEstimator, X: Any, table: Any, reset: bool) 
     `X` is what the user passed, and `table` is its checked form, which serves if X has no named columns.
     """
     validate_data(estimator, X if hasattr(X, "columns") else table, reset=reset, skip_check_array=True)
+
+
+def check_column_order(X: Any, fitted_labels: list[Any]) -> None:
+    """Refuse the columns of `fit` in another order. scikit-learn only checks the order of names that are text."""
+    labels = list(getattr(X, "columns", []))
+    if labels != fitted_labels and Counter(labels) == Counter(fitted_labels):
+        raise ValueError("X has the columns that it had in fit, in another order. Pass them in the same order.")
 
 
 def transform_output(estimator: BaseEstimator) -> str:

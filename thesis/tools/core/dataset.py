@@ -12,7 +12,8 @@ from thesis.tools.core.binning import Binned, make_bins
 from thesis.tools.core.encoding import BLOCK_CELLS, Encoded, encode
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.numerics import TINY
-from thesis.tools.core.ordering import canonical_order, interleave_classes
+from thesis.tools.core.ordering import canonical_order
+from thesis.tools.core.sampling import sample_rows
 from thesis.tools.core.target import is_numeric, outputs_of, weights_of
 from thesis.tools.core.threads import ParallelMap
 
@@ -67,6 +68,12 @@ class Dataset:
     def codes(self, columns: list[int]) -> np.ndarray:
         """The standardised values of some columns, as whole numbers of shape (columns, n)."""
         return self.encoded.codes[self.columns[columns]].take(self.rows, axis=1)
+
+    def parts(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """A number below `count` for each of some rows, for `held_out_means`. A group stays together."""
+        if self.groups is None:
+            return np.arange(len(rows)) % count
+        return self.groups[rows] % count
 
     def on_target_scale(self, predictions: np.ndarray) -> np.ndarray:
         """Turn predictions of `outputs` into predictions of the user's target, which is not clipped or balanced."""
@@ -179,14 +186,6 @@ def _names_or_places(table: Any) -> np.ndarray:
     return np.arange(table.shape[1])
 
 
-def _capped(rows: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """At most MOST_ROWS of these shuffled rows, in the same order. Those of rare classes are kept first."""
-    if len(rows) <= MOST_ROWS or is_numeric(target):
-        return rows[:MOST_ROWS]
-    chosen = interleave_classes(target[rows])[:MOST_ROWS]
-    return rows[np.sort(chosen)]
-
-
 def _renumbered(groups: np.ndarray) -> np.ndarray | None:
     """The groups numbered from 0; or None if all rows share one, or if no two do."""
     numbers, distinct = pd.factorize(groups)
@@ -218,14 +217,15 @@ def make_dataset(
         _, target = np.unique(target, return_inverse=True)  # a class may have lost all its rows
 
     rows, columns = canonical_order(encoded.ranks, target, _names_or_places(inputs.table), seed)
-    rows = _capped(rows, target)
+    sample = sample_rows(target[rows], MOST_ROWS)
+    rows = rows[sample.rows]
     return Dataset(
         encoded=encoded,
         rows=rows,
         columns=columns,
         source=kept.source[rows],
         target=target[rows],
-        given_weight=kept.weight[rows],
+        given_weight=kept.weight[rows] * sample.counts,
         groups=None if kept.groups is None else _renumbered(kept.groups[rows]),
         ordered=dependence.looks_ordered(encoded, target),
         copies=n_with_weight - len(kept.source),

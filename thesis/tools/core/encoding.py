@@ -113,7 +113,7 @@ def _read_mixed(frame: pd.DataFrame, start: int) -> _Block:
             column = column - column.min()  # a float would lose the fractions of a second
         column_type = schema.type_of(column)
         if column_type.kind == schema.CATEGORY:
-            texts = schema.as_text(column).fillna(_MISSING_LEVEL)
+            texts = schema.as_levels(column).fillna(_MISSING_LEVEL)
             block.values[f], _ = pd.factorize(texts, sort=True)
             block.levels[start + f] = block.values[f].astype(np.int64)
         else:

@@ -11,7 +11,7 @@ import numpy as np
 
 from thesis.tools.core.binning import MOST_BINS
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.numerics import principal_axes, sums_by
+from thesis.tools.core.numerics import held_out_means, principal_axes, sums_by
 
 _ROWS_PER_LEVEL = 30  # with fewer, the order of a category's levels by their mean target is mostly noise
 _FEW_LEVELS = 8  # so many levels each get a bin, however few the rows
@@ -77,7 +77,8 @@ class Fold:
         n_train = len(self.train)
         train_level = level[:n_train]
         output_sums = sums_by(train_level, self.contrasts, n_levels)
-        weights = np.bincount(train_level, self.weight, n_levels) + _PRIOR_ROWS * self.weight.mean()
+        prior = _PRIOR_ROWS * self.weight.mean()
+        weights = np.bincount(train_level, self.weight, n_levels) + prior
         # Many classes are reduced to the one direction in which the levels differ most.
         axis = principal_axes(output_sums / np.sqrt(weights)[:, None], 1)[:, 0]
         sums = (output_sums * axis).sum(axis=1)
@@ -88,19 +89,11 @@ class Fold:
             return OrderedLevels(of_rows=bins[level], of_levels=bins)
 
         # A training row's target would leak into a small level's mean, so its inner fold is taken out of that mean.
-        cell = train_level.astype(np.int64) * _INNER_FOLDS + self._inner_folds()
-        contrasts = (self.contrasts * axis).sum(axis=1)
-        other_sums = sums[train_level] - np.bincount(cell, contrasts)[cell]
-        other_weights = weights[train_level] - np.bincount(cell, self.weight)[cell]
-        train_means = other_sums / other_weights
+        deviations = ((self.outputs - self.mean) * axis).sum(axis=1, keepdims=True)
+        parts = self.dataset.parts(self.train, _INNER_FOLDS)
+        train_means = held_out_means(train_level, deviations, self.weight, parts, prior)[:, 0]
         row_means = np.concatenate([train_means, level_means[level[n_train:]]])
 
         edges = np.linspace(train_means.min(), train_means.max(), _POOLED_BINS + 1)[1:-1]
         row_bins = np.searchsorted(edges, row_means).astype(np.uint8)
         return OrderedLevels(of_rows=row_bins, of_levels=np.searchsorted(edges, level_means))
-
-    def _inner_folds(self) -> np.ndarray:
-        """The inner fold of each training row. A group stays together."""
-        if self.dataset.groups is None:
-            return np.arange(len(self.train)) % _INNER_FOLDS
-        return self.dataset.groups[self.train] % _INNER_FOLDS

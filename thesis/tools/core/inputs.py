@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
 from thesis.common.checks import check_count
+from thesis.common.labels import in_order_of
 from thesis.common.schema import as_pandas, is_frame
 from thesis.common.spelling import nearest
 from thesis.tools.core.task import is_quantity
@@ -35,10 +36,17 @@ class Inputs(NamedTuple):
         )
 
 
+def index_of(table: Any) -> pd.Index | None:
+    return table.index if isinstance(table, pd.DataFrame) else None
+
+
 def check_inputs(X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Inputs:
     """Check all the arguments of `fit`."""
     X = checked_table(X)
     rows = X.shape[0]
+    y = in_order_of(index_of(X), y, "y")
+    groups = in_order_of(index_of(X), groups, "groups")
+    sample_weight = in_order_of(index_of(X), sample_weight, "sample_weight")
     return Inputs(X, checked_labels(y, rows), checked_groups(groups, rows), checked_weights(sample_weight, rows))
 
 
@@ -173,16 +181,20 @@ def _column_names(X: Any) -> list[Any]:
 
 
 def _position(column: Any, names: list[Any], n_columns: int, subject: str) -> int:
-    """The position of a column that the user gave by its name or its index. An error begins with `subject`."""
-    if isinstance(column, str):
-        if column in names:
-            return names.index(column)
-        hint = nearest(column, names) if names else "X has no column names."
-        raise ValueError(f"{subject} names {column!r}, which is not a column. {hint}")
-    is_index = isinstance(column, Integral) and not isinstance(column, bool)
+    """The position of a column that the user gave by its name or its index. An error begins with `subject`.
+
+    Where columns are named by whole numbers, a whole number is a name.
+    """
+    is_whole = isinstance(column, Integral) and not isinstance(column, bool)
+    is_index = is_whole and not any(isinstance(name, Integral) for name in names)
     if is_index and 0 <= column < n_columns:
         return int(column)
-    raise ValueError(f"{subject} holds {column!r}; use names, or indices from 0 to {n_columns - 1}.")
+    if is_index or not (is_whole or isinstance(column, str)):
+        raise ValueError(f"{subject} holds {column!r}; use names, or indices from 0 to {n_columns - 1}.")
+    if column in names:
+        return names.index(column)
+    hint = nearest(str(column), [str(name) for name in names]) if names else "X has no column names."
+    raise ValueError(f"{subject} names {column!r}, which is not a column. {hint}")
 
 
 def included_columns(include: Any, X: Any) -> np.ndarray:

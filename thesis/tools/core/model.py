@@ -29,7 +29,7 @@ class _Lookup(NamedTuple):
     def slots(self, table: Any) -> np.ndarray:
         column = schema.column_of(table, self.place)
         if self.type.kind == schema.CATEGORY:
-            return pd.Index(self.keys).get_indexer(schema.as_text(column))  # an unseen level counts as missing
+            return pd.Index(self.keys).get_indexer(schema.as_levels(column))  # an unseen level counts as missing
         values = schema.as_numbers(column, self.type)
         last_key_reached = np.searchsorted(self.keys, values, "right") - 1
         return np.where(np.isnan(values), _MISSING_SLOT, np.maximum(last_key_reached, 0))
@@ -53,7 +53,7 @@ def _make_lookup(column: pd.Series, place: int, ranks: np.ndarray) -> tuple[_Loo
     """
     column_type = schema.type_of(column)
     is_category = column_type.kind == schema.CATEGORY
-    values = pd.Series(np.asarray(schema.as_text(column)) if is_category else schema.as_numbers(column))
+    values = pd.Series(np.asarray(schema.as_levels(column)) if is_category else schema.as_numbers(column))
     present = values.dropna().sort_values(kind="stable")
     slot_names = present if is_category else ranks[present.index]
     _, first, counts = np.unique(slot_names, return_index=True, return_counts=True)

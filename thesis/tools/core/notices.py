@@ -4,9 +4,6 @@ Each `about_` function yields its sentence if there is something to say, and oth
 """
 
 from collections.abc import Iterator
-from typing import Any
-
-import pandas as pd
 
 # The held-out score from which one column may merely restate the target
 _LEAK_SCORE_OF_CLASSES = 0.85  # about 3 errors in 100
@@ -25,18 +22,6 @@ class SelectionWarning(UserWarning):
 
 def cut_short_notice(max_time: float | None) -> str:
     return f"max_time={max_time} cut the search short. More time may find more."
-
-
-def about_index(X: Any, y: Any) -> Iterator[str]:
-    """Say so if `X` and `y` have the same row labels in different orders."""
-    both_have_an_index = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)
-    if not both_have_an_index or X.index.equals(y.index):
-        return
-    if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
-        yield (
-            "X and y have the same index in another order, and rows are matched by position. "
-            "If the index is what matches them, pass y.loc[X.index]."
-        )
 
 
 def about_copies(copies: int, rows: int) -> Iterator[str]:

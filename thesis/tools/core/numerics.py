@@ -22,6 +22,21 @@ def means_by(level: np.ndarray, values: np.ndarray, weight: np.ndarray, prior: f
     return (sums / (weights + prior))[level]
 
 
+def held_out_means(
+    level: np.ndarray, values: np.ndarray, weight: np.ndarray, part: np.ndarray, prior: float
+) -> np.ndarray:
+    """As `means_by`, but a row's mean comes from the other parts only. `part` numbers the folds of the rows, from 0.
+
+    Wherever levels are ordered or chosen by what their rows show, this is what may be judged on those same rows.
+    """
+    weighted = np.c_[weight, weight[:, None] * values]
+    _, cell = np.unique(level.astype(np.int64) * (part.max() + 1) + part, return_inverse=True)
+    in_level = sums_by(level, weighted, level.max() + 1)[level]
+    in_own_part = sums_by(cell, weighted, cell.max() + 1)[cell]
+    others = in_level - in_own_part
+    return others[:, 1:] / (others[:, :1] + prior)
+
+
 def principal_axes(values: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` directions in which the rows of `values` (n, outputs) vary most, as columns.
 

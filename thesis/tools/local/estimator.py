@@ -23,7 +23,7 @@ from thesis.common.spelling import escape_controls, nearest
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import fit_budget
 from thesis.tools.core.conventions import validate_columns
-from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index, cut_short_notice
+from thesis.tools.core.notices import ChanceWarning, SelectionWarning, cut_short_notice
 from thesis.tools.local.choice import Policy
 from thesis.tools.local.growth import RegionGrower
 from thesis.tools.local.leaves import FittedLeaf, fit_leaves
@@ -140,7 +140,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
 
         self.curve_ = selection.curve
         self.beats_chance_ = search.beats_chance
-        self.notices_ = [*about_index(X, y), *search.notices]
+        self.notices_ = list(search.notices)
         if budget.cut_short:
             self.notices_.append(cut_short_notice(self.max_time))
         for notice in self.notices_:

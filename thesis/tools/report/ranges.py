@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from thesis.common.schema import as_numbers, as_text
+from thesis.common.schema import as_levels, as_numbers
 from thesis.tools.core.binning import merge_bins
 from thesis.tools.report.drawing import label
 
@@ -32,7 +32,7 @@ def short_text(value: object) -> str:
 
 def _commonest_levels(column: pd.Series, most: int) -> Ranges:
     """A category's levels in alphabetical order. If there are too many, the rarer ones become "others"."""
-    text = as_text(column)
+    text = as_levels(column)
     levels = text.value_counts().index
     if len(levels) <= most:
         names = sorted(levels)

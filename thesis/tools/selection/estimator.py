@@ -1,7 +1,6 @@
 """FuseSelector, the scikit-learn face of the selection. The work itself is in `pipeline` and `published`."""
 
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from thesis.common import schema
@@ -22,11 +21,11 @@ from thesis.fuse.reward import M, training_set
 from thesis.fuse.search import PublishedSearch
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import Budget, fit_budget
-from thesis.tools.core.conventions import transform_output, validate_columns
+from thesis.tools.core.conventions import check_column_order, transform_output, validate_columns
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import Encoded, encode
 from thesis.tools.core.inputs import Inputs
-from thesis.tools.core.notices import ChanceWarning, SelectionWarning, about_index
+from thesis.tools.core.notices import ChanceWarning, SelectionWarning
 from thesis.tools.core.target import task_of
 from thesis.tools.selection import attributes, checkpoints, notices, published, warm_start
 from thesis.tools.selection.explain.explanation import Explanation, explain
@@ -201,7 +200,8 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         if not schema.is_frame(X):
             return super().transform(X)
         support = self._get_support_mask()
-        self._check_frame(X)
+        validate_columns(self, X, X, reset=False)
+        check_column_order(X, self._labels)
         positions = np.flatnonzero(support).tolist()
         kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, positions]
 
@@ -231,19 +231,13 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             raise ValueError("explain is not part of the published algorithm; fit with published=False.")
         data = inputs.check_inputs(X, y, groups, sample_weight)
         validate_columns(self, X, data.table, reset=False)
+        check_column_order(X, self._labels)
         with fit_budget():
             return explain(self, data, progress)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "support_")
         return self.support_
-
-    def _check_frame(self, X: Any) -> None:
-        """X must have the columns of `fit`. scikit-learn only checks the order of names that are text."""
-        validate_data(self, X, reset=False, skip_check_array=True)
-        labels = list(X.columns)
-        if labels != self._labels and Counter(labels) == Counter(self._labels):
-            raise ValueError("X has the columns that it had in fit, in another order. Pass them in the same order.")
 
     def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Discovery | None:
         """`fit` without its warnings, which other threads could not safely silence. Returns None with `published`."""
@@ -266,7 +260,6 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
             except KeyboardInterrupt:
                 self.interrupted_ = True
                 raise
-        self.notices_: list[str] = [*about_index(X, y), *self.notices_]
         return discovery
 
     def _request(self, data: Inputs) -> FitRequest:
@@ -336,7 +329,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         self.scores_ = selection.scores
         self.size_scores_ = attributes.size_table(selection.by_size, order, self._labels)
         self.beats_chance_: bool | None = discovery.beats_chance
-        self.notices_ = selection.notices
+        self.notices_: list[str] = selection.notices
         self.history_ = attributes.history_table(discovery)
         self.n_iter_ = max(1, int(self.history_.iteration.iloc[-1]))  # scikit-learn asks for at least 1
         if discovery.outline is None:  # no tree was searched

@@ -11,7 +11,8 @@ import numpy as np
 
 from thesis.tools.core.fold import Fold
 from thesis.tools.core.numerics import LEAST_VARIANCE, NEGLIGIBLE, means_by
-from thesis.tools.core.ordering import interleave_classes, top, without_repeats
+from thesis.tools.core.ordering import top, without_repeats
+from thesis.tools.core.sampling import sample_rows
 from thesis.tools.core.terms import Term
 from thesis.tools.selection.ranking.kernel import NOISE, GrowingKernel, TermPrediction
 from thesis.tools.selection.ranking.ridge import GrowingRidge
@@ -131,15 +132,10 @@ def _sample_rows(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
 
     Many classes keep their true shares here: to weight up the small ones would leave few effective rows.
     """
-    label = fold.dataset.label[fold.train]
-    rows = np.sort(interleave_classes(label)[:_MOST_ROWS])
+    rows, counts = sample_rows(fold.dataset.label[fold.train], _MOST_ROWS)
     has_many_classes = len(fold.mean) > 1
     weight = fold.dataset.given_weight[fold.train] if has_many_classes else fold.weight
-    # The sample favours rare classes, so each row stands for those of its class that were left out.
-    sampled_label = label[rows]
-    class_size = np.bincount(label)[sampled_label]
-    sampled_class_size = np.bincount(sampled_label)[sampled_label]
-    weight = weight[rows] * class_size / sampled_class_size
+    weight = weight[rows] * counts
     weight *= weight.sum() / (weight**2).sum()
     return rows, weight
 
