@@ -133,6 +133,25 @@ def _parse(name: str, content: bytes) -> tuple[Any, ...]:
     return frame.drop(columns=target), frame[target].to_numpy()
 
 
+def thyroid() -> Bunch:
+    """Return the thyroid records of the Garvan Institute (Quinlan), with Turney's price for each column.
+
+    train, test: frames of 21 columns, with 3,772 and 3,428 rows.
+    y_train, y_test: the classes 1, 2 and 3, of which 3 is by far the commonest.
+    costs: each column's price, by its name. FTI has no price of its own. It is computed from TT4 and T4U, so it
+        is given the sum of theirs.
+    """
+    prices = (line.split(":") for line in read("thyroid/ann-thyroid.cost").decode().split())
+    costs = {name: float(price) for name, price in prices}
+    costs["FTI"] = round(costs["TT4"] + costs["T4U"], 2)
+    data = Bunch(costs=costs)
+    for part in ("train", "test"):
+        frame = pd.read_csv(io.BytesIO(read(f"thyroid/ann-{part}.data")), sep=r"\s+", names=[*costs, "class"])
+        data[f"y_{part}"] = frame.pop("class").to_numpy()
+        data[part] = frame
+    return data
+
+
 def gametes_file(model: str, replicate: int) -> str:
     """The name under which `SOURCES` lists a replicate of a GAMETES model."""
     if model not in MODELS or replicate not in range(REPLICATES):
