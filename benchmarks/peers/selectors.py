@@ -47,8 +47,8 @@ def _f_scores(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def fuse_selector(y: np.ndarray, seed: int, **options: Any) -> FuseSelector:
-    """The default selector. Like every peer, it is told whether the target is a quantity."""
-    return FuseSelector(task="regression" if is_quantity(y) else "classification", random_state=seed, **options)
+    """The default selector. It finds out for itself, in `fit`, what kind of target `y` is."""
+    return FuseSelector(random_state=seed, **options)
 
 
 def fuse(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, **options: Any) -> np.ndarray:
