@@ -18,7 +18,7 @@ FOREST = "Random Forest"
 def _plan(scale: Scale) -> list[Row]:
     model, rows = public.PAIR_MODELS[0], {"most_rows": real.MOST_ROWS(scale)}
     pair = {**file_fields(public.gametes_file(model, 0)), "model": model, "replicate": 0, "snps": max(SNPS(scale))}
-    units = [*({**table, **rows} for table in real.table_fields(scale)), pair]
+    units = [*({**table, **rows} for table in real.table_fields(scale, real.OLDER_TABLES)), pair]
     return [{**unit, **method_fields("FUSE")} for unit in units]
 
 

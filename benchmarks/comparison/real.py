@@ -1,6 +1,7 @@
 """The real tables: every method ranks the same training rows, and two judges test its subsets."""
 
 import warnings
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -22,20 +23,24 @@ from .methods import LABELS, PUBLISHED, RANKERS, TIMED, file_fields, method_fiel
 
 SIX = ("FUSE", "ANOVA", "Random Forest", "Lasso", "mRMR", "LightGBM")  # those that take every kind of target
 KINDS = {
-    "gene expression": ("ALLAML", "lung_small", "nci9", "colon"),
+    "gene expression": ("ALLAML", "lung_small", "nci9", "colon", *public.ARRAYS),
     "proteins and spectra": ("covid", "labour", "arcene"),
-    "faces": ("ORL", "Yale", "warpPIE10P"),
-    "text": ("BASEHOCK",),
-    "shapes and textures": ("mfeat_fourier", "movement_libras", "optdigits", "texture"),
+    "faces": ("ORL", "Yale", "warpPIE10P", "orlraws10P", "pixraw10P"),
+    "text": ("BASEHOCK", "RELATHE", "dexter"),
+    "molecules": ("dorothea",),
+    "shapes and textures": ("mfeat_fourier", "movement_libras", "optdigits", "texture", "gisette"),
     "records, two classes": ("adult-train", "churn", "coil2000", "credit", "ionosphere", "titanic", "tokyo1"),
     "numeric target": ("573_cpu_act", "505_tecator", "574_house_16H", "AmesHousing"),
     "Madelon": ("madelon",),
 }
-NAMES = (*public.FILES, *DATA)
-_FEW_ROWS = sum(list(KINDS.values())[:3], ())  # their test rows are so few that they get twice the splits
+_OLDER_NAMES = (*public.TABLES, *public.PROTEOMICS, *DATA)
+NAMES = (*_OLDER_NAMES, *public.FRESH_GROUP)
+_FEW_ROWS = sum(list(KINDS.values())[:3], ())  # kinds with so few test rows that their older tables get more splits
 SIZES = (5, 10, 20, 50, 100)
-PEERS: Knob[tuple[str, ...]] = Knob("peers", (*SIX[1:], "TuRF", PUBLISHED), SIX[1:])
+_SLOW_PEERS = ("TuRF", PUBLISHED)  # they do not meet the fresh tables, which are all wide
+PEERS: Knob[tuple[str, ...]] = Knob("peers", (*SIX[1:], *_SLOW_PEERS), SIX[1:])
 TABLES: Knob[tuple[str, ...]] = Knob("tables", NAMES, ("ionosphere", "505_tecator", "titanic"))
+OLDER_TABLES = replace(TABLES, thesis=_OLDER_NAMES)  # for studies that take a fresh table only if a run names it
 PEER_SPLITS = Knob("peer_splits", 3, 2)
 TURF_SPLITS = Knob("turf_splits", 1, 1)  # on the real tables, where it takes as long as the other peers together
 MADELON_SPLITS = Knob("madelon_splits", 3, 1)
@@ -91,18 +96,27 @@ def _methods(scale: Scale) -> list[Row]:
     return [published if name == PUBLISHED else method_fields(name) for name in dict.fromkeys(names)]
 
 
-def table_fields(scale: Scale) -> list[Row]:
+def table_fields(scale: Scale, tables: Knob[tuple[str, ...]] = TABLES) -> list[Row]:
     """The fields by which a unit names each of the run's tables."""
-    if not TABLES(scale):
+    if not tables(scale):
         raise ValueError("tables must name at least one table.")
-    return list({fields["table"]: fields for fields in map(_table_fields, TABLES(scale))}.values())
+    return list({fields["table"]: fields for fields in map(_table_fields, tables(scale))}.values())
+
+
+def _split_count(scale: Scale, table: str, method: str) -> int:
+    if table in public.FRESH_GROUP:
+        return 0 if method in _SLOW_PEERS else PEER_SPLITS(scale)
+    if method == "TuRF":
+        return TURF_SPLITS(scale)
+    if table == "madelon":
+        return MADELON_SPLITS(scale)
+    return PEER_SPLITS(scale) * (2 if table in _FEW_ROWS else 1)
 
 
 def _plan(scale: Scale) -> list[Row]:
     common, units = {"most_rows": MOST_ROWS(scale), "trees": JUDGE_TREES(scale)}, []
     for table, method in product(table_fields(scale), _methods(scale)):
-        splits = (MADELON_SPLITS if table["table"] == "madelon" else PEER_SPLITS)(scale)
-        splits = TURF_SPLITS(scale) if method["method"] == "TuRF" else splits * (1 + (table["table"] in _FEW_ROWS))
+        splits = _split_count(scale, table["table"], method["method"])
         units += [{**table, "split": split, **method, **common} for split in range(splits)]
     return units
 

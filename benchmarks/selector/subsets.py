@@ -90,7 +90,7 @@ def _score_subset(unit: Row, _: int) -> list[Row]:
 
 def _sizes_plan(scale: Scale) -> list[Row]:
     settings = {"seeds": SEEDS(scale), "most_rows": real.MOST_ROWS(scale)}
-    return [{**table, **settings} for table in real.table_fields(scale)]
+    return [{**table, **settings} for table in real.table_fields(scale, real.OLDER_TABLES)]
 
 
 def _count_sizes(unit: Row, _: int) -> list[Row]:

@@ -1,4 +1,4 @@
-"""The benchmark's public data: 22 real tables, two studies of proteins, and the simulated epistasis models of GAMETES.
+"""The benchmark's public data: real tables, and the simulated epistasis models of GAMETES.
 
 Each file is read from the folder `public` under `THESIS_DATA`, else from the user's cache, else from the commit
 that `public_sources.csv` pins. Whatever its origin, it must have the SHA-256 listed there.
@@ -17,6 +17,7 @@ import pandas as pd
 from scipy.io import arff, loadmat
 from sklearn.utils import Bunch
 
+from thesis.common.optional import imported
 from thesis.data import finding
 from thesis.data.finding import DataUnavailableError
 
@@ -27,13 +28,28 @@ SOURCES = {
     for row in csv.DictReader(Path(__file__).with_name("public_sources.csv").read_text("utf-8").splitlines())
 }
 
-# Each table's file, by the table's name. The files in folders are the GAMETES models and related tables.
-FILES = {file.split(".")[0]: file for file in SOURCES if "/" not in file}
+ARRAYS = ("chowdary", "christensen", "gordon", "nakayama", "pomeroy", "subramanian", "west")
+# Sets of the NIPS 2003 challenge: the number of columns, and the parts whose rows are used.
+_CHALLENGE = {
+    "dexter": (20_000, ("train", "valid")),
+    "dorothea": (100_000, ("train", "valid")),
+    "gisette": (5000, ("valid",)),
+}
+_FRESH_FILES = {
+    **{name: f"{name}.mat" for name in ("RELATHE", "orlraws10P", "pixraw10P")},
+    **{name: f"arrays/{name}.RData" for name in ARRAYS},
+    **{name: f"nips/{name}_{parts[0]}.data.gz" for name, (_, parts) in _CHALLENGE.items()},
+}
+# A second group of test tables, collected after the selector was designed. Nothing is tuned on them.
+FRESH_GROUP = tuple(_FRESH_FILES)
+
+# Each table's file, by the table's name. Where a table has several files, this is the first.
+FILES = {file.split(".")[0]: file for file in SOURCES if "/" not in file and file not in _FRESH_FILES.values()}
 TABLES = tuple(FILES)
-# A third of the tables, picked by a rule that no result can influence. The selector's defaults are not tuned on them.
+# A third of these tables, picked by a rule that no result can influence. The selector's defaults are not tuned on them.
 TEST_GROUP = tuple(sorted(TABLES, key=lambda name: hashlib.sha256(name.encode()).digest())[: len(TABLES) // 3])
 PROTEOMICS = {"covid": ("covid-severity",), "labour": ("labour-days", "labour-women")}  # files of targets and groups
-FILES |= {name: f"proteomics/{name}.csv" for name in PROTEOMICS}
+FILES |= {name: f"proteomics/{name}.csv" for name in PROTEOMICS} | _FRESH_FILES
 REGRESSION = ("573_cpu_act", "505_tecator", "574_house_16H", "AmesHousing", "labour")
 
 PAIR_MODELS = ("pair-1600-h0.4", "pair-800-h0.1", "pair-1600-h0.05")  # rows, then heritability
@@ -84,7 +100,7 @@ def _verified(file: str, content: bytes, origin: str) -> bytes:
 
 
 def table(name: str) -> Bunch:
-    """Return one of `TABLES` or `PROTEOMICS` as a Bunch.
+    """Return one of `TABLES`, `PROTEOMICS` or `FRESH_GROUP` as a Bunch.
 
     frame: the feature columns as the file has them, with text and blanks, less any identifier.
     X: the same as floats, which every selector can take. Text is one-hot encoded. A blank number is 0, and has an
@@ -115,6 +131,11 @@ def _parse(name: str, content: bytes) -> tuple[Any, ...]:
         files = [content, *(read(f"proteomics/{part}.csv") for part in PROTEOMICS[name])]
         frame, *others = (pd.read_csv(io.BytesIO(one), index_col=0) for one in files)
         return frame, *(other.loc[frame.index].to_numpy().ravel() for other in others)
+    if name in _CHALLENGE:
+        return _parse_challenge(name)
+    if file.endswith(".RData"):
+        study = imported("rdata").read_rda(io.BytesIO(content), default_encoding="ascii")[name]
+        return pd.DataFrame(np.asarray(study["x"], float)).add_prefix("x"), np.asarray(study["y"])
     if file.endswith(".mat"):
         arrays = loadmat(io.BytesIO(content))
         return pd.DataFrame(arrays["X"].astype(float)).add_prefix("x"), arrays["Y"].ravel()
@@ -131,6 +152,26 @@ def _parse(name: str, content: bytes) -> tuple[Any, ...]:
         frame, target = pd.DataFrame(arff.loadarff(io.StringIO(content.decode()))[0]), "class"
         frame = frame.map(lambda cell: cell.decode() if isinstance(cell, bytes) else cell)
     return frame.drop(columns=target), frame[target].to_numpy()
+
+
+def _parse_challenge(name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """A line of Gisette has every value. One of Dexter has `column:value` pairs, and of Dorothea the columns of 1."""
+    columns, parts = _CHALLENGE[name]
+
+    def lines(kind: str) -> list[str]:
+        files = (read(f"nips/{name}_{part}.{kind}.gz") for part in parts)
+        return [line for content in files for line in gzip.decompress(content).decode().splitlines()]
+
+    labels = np.array(lines("labels"), int)
+    X = np.zeros((len(labels), columns))
+    for row, line in zip(X, lines("data"), strict=True):
+        if name == "gisette":
+            row[:] = line.split()
+        else:
+            for cell in line.split():
+                column, _, value = cell.partition(":")
+                row[int(column) - 1] = float(value or 1)
+    return pd.DataFrame(X, copy=False).add_prefix("x"), labels
 
 
 def thyroid() -> Bunch:
