@@ -14,6 +14,7 @@ from thesis.benchmarks.search.variants import ROUND_ROBIN, Variant
 from thesis.fuse import RewardError
 from thesis.search.consistent import ConsistentSearch
 from thesis.search.gains import Gains
+from thesis.search.probes import _probes
 from thesis.studies.convergence.lattices import FAMILIES, index_of
 
 
@@ -101,12 +102,14 @@ def test_two_searches_in_a_row_are_one_long_one(exact, cut):
     whole, first, calls = search(rugged, 30, 1000, exact=exact), search(rugged, 30, cut, exact=exact), count()
     stored = pickle.loads(pickle.dumps(first))
     second = search(lambda F: rugged(F) + 0 * next(calls), 30, 1000 - cut, exact=exact, resume=stored)
-    assert (subsets(second), second.path, next(calls)) == (subsets(whole), whole.path, 1000 - cut)
+    assert (subsets(second), second.path) == (subsets(whole), whole.path)
+    n_probes = len(_probes(subsets(first), tuple(sorted(first.path))))
+    assert next(calls) == 1000 - cut + n_probes and n_probes <= 16
     assert len(stored.rewards) == cut
 
 
 @pytest.mark.parametrize("heuristic", ["consistent", "discrete"])
-def test_any_earlier_result_can_be_continued_and_none_of_it_is_scored_again(heuristic):
+def test_any_earlier_result_can_be_continued_and_no_iteration_repeats_it(heuristic):
     first = search(rugged, 7, 60, heuristic=heuristic, exact=False, random_state=1)
     scored = subsets(search(rugged, 7, 999, resume=first))
     everything = {subset for size in range(1, 8) for subset in combinations(range(7), size)}

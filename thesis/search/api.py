@@ -19,12 +19,13 @@ from thesis.fuse.search import Search
 from thesis.fuse.tree import ITERATIONS, Tree
 from thesis.search.consistent import BATCH, ConsistentSearch
 from thesis.search.hooks import Bandit, FunctionSearch, Rollout
+from thesis.search.probes import check_own_draws, check_same_reward
 
 
 class SearchResult(NamedTuple):
     """What `search_subsets` found."""
 
-    path: list[int]  # the answer. FUSE's is the most visited path; it is empty for the heuristic "random"
+    path: list[int]  # the answer; FUSE's is the most visited path. It is empty for "random", or if all rewards were 0
     ranking: np.ndarray  # all features, best first: FUSE^R's answer
     scores: np.ndarray  # g-RAVE of each feature; NaN if no scored subset held it
     tree: Tree  # `tree.edges()` lists its arms, and `tree.subset(i)` gives the subset of iteration i
@@ -72,12 +73,14 @@ def search_subsets(
     exact : bool, for "consistent"
         The reward has no noise, so no subset is scored twice. The search ends early if it has scored them all.
     max_time : float, optional
-        Seconds after which no more calls are started.
+        Seconds after which no more calls are started. They count from the first iteration.
     resume : an earlier result, for "consistent"
         Go on from it, for `iterations` more calls. With the same whole number as `random_state`, two searches in a
         row give what one long one would. The `result` of a `RewardError` or of a `KeyboardInterrupt` will do too.
+        A few of its subsets are first scored again, and a reward that has changed is refused.
     n_jobs : int, for "consistent"
         joblib's workers, or Dask's inside `joblib.parallel_config(backend="dask")`. They do not change the result.
+        A noisy reward is refused if its copies on the workers draw the same numbers.
     random_state : int, RandomState or None
     verbose : bool
         Show a progress bar.
@@ -88,7 +91,7 @@ def search_subsets(
     Returns
     -------
     A named tuple of `path` (the chosen subset), `ranking` (all indices, best first), `scores` (g-RAVE) and `tree`.
-    Its `rewards` are those of all iterations.
+    Its `rewards` are those of all iterations. If they are all 0, there is no answer, and `path` is empty.
 
     Examples
     --------
@@ -119,20 +122,20 @@ def search_subsets(
     def sorted_reward(subset: list[int]) -> float:
         return reward(np.array(sorted(subset)))
 
-    deadline = time.perf_counter() + seconds
     seed = draw_seed(random_state)
     search: Search
     if heuristic == "consistent":
         search = ConsistentSearch(n_features, seed, exact, batch)
+        _probe(search, partial(checked_reward, sorted_reward), resume, n_jobs)
         if resume is not None:
             search.replay(resume.tree)
         until = search.iterations + iterations
-        steps = _run_rounds(search, sorted_reward, until, deadline, n_jobs)
+        steps = _run_rounds(search, sorted_reward, until, time.perf_counter() + seconds, n_jobs)
     else:
         parameters = make_parameters(heuristic, **constants)  # type: ignore[arg-type]
         search = FunctionSearch(sorted_reward, n_features, parameters, seed, bandit=bandit, rollout=rollout)
         until = iterations
-        steps = _run_chunks(search, until, deadline)
+        steps = _run_chunks(search, until, time.perf_counter() + seconds)
 
     with tqdm(desc="search", initial=search.iterations, total=until, disable=not verbose) as bar:
         try:
@@ -145,7 +148,22 @@ def search_subsets(
 
 
 def _result_of(search: Search) -> SearchResult:
-    return SearchResult(path=search.path, ranking=search.ranking, scores=search.scores, tree=search.tree)
+    result = SearchResult(path=search.path, ranking=search.ranking, scores=search.scores, tree=search.tree)
+    return result if result.rewards.any() else result._replace(path=[])
+
+
+def _probe(
+    search: ConsistentSearch, score: Callable[[list[int]], float], resume: SearchResult | None, n_jobs: int | None
+) -> None:
+    """Check the reward before the first iteration. An error carries the result so far, as a later one would."""
+    try:
+        if effective_n_jobs(n_jobs) > 1 and not search.exact:
+            check_own_draws(score, [subset.tolist() for subset in search.waiting], n_jobs)
+        if resume is not None:
+            check_same_reward(score, resume.tree, resume.path, n_jobs)
+    except (RewardError, KeyboardInterrupt) as error:
+        error.result = resume or _result_of(search)  # type: ignore[union-attr]
+        raise
 
 
 def _check_functions(reward: Any, bandit: Any, rollout: Any) -> None:
