@@ -6,6 +6,7 @@ question                         question Q, and its bound on the error
 learners, diagram                the SVM of a cell, and the phase diagram
 container                        bags as one array, from lists or from a table
 classifier, regressor, machine   the scikit-learn estimators, and what they share
+scaling, held_out                their robust scaling, and the choices that they leave to held-out bags
 """
 
 from thesis.bags.classifier import BagClassifier

@@ -66,6 +66,11 @@ class Bags(NamedTuple):
     def has_symbols(self) -> bool:
         return self.symbol.dtype.kind not in "iu" or bool(self.symbol.any())
 
+    def take(self, numbers: np.ndarray) -> "Bags":
+        """The bags of these numbers, which must be rising."""
+        rows = np.isin(self.owner, numbers)
+        return Bags(self.z[rows], self.symbol[rows], np.r_[0, np.cumsum(self.sizes[numbers])])
+
     def unpacked(self) -> BagList:
         bags = BagList(np.split(self.z, self.start[1:-1]))
         bags.symbols = np.split(self.symbol, self.start[1:-1])
@@ -80,17 +85,46 @@ def column_names(bag: Any) -> list[Hashable] | None:
     return None if names is None else list(names)
 
 
+def _as_masked(bag: Any) -> np.ma.MaskedArray | None:
+    """A 2-D masked array, or a list of masked rows as one. None for any other bag."""
+    if isinstance(bag, list | tuple) and any(map(np.ma.isMaskedArray, bag)):
+        bag = np.ma.stack(bag)
+    return bag if np.ma.isMaskedArray(bag) and bag.ndim == 2 else None
+
+
+def padding(bag: Any) -> np.ndarray | None:
+    """Which rows of a masked bag are wholly masked, and so no instances. None for a bag with no mask."""
+    masked = _as_masked(bag)
+    return None if masked is None else np.asarray(np.ma.getmaskarray(masked).all(axis=1))
+
+
+def _unmasked(bag: Any) -> Any:
+    """A masked bag without its padding, and with NaN for any other masked value."""
+    masked = _as_masked(bag)
+    if masked is None:
+        return bag
+    is_masked = np.ma.getmaskarray(masked)
+    is_instance = ~is_masked.all(axis=1)
+    values, is_missing = np.asarray(masked)[is_instance], is_masked[is_instance]
+    if is_missing.any():
+        values = values.astype(np.result_type(values, 1.0) if values.dtype.kind in "iuf" else object)
+        values[is_missing] = np.nan
+    return values
+
+
 def listed(bags: Iterable[ArrayLike] | Bags) -> list[Any]:
-    """Users' bags as a list."""
+    """Users' bags as a list, with no masks."""
     if hasattr(bags, "columns"):
         raise ValueError("Expected a list of bags, not one table. thesis.bags.to_bags splits a table into bags.")
     if isinstance(bags, Bags):
         return bags.unpacked()
-    return bags if isinstance(bags, list) else list(bags)
+    return [_unmasked(bag) for bag in bags]
 
 
 def bag_names(bags: Any) -> pd.Index | None:
-    """The name of each bag, if all came from `to_bags`."""
+    """The name of each bag, if they are in a Series or all came from `to_bags`."""
+    if isinstance(bags, pd.Series):
+        return bags.index
     keys = [bag.key for bag in bags if isinstance(bag, Bag) and bag.key] if isinstance(bags, list) else []
     return pd.Index([name for _, name in keys], name=keys[0][0]) if keys and len(keys) == len(bags) else None
 
@@ -134,7 +168,7 @@ def packed(
         if array.shape[1] != width:
             raise ValueError(f"Unequal widths: bag {number} has {array.shape[1]} features, not {width}.")
         if not np.isfinite(array).all():
-            raise ValueError(f"Bag {number} holds infinity or NaN.")
+            raise ValueError(f"Bag {number} holds infinity or NaN, or an instance that is partly masked.")
         own = column_names(bag)
         arrays.append(_in_order(array, own, names, number) if own and names and own != names else array)
     if not arrays:

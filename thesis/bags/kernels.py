@@ -1,6 +1,7 @@
 """Kernels between bags: the averaging kernel of slide 11, and three others for slide 20's open question."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,15 @@ from thesis.common.checks import check_number
 KERNELS = ("averaging", "mean-embedding", "min-max", "max-similarity")
 KernelFunction = Callable[[Any, Any], ArrayLike]  # from two lists of bags to their Gram matrix
 _PROTOTYPES = 2000  # training instances in the max-similarity embedding, which bounds its cost
+MOST_BAGS = 20_000  # their matrix takes 3.2 GB, and a fit holds up to four such at once
+
+
+def check_matrix_size(n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MOST_BAGS**2:
+        raise ValueError(
+            f"The kernel's matrix for {n_rows:,} by {n_columns:,} bags would take {8e-9 * n_rows * n_columns:.1f} GB. "
+            f"The limit is {MOST_BAGS:,} by {MOST_BAGS:,}. Use a sample of the bags, or thesis.FuseConstructor."
+        )
 
 
 def averaging_kernel(
@@ -39,6 +49,7 @@ def averaging_kernel(
     bags = listed(bags)
     left = packed(bags, symbols)
     right = None if other is None else packed(other, other_symbols, left.z.shape[1], first_names(bags))
+    check_matrix_size(len(left.sizes), len((right or left).sizes))
     return averaging(left, right, gamma, norm)
 
 
@@ -97,9 +108,15 @@ class BagKernel:
         self._width = max(distances.mean(), 1e-12)
         self.gram = np.exp(-distances / self._width)
 
+    @cached_property
+    def gram(self) -> np.ndarray:
+        """The training bags' matrix. It may be deleted to free its memory, and is then computed again if it is read."""
+        return BagKernel(self.name, self.train, self.gamma, self.norm).gram
+
     def as_plain_data(self) -> dict[str, Any]:
-        """Its attributes as arrays, whose pickle names none of our classes."""
-        return {**vars(self), "train": self.train._asdict()}
+        """Its attributes but `gram` as arrays, whose pickle names none of our classes."""
+        kept = {name: value for name, value in vars(self).items() if name != "gram"}
+        return kept | {"train": self.train._asdict()}
 
     @classmethod
     def from_plain_data(cls, data: dict[str, Any]) -> "BagKernel":

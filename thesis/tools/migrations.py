@@ -5,6 +5,8 @@
 | 0       | db1ea30    | the selector's scores by size are held out, and its state has new parts |
 | 1       | 0e197fa    | estimators hold plain data, and no internal class                       |
 | 4       | 956d62c    | classes go by their public names, and a column's type is one record     |
+| 5       | no release | a bag machine has fences for wild values, and holds no Gram matrix      |
+| 6       | today      |                                                                         |
 
 `RelatedTables` stored no format until 5, and so counts as format 0, though 956d62c wrote it.
 
@@ -128,8 +130,18 @@ def _upgrade_estimator(estimator: Any, state: State, version: int) -> None:
         _upgrade_selector(state, version)
     if isinstance(estimator, FuseConstructor) and "features_" in state:
         _upgrade_constructor(state, version)
-    if isinstance(estimator, BagMachine) and "kernel_" in state and version < 2:
+    if isinstance(estimator, BagMachine) and "kernel_" in state:
+        _upgrade_bag_machine(state, version)
+
+
+def _upgrade_bag_machine(state: State, version: int) -> None:
+    from thesis.bags.scaling import no_fences
+
+    if version < 2:
         state["kernel_"] = state["kernel_"].as_plain_data()
+    if version < 6:
+        state["kernel_"].pop("gram", None)
+        state["fences_"] = no_fences(state["n_features_in_"])
 
 
 def upgrade_saved_features(saved: State, version: int) -> None:
