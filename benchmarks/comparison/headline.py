@@ -24,7 +24,8 @@ def _source(rows: pd.DataFrame, name: str) -> str:
 
 def _rank_lines(rows: pd.DataFrame) -> list[Line]:
     lines = []
-    for name, part in (("real tables", rows), ("test tables", rows[rows["table"].isin(public.TEST_GROUP)])):
+    untuned = {name: real_tables.rows_of(rows, group) for group, name in real_tables.UNTUNED.items()}
+    for name, part in {"real tables": rows, **untuned}.items():
         for size in real_tables.QUOTED if len(part) else ():
             ranks = real_tables.ranks(part, size)
             what = f"Mean rank of {ranks.shape[1]} methods, {len(ranks)} {_source(part, name)}, up to {size} features"
@@ -52,7 +53,9 @@ def _parity_line(rows: pd.DataFrame) -> Line:
 
 
 def _cost_lines(rows: pd.DataFrame, real: pd.DataFrame) -> list[Line]:
-    races, seconds = real_tables.cost_ratios(rows), real_tables.mean_seconds(real).median()
+    races = real_tables.cost_ratios(rows)
+    real = real[real["table"].isin(races["table"])]
+    seconds = real_tables.mean_seconds(real).median()
     ratios, pairs = races.loc[races["rival"] == FOREST, "ratio"], races[races["rival"] != FOREST].set_index("rival")
     spread = f"median {ratios.median():.2f}, worst {ratios.max():.2f}"
     # Among the peers that were ranked, the one to beat is the one that ranks best, and not the quickest.

@@ -40,9 +40,9 @@ def _look(method: str) -> dict[str, Any]:
 
 @styled
 def plot_ranks(rows: pd.DataFrame) -> Figure:
-    """Mean rank against the number of features, on the development tables and on the test tables."""
+    """Mean rank against the number of features, in each group of tables."""
     parts = {label: part for label, part in real_tables.groups(rows).items() if "all" not in label}
-    figure = Plot(figsize=(8.5, 3.7))
+    figure = Plot(figsize=(2.5 + 2.7 * len(parts), 3.7))
     for ax, (label, part) in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts.items(), strict=True):
         ranks = [real_tables.ranks(part, size) for size in SIZES]
         for method in ranks[0]:

@@ -36,6 +36,7 @@ KINDS = {
 _OLDER_NAMES = (*public.TABLES, *public.PROTEOMICS, *DATA)
 NAMES = (*_OLDER_NAMES, *public.FRESH_GROUP)
 _FEW_ROWS = sum(list(KINDS.values())[:3], ())  # kinds with so few test rows that their older tables get more splits
+GROUPS = ("fresh", "test", "development")
 SIZES = (5, 10, 20, 50, 100)
 _SLOW_PEERS = ("TuRF", PUBLISHED)  # they do not meet the fresh tables, which are all wide
 PEERS: Knob[tuple[str, ...]] = Knob("peers", (*SIX[1:], *_SLOW_PEERS), SIX[1:])
@@ -48,6 +49,13 @@ MOST_ROWS = Knob("most_rows", 2000, 300, least=50)  # for training, and as many 
 JUDGE_TREES = Knob("judge_trees", 50, 20)
 FOLDS = 3  # so that three splits test every row of a small table
 _CHECKED_TABLES = ("ionosphere", "titanic")  # the quickest
+
+
+def group_of(table: str) -> str:
+    """Only the development tables were used to tune the selector."""
+    if table in public.FRESH_GROUP:
+        return "fresh"
+    return "test" if table in public.TEST_GROUP else "development"
 
 
 def features_at(size: int, columns: int) -> int:

@@ -6,15 +6,15 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from thesis.data import named, public
+from thesis.data import named
 from thesis.evaluation.statistics import margin, percent
 
 from .methods import OURS
-from .real import KINDS, NAMES, SIX, SIZES, features_at
+from .real import GROUPS, KINDS, SIX, SIZES, features_at, group_of
 
 JUDGES = ["SVM", "extra trees"]
 QUOTED = (10, 50)  # the sizes that the short tables give
-GROUPS = {"test": public.TEST_GROUP, "development": [t for t in NAMES if t not in public.TEST_GROUP], "all": NAMES}
+UNTUNED = {"fresh": "fresh test tables", "test": "test tables"}  # what a sentence calls these groups
 BUDGET = 60  # CPU seconds for one fit. No method is stopped, but its overruns are counted
 
 
@@ -48,9 +48,13 @@ def gaps_to_ours(rows: pd.DataFrame, size: int | None) -> dict[str, pd.Series]:
     return {peer: gaps[peer].dropna() for peer in gaps}
 
 
+def rows_of(rows: pd.DataFrame, group: str) -> pd.DataFrame:
+    return rows[rows["table"].map(group_of) == group]
+
+
 def groups(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The rows of each group that has any, under a label that counts its tables."""
-    parts = {name: rows[rows["table"].isin(tables)] for name, tables in GROUPS.items()}
+    parts = {group: rows_of(rows, group) for group in GROUPS} | {"all": rows}
     return {f"{name} ({part['table'].nunique()})": part for name, part in parts.items() if len(part)}
 
 
@@ -119,12 +123,16 @@ def standing(leads: dict[str, pd.Series]) -> str:
 
 def conclusion(rows: pd.DataFrame) -> list[str]:
     """Which peers the selector beats or trails, by the 95% interval of the paired difference in loss."""
-    sentences, parts = [], groups(rows)
-    for label, size in product([name for name in parts if "development" not in name], (*QUOTED, None)):
-        clauses = standing(gaps_to_ours(parts[label], size))
-        tables = f"{'all' if 'all' in label else 'the'} {parts[label]['table'].nunique()}{' test' * ('test' in label)}"
+    parts = {}
+    for group, name in UNTUNED.items():
+        if len(part := rows_of(rows, group)):
+            parts[f"the {part['table'].nunique()} {name}"] = part
+    parts[f"all {rows['table'].nunique()} tables"] = rows
+    sentences = []
+    for tables, size in product(parts, (*QUOTED, None)):
+        clauses = standing(gaps_to_ours(parts[tables], size))
         features = f"with up to {size} features" if size else "over the whole curve"
-        sentences.append(f"On {tables} tables, {features}, {OURS} {clauses or 'has no peer'}.")
+        sentences.append(f"On {tables}, {features}, {OURS} {clauses or 'has no peer'}.")
     return sentences
 
 
@@ -135,11 +143,12 @@ def loss_table(rows: pd.DataFrame, size: int) -> pd.DataFrame:
     cells = cells.mask(losses.eq(losses.min(axis=1), axis=0), "**" + cells + "**")
     first = rows.groupby("table", sort=False).first()
     about = {
-        "group": np.where(first.index.isin(public.TEST_GROUP), "test", "development"),
+        "group": first.index.map(group_of),
         "training rows x columns": first["rows"].map("{:,.0f} x ".format) + first["columns"].map("{:,.0f}".format),
         "features": [features_at(size, int(columns)) for columns in first["columns"]],
     }
-    return pd.DataFrame(about).join(cells).sort_values("group", ascending=False, kind="stable").reset_index()
+    table = pd.DataFrame(about).join(cells)
+    return table.sort_values("group", key=lambda names: names.map(GROUPS.index), kind="stable").reset_index()
 
 
 def stability(subsets: list[list[int]], columns: int) -> float:

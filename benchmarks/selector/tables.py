@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from thesis.data import public
-
+from ..comparison.real import GROUPS, group_of
 from .ablation import REAL
 
 
@@ -18,7 +17,7 @@ def subset_losses(rows: pd.DataFrame) -> pd.DataFrame:
     loss = (wide["score", "all"] - wide["score", "selected"]).groupby("table")
     means = wide.groupby("table").mean()
     columns = {
-        "group": ["test" if name in public.TEST_GROUP else "development" for name in means.index],
+        "group": pd.Categorical(means.index.map(group_of), GROUPS),
         "columns": means["count", "all"].astype(int),
         "kept": means["count", "selected"].round().astype(int),
         "score, all": means["score", "all"],
@@ -32,7 +31,7 @@ def subset_losses(rows: pd.DataFrame) -> pd.DataFrame:
 def subsets_summary(losses: pd.DataFrame) -> pd.DataFrame:
     """The `subset_losses` of each group of tables, and of all."""
     rows = []
-    for group, tables in [*losses.groupby("group"), ("all", losses)]:
+    for group, tables in [*losses.groupby("group", observed=True), ("all", losses)]:
         worst = tables.loc[tables.loss.idxmax()]
         share_kept = tables.kept / tables["columns"]
         row = {

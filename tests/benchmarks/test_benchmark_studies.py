@@ -1,9 +1,15 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from thesis import FuseSelector
 from thesis.benchmarks import comparison as benchmark
 from thesis.benchmarks.comparison import generated_tables, methods, real, real_tables
+from thesis.benchmarks.peers import selectors
+from thesis.benchmarks.selector import subsets, tables
+from thesis.data import public
 from thesis.runner.profiles import Scale
 
 
@@ -46,6 +52,23 @@ def test_a_new_selector_outdates_only_its_own_units(study, monkeypatch):
     assert changed == [unit["method"] == "FUSE" for unit in before]
 
 
+def test_fresh_tables_get_one_cross_validation_of_the_ranked_methods():
+    def fresh(study, **knobs):
+        units = study.plan(Scale(overrides=knobs))
+        return [unit for unit in units if unit.get("table") in public.FRESH_GROUP]
+
+    planned = [(unit["table"], unit["method"], unit["split"]) for unit in fresh(real.REAL)]
+    assert planned == list(product(public.FRESH_GROUP, real.SIX, range(3)))
+    assert len(fresh(subsets.SUBSETS)) == 4 * len(public.FRESH_GROUP)
+    assert not fresh(benchmark.COST) and not fresh(subsets.SIZES)
+    assert len(fresh(benchmark.COST, tables=["west"])) == 1
+
+
+def test_the_selector_is_not_told_the_task():
+    for y in (np.arange(4), np.arange(4.0)):
+        assert selectors.fuse_selector(y, 0).get_params() == FuseSelector(random_state=0).get_params()
+
+
 def test_unknown_tables_and_methods_are_named():
     with pytest.raises(ValueError, match="Unknown table 'iris'"):
         real.REAL.plan(Scale(overrides={"tables": ["iris"]}))
@@ -79,6 +102,26 @@ def test_ranks_share_ties_and_keep_the_test_group_apart():
     half_width = 4.303 * np.std([-20, 10, 0], ddof=1) / np.sqrt(3)
     assert paired["Lasso"] == f"-3.3 ± {half_width:.1f} (1:1)"
     assert paired["TuRF"].endswith("(0:2)")
+
+
+def test_the_fresh_group_has_its_own_ranks_and_sentences():
+    wins, loses = {"FuseSelector": 0.1, "Lasso": 0.2}, {"FuseSelector": 0.2, "Lasso": 0.1}
+    rows = result_rows({"ORL": wins, "west": loses, "dexter": loses})
+    table = real_tables.rank_table(rows).query("size == 10 and judge == 'both'").set_index("tables")
+    assert table["FuseSelector"].str[:4].to_dict() == {"fresh (2)": "2.00", "test (1)": "1.00", "all (3)": "1.67"}
+    first = real_tables.conclusion(rows)[0]
+    assert first == "On the 2 fresh test tables, with up to 10 features, FuseSelector trails Lasso."
+
+
+def test_the_subsets_cost_is_given_for_each_group_that_has_tables():
+    rows = pd.DataFrame(
+        {"table": table, "split": 0, "columns": columns, "count": count, "score": score}
+        for table, kept_score in {"churn": 0.8, "west": 0.6}.items()
+        for columns, count, score in [("all", 10, 0.9), ("selected", 2, kept_score)]
+    )
+    summary = tables.subsets_summary(tables.subset_losses(rows))
+    expected = [["fresh (1)", "0.3000"], ["development (1)", "0.1000"], ["all (2)", "0.2000"]]
+    assert summary[["tables", "mean loss"]].to_numpy().tolist() == expected
 
 
 def test_a_peer_is_paired_only_on_the_splits_that_it_ran():

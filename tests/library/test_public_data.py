@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import io
 import os
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,12 @@ def test_the_test_group_is_fixed():
     assert len(public.TABLES) == 22
     held_back = {"optdigits", "mfeat_fourier", "texture", "573_cpu_act", "ionosphere", "ALLAML", "ORL"}
     assert set(public.TEST_GROUP) == held_back
+
+
+def test_the_fresh_group_is_apart_from_the_others():
+    groups = Counter(map(real.group_of, real.NAMES))
+    assert groups == {"fresh": 13, "test": 7, "development": 20}
+    assert {*public.FILES} <= {*real.NAMES} and {*public.FILES.values()} <= {*public.SOURCES}
 
 
 def test_each_table_has_one_kind():
@@ -90,6 +97,44 @@ def test_formats(pin, name, content, X, y):
     pin(public.FILES[name], content)
     data = public.table(name)
     assert (data.X.tolist(), data.y.tolist(), data.y.dtype.kind) == (X, y, np.array(y).dtype.kind)
+
+
+def test_an_r_list_is_read(pin, tmp_path):
+    rdata = pytest.importorskip("rdata")
+    study = {"x": np.array([[1.5, 2, 3], [4, 5, 6]]), "y": pd.Categorical(["positive", "negative"])}
+    rdata.write_rda(tmp_path / "west.RData", {"west": study})
+    pin(public.FILES["west"], (tmp_path / "west.RData").read_bytes())
+    data = public.table("west")
+    assert (data.X.tolist(), data.y.tolist()) == (study["x"].tolist(), [1, 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "cells"),
+    [
+        ("dexter", {"train": "1:7 20000:9 ", "valid": "3:5 "}, {(0, 0): 7, (0, 19_999): 9, (1, 2): 5}),
+        ("dorothea", {"train": "1 100000 ", "valid": "3 "}, {(0, 0): 1, (0, 99_999): 1, (1, 2): 1}),
+        ("gisette", {"valid": "7 " + "0 " * 4999 + "\n" + "0 " * 4999 + "5 "}, {(0, 0): 7, (1, 4999): 5}),
+    ],
+    ids=["pairs", "columns of 1", "every value"],
+)
+def test_the_challenges_formats(pin, name, lines, cells):
+    labels = ["1", "-1"] if len(lines) == 2 else ["1\n-1"]
+    for (part, text), label in zip(lines.items(), labels, strict=True):
+        pin(f"nips/{name}_{part}.data.gz", gzip.compress(f"{text}\n".encode()))
+        pin(f"nips/{name}_{part}.labels.gz", gzip.compress(f"{label}\n".encode()))
+    data = public.table(name)
+    assert {(row, column): data.X[row, column] for row, column in np.argwhere(data.X)} == cells
+    assert data.y.tolist() == [1, 0]
+
+
+def test_the_computed_thyroid_column_costs_what_its_two_tests_do(pin):
+    pin("thyroid/ann-thyroid.cost", b"age:1.00\nTT4:14.51\nT4U:11.41")
+    pin("thyroid/ann-train.data", b"0.7 0.1 0.2 0.5 3  \n0.2 0.3 0.3 1 1  \n")
+    pin("thyroid/ann-test.data", b"0.4 0.2 0.1 2 2  \n")
+    data = public.thyroid()
+    assert data.costs == {"age": 1, "TT4": 14.51, "T4U": 11.41, "FTI": 25.92}
+    assert data.test.to_dict("records") == [{"age": 0.4, "TT4": 0.2, "T4U": 0.1, "FTI": 2}]
+    assert (data.train.shape, data.y_train.tolist(), data.y_test.tolist()) == ((2, 4), [3, 1], [2])
 
 
 def test_a_changed_file_is_refused(pin):
