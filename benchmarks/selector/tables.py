@@ -38,7 +38,7 @@ def subsets_summary(losses: pd.DataFrame) -> pd.DataFrame:
             "tables": f"{group} ({len(tables)})",
             "mean loss": f"{tables.loss.mean():.4f}",
             "worst loss": f"{worst.loss:.3f} ({worst.table})",
-            "median share of columns kept": f"{share_kept.median():.0%}",
+            "median share of columns kept": f"{share_kept.median():.1%}",
         }
         rows.append(row)
     return pd.DataFrame(rows)
