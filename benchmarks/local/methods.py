@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from thesis.tools.local.estimator import LocalSelector
-from thesis.tools.local.predictor import fit_predictor
+from thesis.tools.local.predictor import PARTS, fit_predictor
 
 from ..peers import selectors
 
@@ -31,10 +31,9 @@ def score(y: np.ndarray, predictions: np.ndarray) -> float:
     return round(np.mean(aucs), 4)
 
 
-def fit_local(X: Any, y: np.ndarray, seed: int, max_cost: float | None = None) -> LocalSelector:
-    task = "regression" if selectors.is_quantity(y) else "classification"
+def fit_local(X: Any, y: np.ndarray, seed: int, max_cost: float | None = None, costs: Any = None) -> LocalSelector:
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return LocalSelector(task=task, max_cost=max_cost, random_state=seed).fit(X, y)
+        return LocalSelector(costs=costs, max_cost=max_cost, random_state=seed).fit(X, y)
 
 
 def fit_global(X: Any, y: np.ndarray, seed: int) -> Any:
@@ -48,7 +47,7 @@ def predict_from_subset(subset: Any, X: np.ndarray, y: np.ndarray, X_test: np.nd
     n_classes = 0 if selectors.is_quantity(y) else y.max() + 1
     columns = [pd.Series(X[:, place]) for place in subset]
     test_columns = [pd.Series(X_test[:, place]) for place in subset]
-    model = fit_predictor(columns, y, np.ones(len(y)), n_classes)
+    model = fit_predictor(columns, y, np.ones(len(y)), n_classes, np.arange(len(y)) % PARTS)
     return model.predict(test_columns, len(X_test))
 
 
@@ -103,11 +102,15 @@ def _neighbours_mean(points: np.ndarray, outputs: np.ndarray, test_points: np.nd
     return model.fit(points, outputs).predict(test_points)
 
 
-def columns_read(tree: DecisionTreeRegressor, X: np.ndarray) -> float:
-    """The mean number of distinct columns on a row's path."""
+def mean_cost(tree: Any, X: np.ndarray, costs: np.ndarray) -> float:
+    """What a row pays on average for the distinct columns on its path through a decision tree."""
     node_tests_column = tree.tree_.feature[:, None] == np.arange(X.shape[1])
     row_reads_column = (tree.decision_path(X) @ node_tests_column) > 0
-    return float(row_reads_column.sum(axis=1).mean())
+    return float((row_reads_column @ costs).mean())
+
+
+def columns_read(tree: DecisionTreeRegressor, X: np.ndarray) -> float:
+    return mean_cost(tree, X, costs=np.ones(X.shape[1]))
 
 
 def fit_tree(X: np.ndarray, y: np.ndarray, budget: float, seed: int) -> DecisionTreeRegressor:

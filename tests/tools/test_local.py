@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from thesis import ChanceWarning, FuseSelector, LocalSelector, SelectionWarning
 from thesis.cli import main
 from thesis.common import schema
-from thesis.tools.local.rules import SplitRule, best_rule
+from thesis.tools.local.rules import SplitRule, rule_on_levels, rule_on_numbers
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -247,12 +247,18 @@ def test_the_command_prints_the_regions_and_draws_them(tmp_path, monkeypatch, ca
         (pd.Series([False, False, True, True]), ("v = false", "v = true")),
         (pd.Series([*"aabc"]), ('v = "a"', 'v != "a"')),
         (pd.Series(["a", "b", "c", None]), ('v in ["a", "b"]', '(v not in ["a", "b"] or missing)')),
+        (pd.Series([None, None, "a", "b"]), ("v is missing", "v is not missing")),
         (pd.Series(pd.Categorical([*"zyxx"], [*"zyx"], ordered=True)), ('v <= "y"', 'v > "y"')),
         (pd.Series(pd.date_range("2024-03-01", periods=4, freq="7D")), ("v <= 2024-03-08", "v > 2024-03-08")),
     ],
 )
 def test_a_rule_parts_the_rows_that_lean_left_and_survives_as_plain_data(values, expected):
-    placed = best_rule(0, schema.type_of(values), values, loss_if_left=np.array([-1.0, -1.0, 1.0, 1.0]), slack=0.0)
+    five_of_each = values.repeat(5)
+    loss_if_left = np.repeat([-1.0, -1.0, 1.0, 1.0], 5)
+    if schema.type_of(values).kind == schema.CATEGORY:
+        placed = rule_on_levels(0, five_of_each, loss_if_left)
+    else:
+        placed = rule_on_numbers(0, schema.type_of(values), five_of_each, loss_if_left, slack=0.0)
     stored = placed.as_plain_data()
     assert b"thesis" not in pickle.dumps(stored)
     for rule in (placed, SplitRule.from_plain_data(stored)):

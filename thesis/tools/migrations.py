@@ -121,6 +121,7 @@ def upgrade(unpickled: Any, state: State, version: int) -> None:
 def _upgrade_estimator(estimator: Any, state: State, version: int) -> None:
     from thesis.bags.machine import BagMachine
     from thesis.tools.construction.estimator import FuseConstructor
+    from thesis.tools.local.estimator import LocalSelector
     from thesis.tools.selection.estimator import FuseSelector
 
     if version < 4:
@@ -132,6 +133,24 @@ def _upgrade_estimator(estimator: Any, state: State, version: int) -> None:
         _upgrade_constructor(state, version)
     if isinstance(estimator, BagMachine) and "kernel_" in state:
         _upgrade_bag_machine(state, version)
+    if isinstance(estimator, LocalSelector) and "_leaves" in state and version < 6:
+        state["_leaves"] = [_leaf_with_level_names(leaf) for leaf in state["_leaves"]]
+
+
+def _leaf_with_level_names(leaf: State) -> State:
+    """Before format 6, a region's rules and model knew a level by its text as it stood, and no level had an effect."""
+    from thesis.common.schema import CATEGORY, level_name
+
+    path = []
+    for (column, column_type, threshold, levels, missing_left), left in leaf["path"]:
+        path.append(((column, column_type, threshold, tuple(map(level_name, levels)), missing_left), left))
+    readers = []
+    for reader in leaf["model"]["readers"]:
+        if reader[0] == CATEGORY:
+            kind, levels, frequent = reader
+            reader = (kind, levels, [level_name(level) for level in frequent], [])
+        readers.append(reader)
+    return leaf | {"path": path, "model": leaf["model"] | {"readers": readers}}
 
 
 def _upgrade_bag_machine(state: State, version: int) -> None:

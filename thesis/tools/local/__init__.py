@@ -8,6 +8,7 @@ folds       the folds that all regions share, and the held-out loss of each row
 searches    the selector's search, on the rows of one region
 growth      how a region is searched, scored and split
 bargains    further subsets, for columns that differ in cost
+evidence    which columns are worth paying for
 switches    splits after which a column matters on one side only
 savings     splits after which one side can stop reading sooner
 cuts        the scan by which both kinds of split are found

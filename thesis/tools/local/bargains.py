@@ -1,61 +1,108 @@
-"""Where columns differ in cost, subsets are also grown by the gain for the money, so a cheap one can stand in."""
+"""Where columns differ in cost, a ranking's first columns may be too dear, so subsets are also grown by their cost."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from thesis.tools.core.ordering import without_repeats
-from thesis.tools.core.scoring import BoostedCV
+from thesis.tools.local.evidence import columns_with_evidence
 from thesis.tools.local.folds import SharedFolds
-from thesis.tools.local.regions import Region, ScoredSubset, cost_of
+from thesis.tools.local.regions import ROUNDING_ERROR, Region, ScoredSubset, cost_of
 
-_CANDIDATES = 8  # columns from the top of the ranking, and as many again by their evidence for the money
+_MOST_STEPS = 16  # columns that one run of purchases adds
+_TRIED = 3  # at each step, so many of the columns with most evidence are cross-validated, and as many of the cheapest
 _SURCHARGE = 1e-3  # this share of the mean cost is added to each price, so that none is 0
 
 
-def add_bargains(region: Region, scores: np.ndarray, costs: np.ndarray, folds: SharedFolds) -> None:
-    """Give a region the subsets that grow, one column at a time, by the column that gains most for its cost.
+def add_extensions(region: Region, costs: np.ndarray, folds: SharedFolds) -> None:
+    """If a region can afford the search's subset, give it those with further columns that show evidence."""
+    if region.can_afford(costs, region.preferred.columns):
+        for columns in _Shop(region, costs).purchases(region.preferred.columns, _prices(costs), np.inf):
+            region.subsets.append(_scored(region, columns, folds))
 
-    `scores` is the evidence for each column. A subset that does as well as the search's for less becomes the
-    preferred one.
+
+def add_bargains(region: Region, costs: np.ndarray, folds: SharedFolds) -> None:
+    """Give a region the subsets that grow, one column at a time.
+
+    A subset that does as well as the search's for less becomes the preferred one.
     """
     cv = region.cv
-    prices = costs + _SURCHARGE * costs.mean()
-    value_for_money = dict.fromkeys(_candidates(region, scores, prices), np.inf)
     searched = cv.score_columns(region.preferred.columns)
-
-    chosen = region.read
-    while value_for_money and not cv.budget.time_is_up():
-        column = _best_buy(cv, chosen, value_for_money, prices)
-        if value_for_money.pop(column) <= 0:
-            return
-        chosen = [*chosen, column]
-        result = cv.score_columns(chosen)
-        subset = ScoredSubset(chosen, folds.losses(cv, result.predictions))
+    for columns in _grown_subsets(region, costs):
+        result = cv.score_columns(columns)
+        subset = _scored(region, columns, folds)
         region.subsets.append(subset)
 
         allowed_loss = cv.tolerance(searched.score) + cv.standard_error(searched, result)
         is_as_good = searched.score - result.score <= allowed_loss
-        is_cheaper = cost_of(costs, chosen) < cost_of(costs, region.preferred.columns)
+        is_cheaper = cost_of(costs, columns) < cost_of(costs, region.preferred.columns)
         if is_as_good and is_cheaper:
             region.preferred = subset
 
 
-def _candidates(region: Region, scores: np.ndarray, prices: np.ndarray) -> list[int]:
-    best = region.order[: len(region.read) + _CANDIDATES]
-    best_for_the_money = np.argsort(-(scores**2) / prices, kind="stable")[:_CANDIDATES]
-    return [column for column in without_repeats(best, best_for_the_money) if column not in region.read]
+def _scored(region: Region, columns: list[int], folds: SharedFolds) -> ScoredSubset:
+    return folds.scored(region.rows, region.cv, columns, region.cv.score_columns(columns))
 
 
-def _best_buy(cv: BoostedCV, chosen: list[int], value_for_money: dict[int, float], prices: np.ndarray) -> int:
-    """The column that adds most to the `chosen` ones for its price. It updates `value_for_money` as far as it must.
+def _prices(costs: np.ndarray) -> np.ndarray:
+    return costs + (_SURCHARGE * costs.mean() or 1.0)
 
-    A column's gain seldom grows as the subset does, so its last value serves as a bound, and few are measured again.
+
+def _grown_subsets(region: Region, costs: np.ndarray) -> list[list[int]]:
+    """Grow by the gain, and by the gain for the money, since either alone can miss the best subset.
+
+    The second way may leave too little for the best column, so it also starts after that one. It then goes beyond the
+    allowance, because the side of a saving may afford what the whole region cannot.
     """
-    score = cv.score_columns(chosen).score
-    measured = set()
-    while True:
-        best = max(value_for_money, key=lambda column: value_for_money[column])
-        if best in measured:
-            return best
-        gain = cv.score_columns([*chosen, best]).score - score
-        value_for_money[best] = (gain - cv.tolerance(score) / 2) / prices[best]
-        measured.add(best)
+    shop = _Shop(region, costs)
+    by_gain = list(shop.purchases(region.read, np.ones_like(costs), region.allowance))
+    subsets = [*by_gain, _affordable_part(region, costs)]
+    subsets += shop.purchases(region.read, _prices(costs), region.allowance)
+    for allowance in (region.allowance, np.inf):
+        subsets += shop.purchases(by_gain[0] if by_gain else region.read, _prices(costs), allowance)
+    return list({frozenset(columns): columns for columns in subsets}.values())
+
+
+def _affordable_part(region: Region, costs: np.ndarray) -> list[int]:
+    """The search's subset without the columns that exceed the allowance. Columns that only matter together stay."""
+    columns = region.read
+    for column in region.preferred.columns:
+        if region.can_afford(costs, [*columns, column]):
+            columns = without_repeats(columns, [column])
+    return columns
+
+
+class _Shop:
+    """The columns that are worth adding to a subset in one region."""
+
+    def __init__(self, region: Region, costs: np.ndarray) -> None:
+        self.region = region
+        self.costs = costs
+        self._evident: dict[frozenset[int], list[int]] = {}
+
+    def purchases(self, chosen: list[int], prices: np.ndarray, allowance: float) -> Iterator[list[int]]:
+        """The subsets that follow from adding, again and again, the column that gains most for its price."""
+        cv = self.region.cv
+        for _ in range(_MOST_STEPS):
+            if cv.budget.time_is_up():
+                return
+            score = cv.score_columns(chosen).score
+            candidates = self._candidates(chosen, spare=allowance - cost_of(self.costs, chosen))
+            gains = np.array([cv.score_columns([*chosen, column]).score - score for column in candidates])
+            if not (gains > 0).any():
+                return
+            chosen = [*chosen, candidates[np.argmax(gains / prices[candidates])]]
+            yield chosen
+
+    def _candidates(self, chosen: list[int], spare: float) -> list[int]:
+        """The clearest and the cheapest columns with evidence, and the search's next. None costs more than `spare`."""
+        region = self.region
+        key = frozenset(chosen)
+        if key not in self._evident:
+            self._evident[key] = columns_with_evidence(region.cv, chosen)
+        is_on_offer = self.costs <= spare + ROUNDING_ERROR
+        is_on_offer[chosen] = False
+        evident = [column for column in self._evident[key] if is_on_offer[column]]
+        cheapest = sorted(evident, key=lambda column: self.costs[column])
+        searched = [column for column in region.preferred.columns if is_on_offer[column]]
+        return without_repeats(evident[:_TRIED], cheapest[:_TRIED], searched[:1])

@@ -3,6 +3,7 @@
 Throughout, `costs` is what it costs to read each column of the data set.
 """
 
+from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
@@ -10,13 +11,15 @@ import numpy as np
 
 from thesis.tools.core.numerics import LEAST_ERROR
 from thesis.tools.core.ordering import without_repeats
-from thesis.tools.local.regions import Region, ScoredSubset, cost_of
+from thesis.tools.local.regions import ROUNDING_ERROR, Region, ScoredSubset, cost_of
 
 _PRICES = np.geomspace(1e-3, 1, 61)  # of a column of the usual cost, as a share of the target's variance
-_CLEAR = 2.0  # standard errors, from which a lead is clear
+CLEAR = 2.0  # standard errors, from which a lead is clear
+_SETTLED = 0.25  # a region has no doubt worth paying for if its rows lose less than this share of what all do
+_NEARLY_ALL = 0.9  # of the limit
+LIKELY = 1.0  # standard errors, from which a lead is worth what is left of the limit
 # Costs and scores that agree to so many decimals are equal, so that rounding errors decide nothing.
 _DECIMALS = 9
-_ROUNDING_ERROR = 1e-9
 
 
 class Leaf(NamedTuple):
@@ -43,7 +46,7 @@ class Policy(NamedTuple):
         return float(1 - self.losses.sum())
 
     def is_within(self, limit: float) -> bool:
-        return self.cost <= limit + _ROUNDING_ERROR
+        return self.cost <= limit + ROUNDING_ERROR
 
 
 def _unsplit(costs: np.ndarray, region: Region, subset: ScoredSubset) -> Policy:
@@ -77,45 +80,55 @@ def without_limit(costs: np.ndarray, region: Region) -> Policy:
     return _unsplit(costs, region, region.preferred)
 
 
-def _at_price(costs: np.ndarray, region: Region, price: float) -> Policy:
-    """The policy with the least held-out loss plus `price` times its cost."""
-    unsplit = _unsplit(costs, region, _subset_at_price(costs, region, price))
+def _at_price(costs: np.ndarray, region: Region, price: float, is_limited: bool) -> Policy:
+    """The policy with the least held-out loss plus `price` times its cost.
+
+    If `is_limited`, no region reads more than its allowance.
+    """
+    unsplit = _unsplit(costs, region, _subset_at_price(costs, region, price, is_limited))
     best = unsplit
     best_gain = 0.0
     for split in region.splits:
-        divided = _side_by_side(_at_price(costs, split.left, price), _at_price(costs, split.right, price))
+        if is_limited and not region.can_afford(costs, split.left.read):
+            continue
+        sides = [_at_price(costs, side, price, is_limited) for side in (split.left, split.right)]
+        divided = _side_by_side(*sides)
         row_gains = unsplit.losses - divided.losses
         gain = row_gains.sum() + price * (unsplit.cost - divided.cost)
         if not split.is_switch:  # it was chosen on these rows, as were its sides' subsets, so it must win clearly
-            gain -= _CLEAR * np.linalg.norm(row_gains)
-        if gain > best_gain + _ROUNDING_ERROR:
+            gain -= CLEAR * np.linalg.norm(row_gains)
+        if gain > best_gain + ROUNDING_ERROR:
             best = divided
             best_gain = gain
     return best
 
 
-def _subset_at_price(costs: np.ndarray, region: Region, price: float) -> ScoredSubset:
+def _subset_at_price(costs: np.ndarray, region: Region, price: float, is_limited: bool) -> ScoredSubset:
     totals = []
     for subset in region.subsets:
         charge = price * region.share * cost_of(costs, region.read, subset.columns)
-        totals.append(subset.losses[region.rows].sum() + charge)
+        is_too_dear = is_limited and not region.can_afford(costs, subset.columns)
+        totals.append(np.inf if is_too_dear else subset.losses[region.rows].sum() + charge)
     return region.subsets[int(np.argmin(np.round(totals, _DECIMALS)))]
+
+
+def prices(costs: np.ndarray, root: Region) -> np.ndarray:
+    """The prices of a unit of cost that are tried, from the lowest. No gain below that one is worth its cost."""
+    usual_columns = root.preferred.columns or root.order  # all columns, if none is preferred
+    usual_cost = np.mean(costs[usual_columns])
+    return _PRICES / (usual_cost or 1.0)
 
 
 def frontier(costs: np.ndarray, root: Region) -> list[Policy]:
     """The policies that no other beats in both cost and held-out score, from the cheapest."""
-    usual_columns = root.preferred.columns or root.order  # all columns, if none is preferred
-    usual_cost = np.mean(costs[usual_columns])
-    if usual_cost == 0:
-        usual_cost = 1.0
-    policies = [_at_price(costs, root, price / usual_cost) for price in _PRICES]
+    policies = [_at_price(costs, root, price, is_limited=False) for price in prices(costs, root)]
     policies.append(without_limit(costs, root))
     policies += unsplit_policies(costs, root)
     policies.sort(key=lambda policy: (round(policy.cost, _DECIMALS), -policy.score))
 
     kept: list[Policy] = []
     for policy in policies:
-        if not kept or policy.score > kept[-1].score + _ROUNDING_ERROR:
+        if not kept or policy.score > kept[-1].score + ROUNDING_ERROR:
             kept.append(policy)
     return kept
 
@@ -134,67 +147,85 @@ def price_at_limit(costs: np.ndarray, root: Region, limit: float) -> float:
     return max(best_slope, _PRICES[0] / limit)
 
 
-def within_limit(costs: np.ndarray, root: Region, policies: list[Policy], limit: float) -> Policy:
-    """The best of the `policies` with regions that the limit allows, if it clearly beats one subset for all rows.
-
-    Otherwise all rows get the largest subset that held-out rows cannot tell from the best, since the search wanted
-    more columns yet.
-    """
+def within_limit(costs: np.ndarray, root: Region, limit: float) -> Policy:
+    """The best policy with regions that the limit allows, if it clearly beats the best subset for all rows."""
     unsplit = [policy for policy in unsplit_policies(costs, root) if policy.is_within(limit)]
     best_unsplit = max(unsplit, key=lambda policy: policy.score)
-
-    winners = []
-    for policy in policies:
-        if policy.is_within(limit) and len(policy.leaves) > 1:
-            topped_up = _topped_up(costs, policy, limit)
-            if _lead(topped_up, best_unsplit) > _CLEAR:
-                winners.append(topped_up)
-    if winners:
-        return _merged(max(winners, key=lambda policy: round(policy.score, _DECIMALS)))
-
-    as_good = [policy for policy in unsplit if _lead(best_unsplit, policy) < _CLEAR]
-    return max(as_good, key=lambda policy: (policy.cost, policy.score))
+    filled = [topped_up(costs, root, policy, limit, LIKELY) for policy in _trees(costs, root, limit)]
+    winners = [policy for policy in filled if _lead(policy, best_unsplit) > CLEAR]
+    best = max(winners, key=lambda policy: round(policy.score, _DECIMALS), default=best_unsplit)
+    return _merged(_completed(costs, best, limit))
 
 
-class _Upgrade(NamedTuple):
-    """A dearer subset for one leaf of a policy."""
+def _trees(costs: np.ndarray, root: Region, limit: float) -> list[Policy]:
+    """The policies with regions that are best at some price. One that exceeds the limit keeps only its rules."""
+    trees = {}
+    for price in prices(costs, root):
+        policy = _at_price(costs, root, price, is_limited=True)
+        if not policy.is_within(limit):
+            policy = reduce(_side_by_side, [_cheapest(costs, leaf.region) for leaf in policy.leaves])
+        if len(policy.leaves) > 1 and policy.is_within(limit):
+            trees[tuple((id(leaf.region), id(leaf.subset)) for leaf in policy.leaves)] = policy
+    return list(trees.values())
 
-    place: int  # of the leaf
-    policy: Policy  # of that leaf's region alone
-    gain_per_cost: float
-    n_columns: int
+
+def _cheapest(costs: np.ndarray, region: Region) -> Policy:
+    return min(unsplit_policies(costs, region), key=lambda policy: (round(policy.cost, _DECIMALS), -policy.score))
 
 
-def _topped_up(costs: np.ndarray, policy: Policy, limit: float) -> Policy:
+def topped_up(costs: np.ndarray, root: Region, policy: Policy, limit: float, least_lead: float) -> Policy:
     """Spend what is left of the limit, step by step, in the region where it buys most.
 
-    Few rows cannot show a small gain. So where it seems to buy nothing, it goes to the shortest subset that extends
-    a region's own and does no clear harm.
+    Each step must gain so many standard errors in held-out rows. What buys nothing is not spent.
     """
-    parts = [_unsplit(costs, leaf.region, leaf.subset) for leaf in policy.leaves]
-    while upgrades := _upgrades(costs, parts, spare=limit - policy.cost):
-        best = max(upgrades, key=lambda upgrade: (upgrade.gain_per_cost, -upgrade.n_columns))
-        parts[best.place] = best.policy
-        policy = reduce(_side_by_side, parts)
-    return policy
+    least_price = prices(costs, root)[0]
+
+    def value(current: Policy, other: Policy) -> float:
+        gain_per_cost = (other.score - current.score) / (other.cost - current.cost)
+        return gain_per_cost if gain_per_cost >= least_price and _lead(other, current) > least_lead else 0.0
+
+    return _upgraded(costs, policy, limit, value)
 
 
-def _upgrades(costs: np.ndarray, parts: list[Policy], spare: float) -> list[_Upgrade]:
-    """The changes that cost at most `spare` more, and might be worth it. Each of the `parts` has one leaf."""
-    upgrades = []
-    for place, current in enumerate(parts):
+def _completed(costs: np.ndarray, policy: Policy, limit: float) -> Policy:
+    """Spend what is left on columns that the search chose, in the regions with most doubt, where they do no clear harm.
+
+    The search has shown that they matter, and a region's few rows cannot show a small gain.
+    """
+    mean_loss = 1 - policy.score
+
+    def value(current: Policy, other: Policy) -> float:
         leaf = current.leaves[0]
-        for other in unsplit_policies(costs, leaf.region):
-            extra_cost = other.cost - current.cost
-            if not _ROUNDING_ERROR < extra_cost <= spare + _ROUNDING_ERROR:
-                continue
-            columns = other.leaves[0].columns
-            gain = other.score - current.score
-            extends_harmlessly = set(leaf.columns) <= set(columns) and _lead(current, other) < _CLEAR
-            if gain > 0 or extends_harmlessly:
-                gain_per_cost = round(max(gain, 0) / extra_cost, _DECIMALS)
-                upgrades.append(_Upgrade(place, other, gain_per_cost, len(columns)))
-    return upgrades
+        columns = set(other.leaves[0].columns)
+        doubt = (1 - current.score) / leaf.region.share
+        is_extension = set(leaf.columns) < columns <= {*leaf.columns, *leaf.region.searched.preferred.columns}
+        if not is_extension or doubt < _SETTLED * mean_loss or _lead(current, other) > CLEAR:
+            return 0.0
+        return doubt / len(columns)
+
+    return _upgraded(costs, policy, limit, value)
+
+
+def _upgraded(costs: np.ndarray, policy: Policy, limit: float, value: Callable[[Policy, Policy], float]) -> Policy:
+    """Give one leaf after another a dearer subset, as long as a change within the limit has a `value` above 0."""
+    parts = [_unsplit(costs, leaf.region, leaf.subset) for leaf in policy.leaves]
+    offers = [unsplit_policies(costs, leaf.region) for leaf in policy.leaves]
+    while True:
+        upgrades = []
+        for place, current in enumerate(parts):
+            for other in offers[place]:
+                if ROUNDING_ERROR < other.cost - current.cost <= limit - policy.cost + ROUNDING_ERROR:
+                    upgrades.append((round(value(current, other), _DECIMALS), place, other))
+        best_value, place, other = max(upgrades, key=lambda upgrade: upgrade[0], default=(0.0, 0, policy))
+        if best_value <= 0:
+            return policy
+        parts[place] = other
+        policy = reduce(_side_by_side, parts)
+
+
+def leaves_much_unspent(costs: np.ndarray, root: Region, policy: Policy, limit: float) -> bool:
+    """Whether a policy falls well short of the limit, although reading more would clearly gain."""
+    return policy.cost < _NEARLY_ALL * limit and _lead(without_limit(costs, root), policy) > CLEAR
 
 
 def _merged(policy: Policy) -> Policy:

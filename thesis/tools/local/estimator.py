@@ -17,12 +17,13 @@ from tqdm import tqdm
 
 from thesis.common import schema
 from thesis.common.checks import check_number
+from thesis.common.labels import in_order_of
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import escape_controls, nearest
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import fit_budget
-from thesis.tools.core.conventions import validate_columns
+from thesis.tools.core.conventions import check_column_order, validate_columns
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning, cut_short_notice
 from thesis.tools.local.choice import Policy
 from thesis.tools.local.growth import RegionGrower
@@ -132,8 +133,8 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
             tqdm(desc="searching", unit=" regions", disable=not self.verbose) as bar,
         ):
             search = RegionSearch(data, request, self.task, draw_seed(self.random_state), budget)
-            grower = RegionGrower(search, costs[search.dataset.columns], bar.update)
-            selection = select_regions(grower, max_cost)
+            grower = RegionGrower(search, costs[search.dataset.columns], max_cost, bar.update)
+            selection = select_regions(grower)
             validate_columns(self, X, data.table, reset=True)
             self._keep_task(search)
             self._keep_regions(search, selection.policy, costs)
@@ -198,6 +199,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
         check_is_fitted(self, "regions_")
         table = inputs.checked_table(X, least_rows=1)
         validate_columns(self, X, table, reset=False)
+        check_column_order(table, self._labels)
         return table
 
     def apply(self, X: Any) -> np.ndarray:
@@ -250,6 +252,8 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy, or R²."""
         predictions = self.predict(X)
+        y = in_order_of(inputs.index_of(X), y, "y")
+        sample_weight = in_order_of(inputs.index_of(X), sample_weight, "sample_weight")
         metric = r2_score if self.task_ == "regression" else accuracy_score
         return float(metric(y, predictions, sample_weight=sample_weight))
 

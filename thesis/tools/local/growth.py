@@ -5,37 +5,45 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from thesis.common import schema
+from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
-from thesis.tools.local.bargains import add_bargains
-from thesis.tools.local.cuts import least_rows
+from thesis.tools.local.bargains import add_bargains, add_extensions
+from thesis.tools.local.cuts import held_out_level_means, least_rows
+from thesis.tools.local.evidence import columns_with_evidence
 from thesis.tools.local.folds import SharedFolds
-from thesis.tools.local.regions import Region, RegionSplit, ScoredSubset
-from thesis.tools.local.rules import RuleSide, SplitRule, best_rule
+from thesis.tools.local.regions import Region, RegionSplit, ScoredSubset, cost_of
+from thesis.tools.local.rules import RuleSide, SplitRule, rule_on_levels, rule_on_numbers
 from thesis.tools.local.searches import RegionRanking, RegionSearch
 
 _MOST_SPLITS = 7  # of each kind: eight regions are about as many as a person will read
 _EXTRA_COLUMNS = (*range(9), 11, 16, 23, 32, 64, 128)  # in the subsets that are scored, beyond those already read
 # To be rounder, a threshold may give up this share of a region's loss, or one row's loss if that is more.
 _ROUNDING = 0.001
+_LEAST_KEPT = 0.8  # of what a rule on a category gains must remain when other rows decide where each level goes
 
 
 class RegionGrower:
     """Makes the regions of one fit. `costs` go by the data set's columns. Each new region calls `on_progress`."""
 
-    def __init__(self, search: RegionSearch, costs: np.ndarray, on_progress: Callable[[], object]) -> None:
+    def __init__(
+        self, search: RegionSearch, costs: np.ndarray, limit: float, on_progress: Callable[[], object]
+    ) -> None:
         self.search = search
         self.costs = costs
+        self.limit = limit
+        self.costs_differ = np.ptp(costs) > 0
+        self.weighs_costs = self.costs_differ or np.isfinite(limit)
         self.on_progress = on_progress
-        self.dataset = search.dataset
         self.budget = search.budget
         self.folds = SharedFolds(search.cv)
+        self.dataset = self.folds.cv.dataset
         self.row_shares = self.dataset.given_weight / self.dataset.given_weight.sum()
 
     def root(self) -> Region:
         """The region of all rows, which reads the included columns."""
         included = self.dataset.place[self.search.request.included].tolist()
-        return self._region(np.arange(len(self.dataset.rows)), included, inherited=[], quick=False)
+        return self._region(np.arange(len(self.dataset.rows)), included, self.limit, inherited=[], quick=False)
 
     def grow(self, root: Region, propose: Callable[[Region], RegionSplit | None]) -> None:
         """Ask for a split of the largest region that has not been tried, again and again."""
@@ -51,13 +59,19 @@ class RegionGrower:
                 n_splits += 1
 
     def rule_on(self, region: Region, column: int, loss_if_left: np.ndarray) -> SplitRule | None:
-        """The best rule on one column, given what each of the region's rows loses by going left."""
+        """The best rule on one column, given what each of the region's rows loses by going left.
+
+        On a category, the two sides may come out the other way round.
+        """
         place = int(self.dataset.columns[column])
         values = schema.column_of(self.search.data.table, place)
         region_values = values.iloc[self.dataset.source[region.rows]]
+        if column in self.dataset.categories:
+            holds = _holds_for_other_rows(region.cv.dataset, column, loss_if_left)
+            return rule_on_levels(place, region_values, loss_if_left) if holds else None
         loss = region.preferred.losses[region.rows].sum()
         slack = loss * max(_ROUNDING, 1 / len(region.rows))
-        return best_rule(place, schema.type_of(values), region_values, loss_if_left, slack)
+        return rule_on_numbers(place, schema.type_of(values), region_values, loss_if_left, slack)
 
     def goes_left(self, region: Region, rule: SplitRule) -> np.ndarray | None:
         """Which of a region's rows a rule sends left; or None if a side would be too small to be cross-validated."""
@@ -80,23 +94,24 @@ class RegionGrower:
     def _child(self, parent: Region, rows: np.ndarray, side: RuleSide, is_switch: bool) -> Region:
         """Only a switch changes the causes. After any other split a quick ranking will do, and the model is shared."""
         read = without_repeats(parent.read, [self.dataset.place[side.rule.column]])
-        child = self._region(rows, read, inherited=parent.subsets, quick=not is_switch)
+        read_cost = cost_of(self.costs, read)
+        allowance = read_cost + (parent.allowance - read_cost) * parent.share / self.row_shares[rows].sum()
+        child = self._region(rows, read, allowance, inherited=parent.subsets, quick=not is_switch)
         child.parent = parent
         child.path = [*parent.path, side]
-        if not is_switch:
-            child.model_rows = parent.model_rows
         return child
 
-    def _region(self, rows: np.ndarray, read: list[int], inherited: Sequence[ScoredSubset], quick: bool) -> Region:
-        """Rank all the columns on some rows, with the selector or, if `quick`, by the gains of boosted trees."""
-        splits = self.folds.within(rows)
-        cv = BoostedCV(self.dataset, splits, self.budget, read)
+    def _region(
+        self, rows: np.ndarray, read: list[int], allowance: float, inherited: Sequence[ScoredSubset], quick: bool
+    ) -> Region:
+        """Rank the columns on some rows, with the selector or, if `quick`, by the gains of boosted trees."""
+        cv = self.folds.region_cv(rows, read)
         if quick or np.ptp(self.dataset.target[rows]) == 0:  # the selector refuses a constant target
-            ranking = _ranking_by_gain(cv, read)
+            ranking = _ranking_by_gain(cv, read, inherited)
         else:
-            ranking = self.search.ranking(rows, read, splits)
+            ranking = self.search.ranking(rows, read, [(rows[fold.train], rows[fold.test]) for fold in cv.folds])
 
-        by_size = self._leading_subsets(cv, ranking, len(read), inherited)
+        by_size = self._leading_subsets(rows, cv, ranking, len(read), inherited)
         region = Region(
             rows=rows,
             share=self.row_shares[rows].sum(),
@@ -105,16 +120,18 @@ class RegionGrower:
             subsets=[*inherited, *by_size.values()],
             preferred=by_size[ranking.size],
             cv=cv,
-            model_rows=rows,
+            is_searched=not quick,
+            allowance=allowance,
         )
-        costs_differ = np.ptp(self.costs) > 0
-        if costs_differ and not quick:
-            add_bargains(region, ranking.scores, self.costs, self.folds)
+        if self.weighs_costs and not quick:
+            add_extensions(region, self.costs, self.folds)
+        if self.costs_differ:
+            add_bargains(region, self.costs, self.folds)
         self.on_progress()
         return region
 
     def _leading_subsets(
-        self, cv: BoostedCV, ranking: RegionRanking, n_read: int, inherited: Sequence[ScoredSubset]
+        self, rows: np.ndarray, cv: BoostedCV, ranking: RegionRanking, n_read: int, inherited: Sequence[ScoredSubset]
     ) -> dict[int, ScoredSubset]:
         """The first columns of a ranking, by their number: as many as it chose, and other numbers as time allows.
 
@@ -126,9 +143,10 @@ class RegionGrower:
 
         def scored(size: int) -> ScoredSubset:
             result = cv.score([order[:size] for order in fold_orders])
-            return ScoredSubset(ranking.order[:size], self.folds.losses(cv, result.predictions))
+            return self.folds.scored(rows, cv, ranking.order[:size], result)
 
         largest = max([ranking.size, *(len(subset.columns) for subset in inherited)])
+        largest = min(largest, len(ranking.order))
         by_size = {ranking.size: scored(ranking.size)}
         for extra in _EXTRA_COLUMNS:
             size = n_read + extra
@@ -138,17 +156,32 @@ class RegionGrower:
         return by_size
 
 
-def _ranking_by_gain(cv: BoostedCV, read: list[int]) -> RegionRanking:
-    """The columns by what their splits gain in boosted trees. It chooses none beyond those already read."""
+def _holds_for_other_rows(dataset: Dataset, column: int, loss_if_left: np.ndarray) -> bool:
+    """Whether parting a category's levels gains nearly as much in rows that had no say in where their level goes.
+
+    Otherwise the rule has learned its rows by heart, and nothing that is then measured on its sides would hold.
+    """
+    unsplit_loss = min(loss_if_left.sum(), 0)
+    own_loss = np.bincount(dataset.categories[column], loss_if_left).clip(max=0).sum()
+    others_say = held_out_level_means(dataset, column, loss_if_left[:, None])[:, 0]
+    held_out_loss = loss_if_left[others_say < 0].sum()
+    return unsplit_loss - held_out_loss > _LEAST_KEPT * (unsplit_loss - own_loss)
+
+
+def _ranking_by_gain(cv: BoostedCV, read: list[int], inherited: Sequence[ScoredSubset]) -> RegionRanking:
+    """The columns that matter above a region or show evidence in it, by what their splits gain in boosted trees.
+
+    It chooses none beyond those already read.
+    """
+    known = without_repeats(read, *(subset.columns for subset in inherited))
+    columns = np.sort(without_repeats(known, columns_with_evidence(cv, read)))
 
     def order_by(gains: np.ndarray) -> list[int]:
-        return without_repeats(read, np.argsort(-gains, kind="stable"))
+        return without_repeats(read, columns[np.argsort(-gains[columns], kind="stable")])
 
-    fold_gains = cv.score_columns(range(len(cv.dataset.columns))).gains
-    total_gains = np.asarray(sum(fold_gains))
+    fold_gains = cv.score_columns(columns.tolist()).gains
     return RegionRanking(
         fold_orders=[order_by(gains) for gains in fold_gains],
-        order=order_by(total_gains),
+        order=order_by(np.asarray(sum(fold_gains))),
         size=len(read),
-        scores=np.sqrt(total_gains),
     )

@@ -9,7 +9,7 @@ from thesis.common import schema
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.threads import one_thread
 from thesis.tools.local.choice import Leaf
-from thesis.tools.local.predictor import RegionPredictor, fit_predictor
+from thesis.tools.local.predictor import PARTS, RegionPredictor, fit_predictor
 from thesis.tools.local.rules import RuleSide, SplitRule
 
 
@@ -53,13 +53,14 @@ def fit_leaves(
     fitted = []
     for leaf in leaves:
         places = dataset.columns[leaf.columns].tolist()
-        model_rows = leaf.region.model_rows
-        key = (id(model_rows), frozenset(places))  # the regions below one switch hold the very same array
+        model_rows = leaf.region.searched.rows
+        key = (leaf.region.searched, frozenset(places))
         if key not in models:
             rows = dataset.source[model_rows]
             columns = _model_columns(table, rows, places)
+            weight = dataset.given_weight[model_rows]
             with one_thread("openmp"):
-                models[key] = fit_predictor(columns, target[rows], dataset.given_weight[model_rows], n_classes)
+                models[key] = fit_predictor(columns, target[rows], weight, n_classes, dataset.parts(model_rows, PARTS))
         fitted.append(FittedLeaf(leaf.region.path, places, models[key]))
     return fitted
 

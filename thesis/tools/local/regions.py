@@ -10,6 +10,8 @@ from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.local.rules import RuleSide
 
+ROUNDING_ERROR = 1e-9  # costs and scores that differ by less are equal
+
 
 class ScoredSubset(NamedTuple):
     """A subset of the columns, as it was scored in a region or in one above it."""
@@ -25,14 +27,24 @@ class Region:
     rows: np.ndarray
     share: float  # of the weight of all rows
     read: list[int]  # the columns that it reads in any case: the included ones, and those of the rules that lead here
-    order: list[int]  # all columns, from the best
+    order: list[int]  # the columns that may matter, from the best
     subsets: list[ScoredSubset]
     preferred: ScoredSubset  # the subset to take if cost is no object
-    cv: BoostedCV
-    model_rows: np.ndarray  # its model learns from all rows since the last switch, because those share its causes
+    cv: BoostedCV  # its data set holds the region's rows alone
+    allowance: float  # the most that its rows can cost on average within the limit, if all other rows stop reading
     parent: "Region | None" = None
+    is_searched: bool = True  # by the selector, as the root and the sides of a switch are
     path: list[RuleSide] = field(default_factory=list)  # from the root
     splits: list["RegionSplit"] = field(default_factory=list)  # alternatives, of which at most one is kept
+
+    @property
+    def searched(self) -> "Region":
+        """The region since the last switch. Its rows share this one's causes, so a model learns from them all."""
+        return self if self.is_searched or self.parent is None else self.parent.searched
+
+    def can_afford(self, costs: np.ndarray, columns: Iterable[int]) -> bool:
+        """Whether all its rows could read these columns, besides those that they read in any case."""
+        return cost_of(costs, self.read, columns) <= self.allowance + ROUNDING_ERROR
 
     def with_descendants(self) -> Iterator["Region"]:
         """This region and all those below it, parents before their children."""

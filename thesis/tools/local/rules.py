@@ -9,9 +9,14 @@ import pandas as pd
 from thesis.common import schema
 from thesis.common.rounding import number_text, roundest
 
+_LEAST_LEVEL_ROWS = 5  # a rule lists no rarer level, since so few rows cannot say where it belongs
+
 
 class SplitRule(NamedTuple):
-    """A row goes left if its value is at most `threshold`, or is one of the `levels`."""
+    """A row goes left if its value is at most `threshold`, or is one of the `levels`.
+
+    The levels are those of the smaller side, so one that training did not see goes with the larger.
+    """
 
     column: int  # its place in the user's table
     type: schema.ColumnType  # only its kind and its levels are kept
@@ -21,13 +26,15 @@ class SplitRule(NamedTuple):
 
     def goes_left(self, values: pd.Series) -> np.ndarray:
         if self.type.kind == schema.CATEGORY:
-            is_listed = schema.as_text(values).isin(self.levels)
+            is_listed = schema.as_levels(values).isin(self.levels)
             return np.where(values.isna(), bool(self.missing_left), is_listed)
         numbers = schema.as_numbers(values, self.type)
         return np.where(np.isfinite(numbers), numbers <= self.threshold, bool(self.missing_left))
 
     def text(self, name: str, left: bool) -> str:
         """What holds on one side of the rule, such as `age <= 60`, given the column's name."""
+        if self.type.kind == schema.CATEGORY and not self.levels:
+            return f"{name} is missing" if left else f"{name} is not missing"
         if self.type.kind == schema.CATEGORY:
             test = _levels_text(self.levels, left)
         elif self.type.kind == schema.FLAG:
@@ -84,32 +91,40 @@ def _threshold_text(threshold: float, column_type: schema.ColumnType) -> str:
     return number_text(threshold)
 
 
-def best_rule(
+def rule_on_levels(column: int, values: pd.Series, loss_if_left: np.ndarray) -> SplitRule | None:
+    """The rule that parts the levels which gain by going left from the others; or None if a side would be empty.
+
+    `loss_if_left` has an entry for each row. The two sides change places if the left would be the larger.
+    """
+    level, names = pd.factorize(schema.as_levels(values), sort=True, use_na_sentinel=False)
+    counts = np.bincount(level)
+    is_listed = np.bincount(level, loss_if_left) < 0
+    if counts[is_listed].sum() > counts[~is_listed].sum():
+        is_listed = ~is_listed
+    is_listed &= counts >= _LEAST_LEVEL_ROWS
+    if not is_listed.any():
+        return None
+    is_missing = pd.isna(names)
+    missing_left = bool(is_listed[is_missing].any()) if is_missing.any() else None
+    levels = tuple(names[is_listed & ~is_missing])
+    return SplitRule(column, schema.ColumnType(schema.CATEGORY), np.nan, levels, missing_left)
+
+
+def rule_on_numbers(
     column: int, column_type: schema.ColumnType, values: pd.Series, loss_if_left: np.ndarray, slack: float
 ) -> SplitRule | None:
-    """The rule whose left side has the least sum of `loss_if_left`, which has an entry for each row.
+    """The threshold whose left side has the least sum of `loss_if_left`; or None if there is one value only.
 
-    A threshold may give up `slack` of that sum to be a rounder number. There is no rule if no level of a category
-    gains by going left, or if a number has one value only.
+    It may give up `slack` of that sum to be a rounder number.
     """
-    is_category = column_type.kind == schema.CATEGORY
-    if is_category:
-        cells = np.asarray(schema.as_text(values))
-        known = values.notna().to_numpy()
-    else:
-        cells = schema.as_numbers(values, column_type)
-        known = np.isfinite(cells)
+    numbers = schema.as_numbers(values, column_type)
+    known = np.isfinite(numbers)
     missing_left = None if known.all() else bool(loss_if_left[~known].sum() < 0)
-    loss_by_value = pd.Series(loss_if_left[known]).groupby(cells[known]).sum()
-    kept_type = schema.ColumnType(column_type.kind, column_type.levels)
-
-    if is_category:
-        levels = tuple(loss_by_value.index[loss_by_value < 0])
-        return SplitRule(column, kept_type, np.nan, levels, missing_left) if levels else None
+    loss_by_value = pd.Series(loss_if_left[known]).groupby(numbers[known]).sum()
     if len(loss_by_value) < 2:
         return None
     threshold = _best_threshold(loss_by_value, column_type.kind, slack)
-    return SplitRule(column, kept_type, threshold, (), missing_left)
+    return SplitRule(column, schema.ColumnType(column_type.kind, column_type.levels), threshold, (), missing_left)
 
 
 def _best_threshold(loss_by_value: pd.Series, kind: str, slack: float) -> float:

@@ -28,10 +28,9 @@ _QUICK_PROPOSERS = [proposer for proposer in PROPOSERS if proposer is not tree_s
 class RegionRanking(NamedTuple):
     """What a search says of one region. Columns go by their number in the data set."""
 
-    fold_orders: list[list[int]]  # all columns, from the best, by the training rows of each fold
+    fold_orders: list[list[int]]  # the columns, from the best, by the training rows of each fold
     order: list[int]  # the same by all the region's rows. In every order, the columns already read come first
     size: int  # the number of columns to keep
-    scores: np.ndarray  # the evidence for each column
 
 
 class RegionSearch:
@@ -60,7 +59,6 @@ class RegionSearch:
             fold_orders=orders[:-1],
             order=orders[-1],
             size=selection.size if selection.discovery.beats_chance else len(read),
-            scores=selection.scores[self.dataset.columns],
         )
 
     def _select_in_all_rows(self, read: list[int], splits: list[Split]) -> Selection:

@@ -55,12 +55,19 @@ def propose_switch(grower: RegionGrower, region: Region) -> RegionSplit | None:
     if np.abs(z_scores).max() < _LEAST_Z:
         return None
 
-    rule = _placed_rule(grower, region, cut, subset)
+    is_category = cut.column in dataset.categories
+    if is_category:
+        rule = grower.rule_on(region, cut.column, loss_if_left=_leanings(uses, cut, z_scores))
+    else:
+        rule = _placed_rule(grower, region, cut, subset)
     if rule is None:
         return None
     split = grower.split(region, rule, is_switch=True)
     if split is None:
         return None
+    stays_left = np.isin(region.rows, split.left.rows) == cut.goes_left
+    if is_category and stays_left.mean() < 0.5:  # the rule has swapped the cut's sides
+        z_scores = -z_scores
     if _switches_a_column_off(split, watched, z_scores) and _pays(grower, region, split):
         return split
     return None
@@ -82,8 +89,8 @@ def _measure_uses(folds: SharedFolds, region: Region, subset: list[int], watched
             chances = predictions.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
             variances = chances * (1 - chances)
         doubts.append(folds.by_row(cv, variances))
-    use = np.array(uses).T[region.rows]
-    doubt = np.array(doubts).T[region.rows] + _LEAST_DOUBT
+    use = np.array(uses).T
+    doubt = np.array(doubts).T + _LEAST_DOUBT
     return _Uses(watched, use, doubt)
 
 
@@ -96,8 +103,8 @@ def _scan(dataset: Dataset, region: Region, uses: _Uses) -> ColumnCut | None:
     overall_rate = uses.use.sum(axis=0) / uses.doubt.sum(axis=0)
     excess = uses.use - uses.doubt * overall_rate
     return best_cut(
-        dataset,
-        region.rows,
+        region.cv.dataset,
+        least_rows(dataset),
         columns=region.order[:_SCANNED],
         values=np.c_[uses.use, uses.doubt, excess**2],
         merits_of=merits_of,
@@ -127,14 +134,21 @@ def _inflations(dataset: Dataset, region: Region, uses: _Uses) -> list[float]:
     return [dataset.inflation((use - use.mean())[:, None], region.rows) for use in uses.use.T]
 
 
+def _leanings(uses: _Uses, cut: ColumnCut, z_scores: np.ndarray) -> np.ndarray:
+    """For each row, how much more its use of the switched columns is like the right side's than like the left's."""
+    rates = [uses.use[side].sum(axis=0) / uses.doubt[side].sum(axis=0) for side in (cut.goes_left, ~cut.goes_left)]
+    excess = uses.use - uses.doubt * np.mean(rates, axis=0)
+    return -(excess * z_scores).sum(axis=1)
+
+
 def _placed_rule(grower: RegionGrower, region: Region, cut: ColumnCut, subset: list[int]) -> SplitRule | None:
     """Move a cut to where a model of the rows on one side stops beating a model of those on the other."""
     columns = [column for column in subset if column != cut.column]
     goes_left = cut.goes_left
     placed = None
     for _ in range(_PLACING_ROUNDS):
-        left_losses = _losses_of_side_model(grower.folds, region, region.rows[goes_left], columns)
-        right_losses = _losses_of_side_model(grower.folds, region, region.rows[~goes_left], columns)
+        left_losses = _losses_of_side_model(grower.folds, region, np.flatnonzero(goes_left), columns)
+        right_losses = _losses_of_side_model(grower.folds, region, np.flatnonzero(~goes_left), columns)
         rule = grower.rule_on(region, cut.column, loss_if_left=left_losses - right_losses)
         if rule is None:
             break
@@ -155,7 +169,7 @@ def _losses_of_side_model(folds: SharedFolds, region: Region, side: np.ndarray, 
             train = fold.train
         booster = Booster(Fold(region.cv.dataset, train, fold.test), columns, terms=[])
         predictions.append(booster.grow(_PLACING_TREES))
-    return folds.losses(region.cv, np.concatenate(predictions))[region.rows]
+    return folds.losses(region.cv, np.concatenate(predictions))
 
 
 def _switches_a_column_off(split: RegionSplit, watched: list[int], z_scores: np.ndarray) -> bool:
