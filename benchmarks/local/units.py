@@ -15,7 +15,7 @@ from thesis.tools.local.estimator import LocalSelector
 
 from .. import designs, measure
 from ..peers import selectors
-from . import methods, problems
+from . import methods, priced, problems
 
 # Draws of each Syn problem. A problem with regions gets twice as many, and one without four times as many.
 SEEDS = Knob("local_seeds", 5, 1)
@@ -40,6 +40,8 @@ _TABLE_NAMES = (  # all have more rows than columns
 )
 TABLES: Knob[tuple[str, ...]] = Knob("local_tables", _TABLE_NAMES, ("churn",))
 BUDGETS = (3, 6)  # columns that a row may read on average
+# On the mean cost of a row of the thyroid data
+LIMITS: Knob[tuple[int, ...]] = Knob("local_limits", (5, 10, 15, 20, 23, 25, 30, 35, 40), (10, 25))
 _SYN_WIDTHS = (11, 100)  # columns
 _MOST_ROWS = 6000  # of a real table
 
@@ -48,7 +50,8 @@ OURS = "LocalSelector"
 GLOBAL = "FuseSelector"
 NEAR = "neighbours in each region"
 FAR = "neighbours in one subset"
-_TREE = "decision tree"
+SUBSET = "best subset"
+TREE = "decision tree"
 
 
 def _against_truth(local: LocalSelector, sample: problems.LocalSample, n_train: int) -> Row:
@@ -148,10 +151,29 @@ def _real(unit: Row, seed: int) -> list[Row]:
         for name, order in orders.items():
             report(budget, name, methods.predict_from_subset(order[:budget], X, y, X_test))
         tree = methods.fit_tree(X, y, budget, seed)
-        report(budget, _TREE, tree.predict(X_test), read=methods.columns_read(tree, X_test))
+        report(budget, TREE, tree.predict(X_test), read=methods.columns_read(tree, X_test))
         report(budget, NEAR, methods.neighbours_in_regions(local, X, y, X_test))
         report(budget, FAR, methods.neighbours_in_subset(orders[GLOBAL][:budget], X, y, X_test))
     return rows
+
+
+def _plan_thyroid(scale: Scale) -> list[Row]:
+    return [{"limit": limit} for limit in LIMITS(scale)]
+
+
+def _thyroid(unit: Row, seed: int) -> list[Row]:
+    data = public.thyroid()
+    classes, y = np.unique(data.y_train, return_inverse=True)
+    y_test = np.searchsorted(classes, data.y_test)
+    costs = np.array([data.costs[name] for name in data.train])
+    table = priced.PricedTable(data.train.to_numpy(float), y, costs, seed)
+    X_test = data.test.to_numpy(float)
+
+    local = methods.fit_local(data.train, data.y_train, seed, unit["limit"], data.costs)
+    ours = priced.Answers(local.predict_proba(data.test), (local.masks(data.test) @ costs).mean())
+    columns, subset = priced.best_subset(table, unit["limit"], X_test)
+    answers = {OURS: ours, SUBSET: subset, TREE: priced.best_tree(table, unit["limit"], columns, X_test)}
+    return [{"method": method} | priced.judged(each, ours, y_test) for method, each in answers.items()]
 
 
 _CHECK: Row = {
@@ -169,3 +191,4 @@ SYN = Study(
 )
 REGIONS = Study("local-regions", VERSION, _plan_regions, _regions, **_CHECK)
 REAL = Study("local-real", VERSION, _plan_real, _real, checkable=lambda unit: unit["table"] == "titanic", **_CHECK)
+THYROID = Study("local-thyroid", VERSION, _plan_thyroid, _thyroid, checkable=lambda unit: unit["limit"] == 23, **_CHECK)
