@@ -3,7 +3,7 @@
 There are three questions, and each asks for as much evidence as its consequence deserves.
 
 - Does the column identify the rows, or their subjects? The reader then sets it aside.
-- Might it number the rows? The selector then warns, if it has selected the column.
+- Does it number the rows? The selectors then set it aside, unless it is included.
 - Are its whole numbers codes, as those of accounts are? The constructor then takes them for a category.
 """
 
@@ -25,13 +25,14 @@ _ROW_NAMES = ("unnamed 1", "Unnamed: 0")  # the column of row names that R and p
 _NEARLY_ALL = 0.9  # of the rows: text with more distinct values than this names them
 _FEW_ROWS = 10  # in fewer, values may well differ by chance
 _COUNTER_SPAN = 1.2  # a counter spans at most this many values for each row, since some rows may have been deleted
+_EVEN_PACE = 0.995  # the correlation of a counter with the position. That of sorted Gaussian values is 0.98
 _FLAG_VALUES = 2  # a column with no more values is a flag, whatever its name
 LEAST_TELLING = 20  # values; with fewer, any column may look like an identifier or a code
 _CODE_DIGITS = 8  # of an account or telephone number, at least
 _CODE_SHARE = 0.7  # of a code's values have one length, and do not end in 0. Random digits give 0.81
 
 
-def _are_whole(values: np.ndarray) -> bool:
+def are_whole(values: np.ndarray) -> bool:
     return bool(np.isfinite(values).all() and not (values % 1).any())
 
 
@@ -68,7 +69,7 @@ def numbers_may_identify(name: str, low: float, high: float, n_present: int) -> 
 def numbers_identify(name: str, values: np.ndarray) -> bool:
     """Whether a column that `numbers_may_identify` counts the rows, or names their subjects. NaN is missing."""
     values = values[~np.isnan(values)]
-    if not _are_whole(values):
+    if not are_whole(values):
         return False
     n_distinct = len(np.unique(values))
     if _is_named_as_identifier(name, n_distinct):
@@ -76,13 +77,31 @@ def numbers_identify(name: str, values: np.ndarray) -> bool:
     return n_distinct == len(values) and _differ_beyond_chance(name, n_distinct)
 
 
-def may_number_rows(values: np.ndarray) -> bool:
-    """Whether these are whole numbers that never turn back, or that leave no gap."""
-    if not _are_whole(values):
+def is_suggested_by(name: str) -> bool:
+    """Whether a column's name is that of an identifier, or that which R and pandas give to the rows' names."""
+    return _IDENTIFIER_NAME.search(name) is not None or name in _ROW_NAMES
+
+
+def may_start_counters(head: np.ndarray, n_rows: int) -> np.ndarray:
+    """For each column of a table's first rows, whether `numbers_rows` might hold for all of its `n_rows`."""
+    with np.errstate(invalid="ignore"):
+        are_distinct = (np.diff(np.sort(head, axis=0), axis=0) >= 1).all(axis=0)
+        never_turn_back = np.abs(np.sign(np.diff(head, axis=0)).sum(axis=0)) == len(head) - 1
+        return are_distinct & (never_turn_back | (np.ptp(head, axis=0) < _COUNTER_SPAN * n_rows))
+
+
+def numbers_rows(values: np.ndarray) -> bool:
+    """Whether these are distinct whole numbers that leave hardly a gap, or that rise or fall at an even pace.
+
+    A measurement by which the rows are sorted never turns back either, but its pace is uneven.
+    """
+    if not are_whole(values) or len(np.unique(values)) < len(values):
         return False
+    if np.ptp(values) < _COUNTER_SPAN * len(values):
+        return True
     steps = np.diff(values)
     never_turn_back = (steps > 0).all() or (steps < 0).all()
-    return bool(never_turn_back or (np.diff(np.sort(values)) == 1).all())
+    return bool(never_turn_back and abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > _EVEN_PACE)
 
 
 def may_be_codes(name: str, largest: float) -> bool:
@@ -96,8 +115,8 @@ def are_codes(name: str, values: np.ndarray) -> bool:
     if not len(values):
         return False
     if _CODE_NAME.search(name):
-        return _are_whole(values)
-    if values.max() < 10 ** (_CODE_DIGITS - 1) or not _are_whole(values):
+        return are_whole(values)
+    if values.max() < 10 ** (_CODE_DIGITS - 1) or not are_whole(values):
         return False
     distinct = np.unique(values[values > 0])
     unrounded = distinct[distinct % 10 > 0]

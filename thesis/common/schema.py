@@ -262,16 +262,9 @@ def seconds_since_1970(dates: np.ndarray) -> np.ndarray:
     return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
-def is_identifier(column: pd.Series) -> bool:
-    """Whether a column may name the rows: distinct levels, or whole numbers that never turn back or leave no gap."""
-    column_type = type_of(column)
-    if len(column) < identifiers.LEAST_TELLING:
-        return False
-    if column_type.kind == CATEGORY:
-        return identifiers.nearly_all_differ(as_text(column).nunique(), len(column))
-    if column_type.kind in (NUMBER, NUMERAL):
-        return identifiers.may_number_rows(as_numbers(column, column_type))
-    return False
+def holds_dates(column: pd.Series) -> bool:
+    """Whether the column is a DATE. It is quicker than `type_of`, which reads any text."""
+    return _INFERRED_KINDS.get(types.infer_dtype(column, skipna=True)) == DATE
 
 
 def is_code(column: pd.Series) -> bool:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from typing import Any
 
 import pandas as pd
 
@@ -14,10 +15,11 @@ from thesis.tools.commands.outputs import printing_warnings
 from thesis.tools.construction.column_types import types_of_records
 from thesis.tools.construction.estimator import FuseConstructor
 from thesis.tools.construction.evidence import Evidence, split_inputs
+from thesis.tools.construction.examples import checked_examples
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.core import holdout
-from thesis.tools.core.inputs import is_regression
+from thesis.tools.core.target import is_numeric
 from thesis.tools.report import page
 
 
@@ -29,7 +31,7 @@ def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], no
     with printing_warnings(alerts):
         X, y, groups, main_name = joining.join(args, tables, plan)
     assert y is not None  # --target is required
-    summary = _summary(args, X, y)
+    summary = _summary(args, X, y, groups)
     print(escape_controls(summary), file=sys.stderr)
 
     constructor = _constructor(args, X)
@@ -70,12 +72,13 @@ def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], no
             write_atomically(args.report, report)
 
 
-def _summary(args: argparse.Namespace, X: RelatedTables, y: pd.Series) -> str:
+def _summary(args: argparse.Namespace, X: RelatedTables, y: pd.Series, groups: Any) -> str:
     joined = joined_of(X)
     sizes = [f"{len(X):,} rows"]
     for name in joined.layout.queried[1:]:
         sizes.append(f"{joined.count_records(name):,} records of {name}")
-    task = "regression" if is_regression(y, args.task) else f"{y.nunique()} classes"
+    _, examples = checked_examples(X, y, groups, args.task, time_order=False)
+    task = "regression" if is_numeric(examples.target) else f"{y.nunique()} classes"
     return f"{args.file.name}: {', '.join(sizes)}; target {y.name!r} ({task})."
 
 

@@ -14,6 +14,7 @@ validation, choices         what held-out rows say of those proposals, and which
 pipeline                    one whole search, from the grammar to those choices
 finishing, features         the chosen queries in their final form, and their values for new rows
 sql, sql_columns, dialects  the same features as a SELECT statement
+plain                       the main table's columns and the usual aggregates, which need no search
 evidence, notices           how far to trust them
 estimator                   FuseConstructor
 """

@@ -7,7 +7,7 @@ import pandas as pd
 
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.records import Categories
-from thesis.tools.core import dependence
+from thesis.tools.core.copies import far_more
 
 COLUMNS_COMPARED = 16  # of each table: enough to tell copies from coincidences
 
@@ -50,6 +50,6 @@ class RowHashes:
         row_numbers = np.arange(n_rows, dtype=np.uint64)
         hashes = np.where(np.isin(self.actual, by_chance), row_numbers, self.actual)
         originals, distinct = pd.factorize(hashes)
-        if dependence.far_more(n_rows - len(distinct), len(np.unique(by_chance))):
+        if far_more(n_rows - len(distinct), len(np.unique(by_chance))):
             return originals
         return None

@@ -10,10 +10,16 @@ from scipy.sparse.csgraph import connected_components
 from thesis.bags.container import bag_names
 from thesis.common.labels import in_order_of
 from thesis.tools.construction.instances import as_tables
+from thesis.tools.construction.plain import plain_aggregates
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.core import inputs, notices
+from thesis.tools.core.encoding import encode
+from thesis.tools.core.ordering import canonical_classes
+from thesis.tools.core.target import is_numeric
+from thesis.tools.core.task import is_in_doubt, task_by_columns
 
 _LEAST_SUBJECTS = 8  # two for each fold
+_ROWS_FOR_THE_TASK = 4000
 
 
 class Examples(NamedTuple):
@@ -35,7 +41,7 @@ def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -
     joined = joined_of(tables)
     y = _aligned(X, y, "y")
     groups = _aligned(X, groups, "groups")
-    target = inputs.target_as_numbers(y, len(tables), task)
+    y = inputs.checked_labels(y, len(tables))
 
     groups = inputs.checked_groups(groups, len(tables))
     subjects = joined.subjects if groups is None else pd.factorize(groups)[0]
@@ -44,8 +50,21 @@ def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -
         raise ValueError(f"At least {_LEAST_SUBJECTS} bags, keys or groups are needed; there are {n_subjects}.")
     joined.refuse_unused_tables()
 
+    if task == "auto" and is_in_doubt(y):
+        task = _task_by_aggregates(tables, y, subjects)
+    target = inputs.target_as_numbers(y, len(tables), task)
+    if not is_numeric(target):
+        target = canonical_classes(np.zeros((0, len(target)), np.uint8), target)
     times = _ranks_in_time(joined.cutoffs) if time_order else None
     return tables, Examples(target, subjects, times, notices=[])
+
+
+def _task_by_aggregates(tables: RelatedTables, y: pd.Series, subjects: np.ndarray) -> str:
+    """Whether whole numbers are classes or a quantity, as the plain aggregates of some rows say."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(tables))[:_ROWS_FOR_THE_TASK])
+    sample = tables[rows]
+    aggregates = np.c_[np.zeros(len(rows)), plain_aggregates(sample, sample)]  # a column, even if there is no other
+    return task_by_columns(inputs.Inputs(aggregates, y.iloc[rows], subjects[rows]), encode(aggregates))
 
 
 def with_copies_together(examples: Examples, copies: np.ndarray | None) -> Examples:

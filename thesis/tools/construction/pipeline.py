@@ -12,9 +12,8 @@ from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.growth import Limits, SetGrowth
 from thesis.tools.construction.validation import Validation, validate
 from thesis.tools.core.dataset import Dataset, plain_dataset
-from thesis.tools.core.ordering import interleave_classes
+from thesis.tools.core.sampling import sample_rows
 from thesis.tools.core.splits import forward_folds, stratified_group_folds
-from thesis.tools.core.target import is_numeric
 
 _MOST_ROWS = 10_000  # they show an effect of half a percent of the variance
 _MOST_CELLS = 5_000_000  # of the related tables: with the rows, this bounds the time and memory of a search
@@ -28,17 +27,17 @@ class Construction(NamedTuple):
 
 
 def search_rows(tables: RelatedTables, target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """All rows, or a sample of large data in which the classes are as even as they can be."""
+    """All rows, or a sample of large data in which the classes are as even as they can be.
+
+    The search weighs the classes equally at any size, so the sample changes no score.
+    """
     n_cells = 0
     for name, table in tables.related.items():
         n_cells += joined_of(tables).count_records(name) * table.shape[1]
     affordable = len(tables) * _MOST_CELLS // n_cells
     n_rows = max(min(_MOST_ROWS, affordable), _LEAST_ROWS)
     order = rng.permutation(len(tables))
-    has_classes = not is_numeric(target)
-    if has_classes:
-        order = order[interleave_classes(target[order])]
-    return np.sort(order[:n_rows])
+    return np.sort(order[sample_rows(target[order], n_rows).rows])
 
 
 def construct(
@@ -55,7 +54,7 @@ def construct(
         splits = stratified_group_folds(target, dataset.groups, _FOLDS, seed)
     else:
         splits = forward_folds(times, target, _FOLDS)[::-1]  # the latest first, since not all may be needed
-        dataset.ordered = True
+        dataset.times = times
     validation = validate(grammar, dataset, splits, limits)
     growth = _search_all_rows(grammar, dataset, validation, limits)
     return Construction(choose_features(growth, validation), validation)

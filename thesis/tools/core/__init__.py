@@ -4,16 +4,18 @@ A few ideas carry all three. Read the files in this order.
 
 Schema: what a column is, such as a number, a category or a time.
     thesis.common.schema   the only place that says so
-    inputs, task           the user's arguments, checked; whether the target is a quantity or a class
+    inputs, identifiers    the user's arguments, checked; the columns that only name the rows
 
 Data set: bins, target, weights and groups, made once.
     encoding, binning      any table as small integers
-    dependence, ordering   copies, subjects and series; an order that depends on the contents alone
+    dependence             which rows are held out together: `copies`, `replicates` of a subject, and a `series`
+    ordering, sampling     an order that depends on the contents alone; a sample of many rows, with its weights
     target                 the outputs that the models predict, and the weights that balance the classes
     dataset                `Dataset`, which the rest works on
 
-Splits: folds and half-samples that keep groups, copies and time in order; or the user's splitter.
+Splits: folds and half-samples that keep dependent rows together; or the user's splitter.
     splits, fold           which rows go where; one split, and its categories in the order of their mean target
+    task                   whether whole numbers are a quantity or classes, as held-out rows say
 
 Model: boosted trees plus terms. It gives held-out residuals, and scores a new row.
     trees, booster         the compiled loops; the trees of one fold, grown in stages

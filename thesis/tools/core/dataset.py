@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from thesis.tools.core import dependence
+from thesis.tools.core import dependence, series
 from thesis.tools.core.binning import Binned, make_bins
+from thesis.tools.core.copies import Copies, copied_rows
 from thesis.tools.core.encoding import BLOCK_CELLS, Encoded, encode
-from thesis.tools.core.inputs import Inputs
+from thesis.tools.core.inputs import Inputs, Settled
 from thesis.tools.core.numerics import TINY
-from thesis.tools.core.ordering import canonical_order
+from thesis.tools.core.ordering import canonical_classes, canonical_order
 from thesis.tools.core.sampling import sample_rows
 from thesis.tools.core.target import is_numeric, outputs_of, weights_of
 from thesis.tools.core.threads import ParallelMap
@@ -31,9 +32,10 @@ class Dataset:
     columns: np.ndarray  # (d,) each column's place in `encoded`, and in the user's table
     source: np.ndarray  # (n,) each row's place in the user's table
     target: np.ndarray  # (n,) floats for regression, and otherwise class numbers
-    given_weight: np.ndarray  # (n,) the user's, summed over merged copies
+    given_weight: np.ndarray  # (n,) the user's, times the rows that each stands for as a copy or in a sample
     groups: np.ndarray | None  # (n,) rows that must stay on one side of a split share a number
-    ordered: bool = False  # whether the user's rows look like a series
+    times: np.ndarray | None = None  # (n,) each row's place in time, if the rows form a series
+    has_replicates: bool = False  # whether the groups are subjects that were found in the columns
     copies: int = 0  # rows that were merged into an equal one
 
     def __post_init__(self) -> None:
@@ -44,6 +46,11 @@ class Dataset:
     @property
     def regression(self) -> bool:
         return is_numeric(self.target)
+
+    @property
+    def is_held_out_in_blocks(self) -> bool:
+        """Whether a split cuts the rows in time. Groups go first."""
+        return self.times is not None and self.groups is None
 
     @cached_property
     def label(self) -> np.ndarray:
@@ -69,11 +76,35 @@ class Dataset:
         """The standardised values of some columns, as whole numbers of shape (columns, n)."""
         return self.encoded.codes[self.columns[columns]].take(self.rows, axis=1)
 
+    def part_of(self, data: Inputs, rows: np.ndarray) -> Inputs:
+        """Some rows as the inputs of another fit, with their weights, groups and times. `data` are the user's."""
+        source = self.source[rows]
+        weight = self.given_weight[rows]
+        return Inputs(
+            table=data.table.iloc[source] if isinstance(data.table, pd.DataFrame) else data.table[source],
+            y=data.y.iloc[source],
+            groups=_taken(data.groups, source),
+            sample_weight=None if data.sample_weight is None else weight,
+            identifiers=data.identifiers,
+            settled=Settled(weight, _taken(self.groups, rows), _taken(self.times, rows)),
+        )
+
     def parts(self, rows: np.ndarray, count: int) -> np.ndarray:
-        """A number below `count` for each of some rows, for `held_out_means`. A group stays together."""
-        if self.groups is None:
-            return np.arange(len(rows)) % count
-        return self.groups[rows] % count
+        """A number below `count` for each of some rows, for `held_out_means`. A group or a block stays together."""
+        if self.is_held_out_in_blocks:
+            return (self.phases(rows) * count).astype(np.int64)
+        return (np.arange(len(rows)) if self.groups is None else self.groups[rows]) % count
+
+    def phases(self, rows: np.ndarray) -> np.ndarray:
+        """How far along the series each of some rows is, from 0 to below 1.
+
+        If the classes come one after another, each is a series of its own, so that a block holds some of each.
+        """
+        assert self.times is not None
+        times = pd.Series(self.times[rows])
+        label = self.label[rows]
+        stretches = times.groupby(label * series.comes_in_runs(label[np.argsort(times)]))
+        return ((stretches.rank(method="first") - 0.5) / stretches.transform("size")).to_numpy()
 
     def on_target_scale(self, predictions: np.ndarray) -> np.ndarray:
         """Turn predictions of `outputs` into predictions of the user's target, which is not clipped or balanced."""
@@ -103,16 +134,15 @@ class Dataset:
         chances = unscaled / unscaled.sum(axis=1, keepdims=True)
         return chances[:, -n_outputs:]
 
-    def inflation(self, values: np.ndarray, rows: np.ndarray, by_group: bool = True) -> float:
+    def inflation(self, values: np.ndarray, rows: np.ndarray) -> float:
         """How many times dependence between `rows` multiplies the variance of a sum of their `values`.
 
         A row that occurs more than once in `rows` depends on itself, even if there are no groups.
         """
-        units = self.groups[rows] if by_group and self.groups is not None else rows
-        factor = dependence.group_inflation(values, units)
-        if self.ordered:
-            users_order = np.argsort(self.source[rows], kind="stable")
-            factor = max(factor, dependence.serial_inflation(values[users_order]))
+        factor = dependence.group_inflation(values, rows if self.groups is None else self.groups[rows])
+        if self.times is not None:
+            in_time = np.argsort(self.times[rows], kind="stable")
+            factor = max(factor, series.serial_inflation(values[in_time]))
         return factor
 
     def linear_effects(self, contrasts: np.ndarray) -> np.ndarray:
@@ -138,6 +168,10 @@ class Dataset:
         return effects[self.columns] / scale
 
 
+def _taken(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[rows]
+
+
 def plain_dataset(values: np.ndarray, target: np.ndarray, groups: np.ndarray | None = None) -> Dataset:
     """The data set of an array as it stands: no row is merged or dropped, and nothing is reordered."""
     rows = np.arange(values.shape[0])
@@ -161,16 +195,16 @@ class _KeptRows(NamedTuple):
 
 
 def _rows_with_weight(inputs: Inputs, n_rows: int) -> _KeptRows:
-    weight = np.ones(n_rows) if inputs.sample_weight is None else inputs.sample_weight
+    weight, groups = inputs.sample_weight, inputs.groups
+    if inputs.settled is not None:
+        weight, groups, _ = inputs.settled
+    if weight is None:
+        weight = np.ones(n_rows)
     source = np.flatnonzero(weight)
-    groups = None
-    if inputs.groups is not None:
-        group_numbers, _ = pd.factorize(inputs.groups)
-        groups = group_numbers[source]
-    return _KeptRows(source, weight[source], groups)
+    return _KeptRows(source, weight[source], None if groups is None else pd.factorize(groups)[0][source])
 
 
-def _with_copies_merged(kept: _KeptRows, copies: dependence.Copies) -> _KeptRows:
+def _with_copies_merged(kept: _KeptRows, copies: Copies) -> _KeptRows:
     """Keep the first of each set of copies, with the weight of all.
 
     Rows with equal columns but different targets stay, and form a group, unless the user gave groups.
@@ -203,30 +237,40 @@ def make_dataset(
     kept = _rows_with_weight(inputs, len(target))
     n_with_weight = len(kept.source)
     if n_with_weight < len(target):
-        encoded = encode(inputs.table, parallel_map, kept.source)
+        encoded = encode(inputs.table, parallel_map, kept.source, inputs.identifiers)
 
-    copies = dependence.copied_rows(encoded, target[kept.source], kept.groups)
+    copies = copied_rows(encoded, target[kept.source], kept.groups) if inputs.settled is None else None
     if copies is not None:
         kept = _with_copies_merged(kept, copies)
-        encoded = encode(inputs.table, parallel_map, kept.source)
+        encoded = encode(inputs.table, parallel_map, kept.source, inputs.identifiers)
 
     target = target[kept.source]
     if np.ptp(target) == 0:
         raise ValueError("y has one class or value only in the rows whose sample_weight is above zero.")
     if not is_numeric(target):
-        _, target = np.unique(target, return_inverse=True)  # a class may have lost all its rows
+        target = canonical_classes(encoded.ranks, target)
 
     rows, columns = canonical_order(encoded.ranks, target, _names_or_places(inputs.table), seed)
     sample = sample_rows(target[rows], MOST_ROWS)
     rows = rows[sample.rows]
+    source = kept.source[rows]
+
+    if inputs.settled is None:
+        times, subjects = dependence.find(inputs, kept.source, encoded, target, rows, columns)
+    else:
+        times, subjects = _taken(inputs.settled.times, source), None
+    groups = _taken(kept.groups, rows) if subjects is None else subjects
+    if times is not None and subjects is None and inputs.groups is None and inputs.settled is None:
+        groups = None  # they hold only rows with equal columns, which matter less than neighbours in time
     return Dataset(
         encoded=encoded,
         rows=rows,
         columns=columns,
-        source=kept.source[rows],
+        source=source,
         target=target[rows],
         given_weight=kept.weight[rows] * sample.counts,
-        groups=None if kept.groups is None else _renumbered(kept.groups[rows]),
-        ordered=dependence.looks_ordered(encoded, target),
+        groups=None if groups is None else _renumbered(groups),
+        times=times,
+        has_replicates=subjects is not None,
         copies=n_with_weight - len(kept.source),
     )

@@ -5,6 +5,7 @@ The table is read in blocks of columns, which threads may share out. Each block 
 
 import threading
 import zlib
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class Encoded(NamedTuple):
     levels: dict[int, np.ndarray]  # each row's level, in the columns that are categories
     checksum: int  # of the values as given
     row_hashes: np.ndarray  # uint64 (n,) equal for rows that are equal in every column
-    notices: list[str]  # about cells that were read as missing
+    notices: list[str]  # about cells that were read as missing, and columns that were set aside
 
 
 class _Block(NamedTuple):
@@ -148,6 +149,14 @@ def _refuse_infinity(X: Any, values: np.ndarray, start: int) -> None:
         raise ValueError(f"Column {name!r} holds infinity. Replace it by a number or by NaN.")
 
 
+def _about_identifier(X: Any, place: int) -> str:
+    name = schema.column_of(X, place).name
+    return (
+        f"Column {name!r} looks like a row number or an identifier, and was set aside. "
+        "If it is a measurement, name it in include."
+    )
+
+
 def _row_hashes(values: np.ndarray, salts: np.ndarray) -> np.ndarray:
     """For each row, the sum of its values' bits, each times its column's salt. The hashes of blocks add up."""
     bits = (values + 0.0).view(np.uint64)  # the sum makes -0.0 equal to 0.0
@@ -155,8 +164,13 @@ def _row_hashes(values: np.ndarray, salts: np.ndarray) -> np.ndarray:
     return salts @ bits
 
 
-def encode(X: Any, parallel_map: ParallelMap = map, rows: np.ndarray | None = None) -> Encoded:
-    """Encode a DataFrame, a numeric array or a CSC matrix: all of it, or only some `rows`."""
+def encode(
+    X: Any, parallel_map: ParallelMap = map, rows: np.ndarray | None = None, identifiers: Sequence[int] = ()
+) -> Encoded:
+    """Encode a DataFrame, a numeric array or a CSC matrix: all of it, or only some `rows`.
+
+    The columns at the places `identifiers` become constants.
+    """
     n = X.shape[0] if rows is None else len(rows)
     d = X.shape[1]
     if n * d > MOST_ENCODED_CELLS:
@@ -169,6 +183,7 @@ def encode(X: Any, parallel_map: ParallelMap = map, rows: np.ndarray | None = No
     levels: dict[int, np.ndarray] = {}
     row_hashes = np.zeros(n, np.uint64)
     salts = np.random.default_rng(0).bit_generator.random_raw(d)
+    salts[list(identifiers)] = 0
     lock = threading.Lock()
     step = max(1, BLOCK_CELLS // n)
 
@@ -194,4 +209,9 @@ def encode(X: Any, parallel_map: ParallelMap = map, rows: np.ndarray | None = No
     for f, level in levels.items():  # a category has no order and no size
         codes[f] = 0
         ranks[f] = 1 + level % RANKS
+    for f in identifiers:
+        codes[f] = 0
+        ranks[f] = 1
+        levels.pop(f, None)
+        notices.append(_about_identifier(X, f))
     return Encoded(codes, ranks, levels, hash(tuple(checksums)), row_hashes, notices)

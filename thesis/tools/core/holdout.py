@@ -11,11 +11,14 @@ import pandas as pd
 from sklearn.base import clone
 from tqdm import tqdm
 
-from thesis.tools.core import dependence, inputs
-from thesis.tools.core.encoding import Encoded, encode
+from thesis.tools.core import inputs
+from thesis.tools.core.dataset import make_dataset
+from thesis.tools.core.encoding import encode
 from thesis.tools.core.forest import forest_scores, summary
-from thesis.tools.core.splits import Split, stratified_group_folds
+from thesis.tools.core.identifiers import with_identifiers_found
+from thesis.tools.core.splits import Split, folds_of
 from thesis.tools.core.target import is_numeric, task_of
+from thesis.tools.core.task import read_target
 
 FOLDS = 5
 TITLE = f"Held-out error of a random forest, with the whole search repeated in each of {FOLDS} folds:"
@@ -35,30 +38,23 @@ def check_size(y: pd.Series, truth: np.ndarray, groups: Any) -> None:
         raise ValueError(f"Cross-validation needs at least {FOLDS} groups.")
 
 
-def _duplicates_as_groups(encoded: Encoded, truth: np.ndarray) -> np.ndarray | None:
-    """A number that equal rows share, or None if rows are not duplicated or too few of them differ."""
-    copies = dependence.copied_rows(encoded, truth, None)
-    if copies is None:
-        return None
-    return copies.same_columns if copies.same_columns.max() >= FOLDS else None
-
-
 def splits_for(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> tuple[np.ndarray, list[Split]]:
     """The target as numbers, and the folds.
 
-    They come from the selector's splitter, if it has one. Otherwise they keep groups, or else duplicate rows, whole.
+    They come from the selector's splitter, if it has one. Otherwise they keep together what the selector's own do.
     It refuses what cannot be split, so a command calls it before any time is spent.
     """
-    encoded = encode(X)
-    truth = inputs.target_as_numbers(y, len(X), selector.task, encoded.ranks)
+    data = inputs.check_inputs(X, y, groups)
+    data = with_identifiers_found(data, inputs.included_columns(selector.include, X))
+    encoded = encode(X, identifiers=data.identifiers)
+    truth = read_target(data, encoded, selector.task)
     check_size(y, truth, groups)
     splitter = getattr(selector, "cv", None)
     if splitter is not None and hasattr(splitter, "split"):
         return truth, list(splitter.split(X, truth, groups))
-    if groups is None:
-        groups = _duplicates_as_groups(encoded, truth)
-    group_numbers = None if groups is None else pd.factorize(groups)[0]
-    return truth, stratified_group_folds(truth, group_numbers, FOLDS)
+    dataset = make_dataset(data, encoded, truth, seed=0)
+    splits = folds_of(dataset, np.arange(len(dataset.rows)), FOLDS)
+    return truth, [(np.sort(dataset.source[train]), np.sort(dataset.source[test])) for train, test in splits]
 
 
 def _selected_values(fitted: Any, X: pd.DataFrame) -> tuple[pd.DataFrame, float]:

@@ -13,9 +13,17 @@ from thesis.common.checks import check_count
 from thesis.common.labels import in_order_of
 from thesis.common.schema import as_pandas, is_frame
 from thesis.common.spelling import nearest
-from thesis.tools.core.task import is_quantity
+from thesis.tools.core.target import too_many_for_classes
 
 _MOST_CLASSES = 20  # a target with more labels than this, and than half of its rows, is an identifier
+
+
+class Settled(NamedTuple):
+    """What a data set of the whole table found about some of its rows, so that a fit on those need not find it anew."""
+
+    weight: np.ndarray  # the user's, times the rows that each stands for
+    groups: np.ndarray | None
+    times: np.ndarray | None
 
 
 class Inputs(NamedTuple):
@@ -25,19 +33,20 @@ class Inputs(NamedTuple):
     y: pd.Series
     groups: np.ndarray | None = None
     sample_weight: np.ndarray | None = None
-
-    def take(self, rows: np.ndarray) -> "Inputs":
-        """The same inputs, for the rows at these positions."""
-        return Inputs(
-            table=self.table.iloc[rows] if isinstance(self.table, pd.DataFrame) else self.table[rows],
-            y=self.y.iloc[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
-        )
+    identifiers: tuple[int, ...] = ()  # the places of the columns that are set aside
+    settled: Settled | None = None  # in a part of the user's table; see `Dataset.part_of`
 
 
 def index_of(table: Any) -> pd.Index | None:
     return table.index if isinstance(table, pd.DataFrame) else None
+
+
+def index_order(table: Any) -> np.ndarray:
+    """The positions of the rows in the order of their index, if that holds numbers or times. A shuffle keeps it."""
+    index = index_of(table)
+    if index is None or not (index.dtype.kind in "iufM" or isinstance(index, pd.PeriodIndex | pd.MultiIndex)):
+        return np.arange(table.shape[0])
+    return np.argsort(pd.factorize(index, sort=True)[0], kind="stable")
 
 
 def check_inputs(X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Inputs:
@@ -117,14 +126,14 @@ def checked_labels(y: Any, rows: int) -> pd.Series:
     return values
 
 
-def is_regression(y: pd.Series, task: str = "auto", ranks: np.ndarray | None = None) -> bool:
-    """Whether `y` is a quantity: as `task` says, or as it seems if that is "auto".
-
-    `ranks` are those of the encoded columns, which tell counts from numbered classes better than `y` alone does.
-    """
+def _is_regression(y: pd.Series, task: str) -> bool:
+    """Whether `y` is a quantity: as `task` says, or by its values alone. `task.read_target` asks the columns too."""
     holds_numbers = y.dtype.kind in "iuf"
     if task == "auto":
-        return holds_numbers and is_quantity(y.to_numpy(float), ranks)
+        if not holds_numbers:
+            return False
+        values, counts = np.unique(y.to_numpy(float), return_counts=True)
+        return len(values) > 2 and bool((values % 1).any() or too_many_for_classes(counts))
     if task == "classification":
         return False
     if task != "regression":
@@ -134,10 +143,10 @@ def is_regression(y: pd.Series, task: str = "auto", ranks: np.ndarray | None = N
     return True
 
 
-def target_as_numbers(y: Any, rows: int, task: str, ranks: np.ndarray | None = None) -> np.ndarray:
+def target_as_numbers(y: Any, rows: int, task: str) -> np.ndarray:
     """The target as floats for regression, and otherwise as class numbers from 0."""
     values = checked_labels(y, rows)
-    if is_regression(values, task, ranks):
+    if _is_regression(values, task):
         return values.to_numpy(float)
     if values.dtype.kind == "O":
         values = values.astype(str)  # labels of mixed types cannot be sorted

@@ -37,6 +37,12 @@ def held_out_means(
     return others[:, 1:] / (others[:, :1] + prior)
 
 
+def broken_lines(values: np.ndarray, n_knots: int) -> np.ndarray:
+    """(knots, n) functions that span the broken lines in `values`, with knots at even steps of their quantiles."""
+    knots = np.unique(np.quantile(values, np.linspace(0, 1, n_knots)))
+    return np.array([np.interp(values, knots, corner) for corner in np.eye(len(knots))])
+
+
 def principal_axes(values: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` directions in which the rows of `values` (n, outputs) vary most, as columns.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from thesis.compute.jit import compiled
 from thesis.compute.random import scramble
@@ -26,6 +27,18 @@ def hash_columns(ranks: np.ndarray, row_hashes: np.ndarray, column_hashes: np.nd
         for i in range(len(column)):
             total += scramble(row_hashes[i] + np.uint64(column[i]))
         column_hashes[f] = total
+
+
+def canonical_classes(ranks: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """The classes numbered from the largest, so that their coding changes nothing. Equal ones go by their contents."""
+    label, _ = pd.factorize(label)
+    counts = np.bincount(label)
+    class_hashes = np.zeros(len(counts), np.uint64)
+    if len(set(counts)) < len(counts):
+        row_hashes = np.zeros(len(label), np.uint64)
+        hash_rows(ranks, np.zeros(len(ranks), np.uint64), row_hashes)
+        np.add.at(class_hashes, label, row_hashes * row_hashes)  # squared, or only the sum of all cells would count
+    return np.argsort(np.lexsort((class_hashes, -counts)))[label]
 
 
 def canonical_order(

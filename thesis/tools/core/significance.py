@@ -5,11 +5,14 @@ summed, and the sum is divided by its standard deviation. That is the larger of 
 themselves, and as if guess and residual were independent. Either alone is fooled when a rare value meets a rare class.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import special
 
+from thesis.tools.core import series
 from thesis.tools.core.dataset import Dataset
-from thesis.tools.core.numerics import LEAST_VARIANCE, NEGLIGIBLE, TINY
+from thesis.tools.core.numerics import LEAST_VARIANCE, NEGLIGIBLE, TINY, sums_by
 
 SIGNIFICANCE_LEVEL = 0.005  # of each test against chance. A fit makes about six, and must stay well under 5% in all
 _FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
@@ -61,14 +64,37 @@ def log_p_values(dataset: Dataset, guesses: np.ndarray, residuals: np.ndarray, b
     sums = guesses @ truth.T
     pair_lengths = guess_lengths[..., None] * truth_lengths
     observed_variance = guesses**2 @ truth.T**2 / (pair_lengths + LEAST_VARIANCE)
-    statistic = squared_z_scores(sums, observed_variance, if_independent=np.array(1 / n)).sum(axis=(1, 2))
+    squares = squared_z_scores(sums, observed_variance, if_independent=np.array(1 / n))
+    statistic = squares.sum(axis=(1, 2))
     degrees = np.rint(guess_lengths.sum(axis=1) * truth_lengths.sum())
 
-    if dataset.groups is not None or dataset.ordered:
+    if dataset.groups is not None or dataset.times is not None:
         for candidate in np.flatnonzero(log_tail(statistic, degrees) < _WORTH_A_LOOK):
-            products = guesses[candidate].T[:, :, None] * truth.T[:, None]  # (n, k, outputs)
-            statistic[candidate] /= dataset.inflation(products.reshape(n, -1), np.arange(n), by_group)
+            z_scores = np.sign(sums[candidate]) * np.sqrt(squares[candidate])
+            effects = _design_effects(dataset, guesses[candidate].T, truth.T, by_group)
+            statistic[candidate] = min([statistic[candidate], *(_deflated(z_scores, effect) for effect in effects)])
     return log_tail(statistic, degrees)
+
+
+def _design_effects(dataset: Dataset, guess: np.ndarray, truth: np.ndarray, by_group: bool) -> Iterator[np.ndarray]:
+    """For each kind of dependence, (k, k) the covariance of the z-scores of `guess` (n, k). Both are whitened."""
+    if dataset.groups is not None and by_group:
+        n_groups = dataset.groups.max() + 1
+        in_groups = np.vstack([sums_by(dataset.groups, guess * output[:, None], n_groups) for output in truth.T])
+        if_independent = np.sqrt(guess.T**2 @ (truth**2).sum(axis=1) + LEAST_VARIANCE)
+        yield in_groups.T @ in_groups / np.outer(if_independent, if_independent)
+    if dataset.times is not None:
+        in_time = np.argsort(dataset.times)
+        yield series.shift_covariance(guess[in_time], truth[in_time])
+
+
+def _deflated(z_scores: np.ndarray, design_effect: np.ndarray) -> float:
+    """The chi-square of `z_scores` (k, outputs), with each direction divided by its own design effect, if above 1.
+
+    A column's line may be inflated many times, and its finest steps hardly at all. Their mean would fit neither.
+    """
+    factors, directions = np.linalg.eigh(design_effect)
+    return float(((directions.T @ z_scores) ** 2 / np.maximum(factors, 1)[:, None]).sum())
 
 
 def p_value(dataset: Dataset, guess: np.ndarray, truth: np.ndarray, rows: np.ndarray) -> float:

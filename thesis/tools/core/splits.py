@@ -1,4 +1,4 @@
-"""Folds and half-samples that keep groups, copies and time in order; or the user's own splits."""
+"""Folds and half-samples that keep groups, copies and blocks of time together; or the user's own splits."""
 
 from numbers import Integral
 from typing import Any
@@ -18,7 +18,6 @@ _FOLDS = 4  # even numbers share out well over cores
 _FOLDS_OF_FEW_ROWS = 6  # each of which trains on more of the rows
 _FEW_ROWS = 1000
 _STRATA = 10  # of a numeric target
-_BLOCKS = 10  # into which a series is cut, so that neighbouring rows stay in one half
 _ABSENT = -1  # the place of a user's row that the data set does not hold
 
 
@@ -55,32 +54,43 @@ def forward_folds(times: np.ndarray, target: np.ndarray, count: int) -> list[Spl
     return splits
 
 
-def default_folds(dataset: Dataset, rows: np.ndarray) -> list[Split]:
-    """The folds of some of the data set's rows, when the user asks for no others."""
+def folds_of(dataset: Dataset, rows: np.ndarray, count: int) -> list[Split]:
+    """So many folds of some of the data set's rows, which hold out together the rows that depend on each other."""
+    if dataset.is_held_out_in_blocks:
+        block = dataset.parts(rows, count)
+        return [(rows[block != k], rows[block == k]) for k in np.unique(block)]
     groups = None
     if dataset.groups is not None:
         _, groups = np.unique(dataset.groups[rows], return_inverse=True)
-    count = _FOLDS_OF_FEW_ROWS if len(rows) < _FEW_ROWS else _FOLDS
     splits = stratified_group_folds(dataset.target[rows], groups, count)
     return [(rows[train], rows[test]) for train, test in splits]
 
 
-def half_samples(dataset: Dataset, pairs: int, seed: int) -> list[np.ndarray]:
-    """Pairs of halves that share no row, as rows of the user's table in the user's order."""
-    n = len(dataset.source)
-    groups = dataset.groups
-    if groups is None and dataset.ordered:
-        place_in_series = np.argsort(np.argsort(dataset.source))
-        groups = place_in_series * _BLOCKS // n
-    target = dataset.target
-    if groups is not None and dataset.regression:
-        target = np.zeros(n)  # groups' means seldom tie, so dealing by them would give the same halves every time
+def default_folds(dataset: Dataset, rows: np.ndarray) -> list[Split]:
+    """The folds of some of the data set's rows, when the user asks for no others."""
+    return folds_of(dataset, rows, _FOLDS_OF_FEW_ROWS if len(rows) < _FEW_ROWS else _FOLDS)
 
-    halves = []
+
+def half_samples(dataset: Dataset, pairs: int, seed: int) -> list[Split]:
+    """Splits into two halves, each followed by its reverse. The rows of a half are in the order of the user's table."""
+    rows = np.argsort(dataset.source)
+    splits = []
     for pair in range(pairs):
-        for half, _ in stratified_group_folds(target, groups, 2, seed + pair + 1):
-            halves.append(np.sort(dataset.source[half]))
-    return halves
+        is_first = _first_half(dataset, pair / pairs, seed + pair + 1)[rows]
+        splits += [(rows[is_first], rows[~is_first]), (rows[~is_first], rows[is_first])]
+    return splits
+
+
+def _first_half(dataset: Dataset, turn: float, seed: int) -> np.ndarray:
+    """Whether each row is in one half. That of a series is one stretch, which starts later as `turn` goes up to 1."""
+    rows = np.arange(len(dataset.rows))
+    if dataset.is_held_out_in_blocks:
+        return (dataset.phases(rows) - turn / 2) % 1 < 0.5
+    target = dataset.target
+    if dataset.groups is not None and dataset.regression:
+        target = np.zeros(len(rows))  # groups' means seldom tie, so dealing by them would always give the same halves
+    half, _ = stratified_group_folds(target, dataset.groups, 2, seed)[0]
+    return np.isin(rows, half)
 
 
 def _users_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
@@ -109,6 +119,5 @@ def make_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
     if cv is None:
         return default_folds(dataset, np.arange(len(dataset.rows)))
     if isinstance(cv, Integral):
-        count = check_count(cv, "cv", least=2)
-        return stratified_group_folds(dataset.target, dataset.groups, count)
+        return folds_of(dataset, np.arange(len(dataset.rows)), check_count(cv, "cv", least=2))
     return _users_splits(dataset, cv, inputs)

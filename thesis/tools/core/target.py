@@ -12,6 +12,10 @@ _MEAN_WEIGHT = 64  # weights are whole numbers, so that their sums are exact
 _TINY_ROWS = 20  # a tiny class has fewer rows than this
 _TINY_SHARE = 0.1  # and fewer than this share of the largest class's
 _CLIP = 5.0  # standard deviations of a numeric target
+_MOST_CLASSES = 100
+_USUAL_CLASSES = 10
+_ROWS_PER_CLASS = 5  # on average, at least, among more than the usual classes
+_UNEVEN = 5  # times as many rows in the commonest level as in the rarest, as in the tail of a count
 _HEAVY_TAIL = 50.0  # the kurtosis from which ranks count as much as values. That of house prices is 8 to 25
 
 
@@ -23,6 +27,21 @@ def is_numeric(target: np.ndarray) -> bool:
 def task_of(target: np.ndarray) -> str:
     """The name of the task, as an estimator's `task_` holds it."""
     return "regression" if is_numeric(target) else "classification"
+
+
+def too_many_for_classes(counts: np.ndarray) -> bool:
+    """Whether levels with so many rows each are too many, too small or too uneven to be taken for classes unproved."""
+    n_levels, n_rows = len(counts), counts.sum()
+    if n_levels > min(_MOST_CLASSES, n_rows // 2):
+        return True
+    if n_levels > _USUAL_CLASSES and n_rows < _ROWS_PER_CLASS * n_levels:
+        return True
+    return bool(n_levels > 2 * _USUAL_CLASSES and counts.max() >= _UNEVEN * counts.min())
+
+
+def may_be_codes(values: np.ndarray) -> bool:
+    """Whether these distinct values, in rising order, are whole numbers at even steps, as numbered classes are."""
+    return not (values % 1).any() and len(np.unique(np.diff(values))) <= 1
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

@@ -1,94 +1,134 @@
-"""Whether a target of whole numbers counts something or names classes.
+"""Whether a target of whole numbers counts something or names classes. Held-out rows decide.
 
-Where the number of levels does not settle it, the columns are asked. If the target is a quantity, the columns that
-differ between its levels follow the levels' order. If it names classes, that order means nothing to them.
+The differences between the target's levels are of two kinds: *smooth* ones, which follow the levels' order, and the
+*rough* rest. Of a quantity, the columns predict the smooth ones alone. The order of classes means nothing to the
+columns, so they predict rough ones too, however the classes are coded.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from scipy import special
 
-from thesis.tools.core.numerics import NEGLIGIBLE
+from thesis.tools.core import inputs
+from thesis.tools.core.dataset import Dataset, make_dataset
+from thesis.tools.core.encoding import Encoded
+from thesis.tools.core.inputs import Inputs
+from thesis.tools.core.numerics import LEAST_VARIANCE, TINY
+from thesis.tools.core.ordering import top
+from thesis.tools.core.splits import Split, default_folds
+from thesis.tools.core.target import may_be_codes, too_many_for_classes
+from thesis.tools.core.threads import ParallelMap
 
-_MOST_CLASSES = 100  # more whole numbers than this are always a quantity
-_USUAL_CLASSES = 10  # where the columns say nothing, more than this are a quantity
-_ROWS_PER_CLASS = 5  # on average; with fewer, so many levels are a quantity
-_CELLS_READ = 4_000_000  # bounds the time to a few hundredths of a second
-_WITNESSES = 20  # so many columns are asked, those that differ most between the levels
-_TABLES_PER_FALSE_WITNESS = 100  # a column of noise passes for a witness once in so many tables
-_CURVED_FROM = 7  # levels, from which a trend may bend; through fewer, a parabola fits too easily
-_TREND_SHARE = 0.7  # of the differences between levels. In a random order, a trend explains a third at most
-_UNEVEN = 5  # times as many rows in the commonest level as in the rarest, as in the tail of a count
-
-
-def _level_deviates(level: np.ndarray, counts: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Each level's mean in some of the columns, of shape (levels, columns). For noise, these are standard normal."""
-    stride = math.ceil(ranks.size / _CELLS_READ)
-    columns = ranks[::stride].T.astype(float)
-    columns = (columns - columns.mean(axis=0)) / np.maximum(columns.std(axis=0), NEGLIGIBLE)
-    rows = np.arange(len(level))
-    membership = sparse.csr_array((np.ones(len(level)), (level, rows)))
-    return membership @ columns / np.sqrt(counts)[:, None]
-
-
-def _witnesses(chi_squares: np.ndarray, degrees: int) -> np.ndarray:
-    """The columns that differ most between the levels, if they pass Laurent and Massart's bound on chi-square."""
-    surprise = np.log(_TABLES_PER_FALSE_WITNESS * len(chi_squares))
-    bound = degrees + 2 * np.sqrt(degrees * surprise) + 2 * surprise
-    largest = np.argsort(-chi_squares, kind="stable")[:_WITNESSES]
-    return largest[chi_squares[largest] > bound]
+_CELLS_READ = 4_000_000  # bounds the time to about a tenth of a second
+_MOST_ROWS = 4000
+_LEVELS_READ = 8  # of a category, the commonest
+_WITNESSES = 20  # in each fold, so many columns predict: those that go best with the differences in its training rows
+_RIDGE = 0.5  # times the rows; heavy, since the witnesses were picked for fitting those rows
+_LEVELS_PER_DEGREE = 3  # a smooth difference is a polynomial, with a degree for so many levels
+_MOST_DEGREES = 6
+# The most that may be rough, of all that is predicted of a quantity. Classes have half or more, and a quantity has some
+# if it is predicted so well that its middle levels can be told from its outer ones.
+_ROUGH_SHARE = 0.3
+_ROUGH_SHARE_OF_COUNTS = 0.45
+_EVIDENT = 2.5  # the z-score from which a prediction counts
+_MANY_LEVELS = 7
+_TAIL = 10  # times as many rows in the commonest of many levels as in the rarest
+_LEAST_LEVELS = 4  # three classes lose little, even if they have an order
 
 
-def _trend_share(level: np.ndarray, ranks: np.ndarray) -> float | None:
-    """The share of the columns' differences between levels that follows the levels' order. None if they have none."""
-    counts = np.bincount(level)
-    deviates = _level_deviates(level, counts, ranks)
-    chi_squares = (deviates**2).sum(axis=0)
-    degrees = len(counts) - 1
-    witnesses = _witnesses(chi_squares, degrees)
-    if not len(witnesses):
-        return None
-
-    # A trend is a line or a parabola in each level's middle quantile.
-    trend_degrees = 2 if len(counts) >= _CURVED_FROM else 1
-    quantile = (np.cumsum(counts) - counts / 2) / len(level)
-    polynomials = np.vander(quantile, trend_degrees + 1) * np.sqrt(counts)[:, None]
-    trends, _ = np.linalg.qr(polynomials)
-
-    # Noise adds its degrees of freedom to each sum of squares, so they are taken off.
-    along_trends = ((trends.T @ deviates[:, witnesses]) ** 2).sum() - trend_degrees * len(witnesses)
-    in_all = (chi_squares[witnesses] - degrees).sum()
-    return float(along_trends / in_all)
+class _Predicted(NamedTuple):
+    variance: float  # explained in held-out rows, summed over differences that each have a variance of 1
+    z_score: float
 
 
-def _too_many_for_classes(counts: np.ndarray) -> bool:
-    """Whether levels with so many rows each are too many, too small or too uneven to be classes."""
-    n_levels, n_rows = len(counts), counts.sum()
-    if n_levels > min(_MOST_CLASSES, n_rows // 2):
-        return True
-    if n_levels > _USUAL_CLASSES and n_rows < _ROWS_PER_CLASS * n_levels:
-        return True
-    return n_levels > 2 * _USUAL_CLASSES and counts.max() >= _UNEVEN * counts.min()
+def read_target(data: Inputs, encoded: Encoded, task: str, parallel_map: ParallelMap = map) -> np.ndarray:
+    """The target as floats for regression, and otherwise as class numbers from 0. `encoded` is the whole table."""
+    if task == "auto" and is_in_doubt(data.y):
+        task = task_by_columns(data, encoded, parallel_map)
+    return inputs.target_as_numbers(data.y, len(data.y), task)
 
 
-def _tails_off(counts: np.ndarray) -> bool:
-    """Whether the highest levels grow rarer and rarer, as those of a count do."""
-    return bool(counts[-1] * _UNEVEN <= counts.max() and counts[-2] * 2 <= counts.max())
-
-
-def is_quantity(y: np.ndarray, ranks: np.ndarray | None = None) -> bool:
-    """Whether a numeric target is a quantity. `ranks` (d, n) are those of the columns, if they are at hand."""
-    values, level, counts = np.unique(y, return_inverse=True, return_counts=True)
-    if len(values) <= 2:
+def is_in_doubt(y: pd.Series) -> bool:
+    """Whether a target's values could as well be classes as a quantity."""
+    if y.dtype.kind not in "iuf":
         return False
-    has_fractions = (values % 1 != 0).any()
-    if has_fractions or _too_many_for_classes(counts):
-        return True
-    if len(values) == 3:  # three classes lose nothing, even if they have an order
+    values, counts = np.unique(y.to_numpy(float), return_counts=True)
+    if len(values) < _LEAST_LEVELS or (values % 1).any() or 2 * len(values) > len(y):
         return False
-    if ranks is not None:
-        share = _trend_share(level, ranks)
-        if share is not None:
-            return share > _TREND_SHARE
-    return len(values) > _USUAL_CLASSES or _tails_off(counts)
+    return may_be_codes(values) or not too_many_for_classes(counts)
+
+
+def task_by_columns(data: Inputs, encoded: Encoded, parallel_map: ParallelMap = map) -> str:
+    """The task of a target that `is_in_doubt`. No seed of the user's changes it."""
+    dataset = make_dataset(data, encoded, data.y.to_numpy(float), seed=0, parallel_map=parallel_map)
+    return "regression" if _is_quantity(dataset) else "classification"
+
+
+def _is_quantity(dataset: Dataset) -> bool:
+    """Where the columns predict nothing, the number and the sizes of the levels decide, which no coding changes."""
+    _, level = np.unique(dataset.target, return_inverse=True)
+    units = np.arange(len(level)) if dataset.groups is None else dataset.groups
+    units_in_level = np.bincount(np.unique(np.c_[level, units], axis=0)[:, 0])
+
+    rows = np.arange(min(len(level), _MOST_ROWS, max(_CELLS_READ // len(units_in_level), 2)))
+    columns = _columns(dataset, rows)
+    splits = default_folds(dataset, rows)
+    smooth, rough = (_predicted(columns, differences, splits) for differences in _differences(level[rows]))
+
+    looks_like_counts = _look_like_counts(units_in_level)
+    most_rough = _ROUGH_SHARE_OF_COUNTS if looks_like_counts else _ROUGH_SHARE
+    follows_order = rough.variance < most_rough * (smooth.variance + rough.variance)
+    if follows_order and smooth.z_score > _EVIDENT:
+        return True
+    if not follows_order and rough.z_score > _EVIDENT:
+        return False
+    return looks_like_counts
+
+
+def _look_like_counts(sizes: np.ndarray) -> bool:
+    """Whether levels of these sizes are more usual for a quantity than for classes."""
+    has_tail = len(sizes) >= _MANY_LEVELS and sizes.max() >= _TAIL * sizes.min()
+    return bool(has_tail or too_many_for_classes(sizes))
+
+
+def _columns(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """(rows, any) standardised columns, with an indicator for each common level of a category."""
+    read = dataset.columns[: math.ceil(_CELLS_READ / len(rows))]
+    columns = [dataset.encoded.codes[np.ix_(read, dataset.rows[rows])]]
+    for level in dataset.categories.values():
+        common = np.argsort(-np.bincount(level), kind="stable")[:_LEVELS_READ]
+        columns.append(common[:, None] == level[rows])
+    values = np.vstack(columns).T.astype(float)
+    values -= values.mean(axis=0)
+    return values / np.sqrt(values.var(axis=0) + LEAST_VARIANCE)
+
+
+def _differences(level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The smooth and the rough differences between levels, as uncorrelated columns (rows, any) of variance 1."""
+    _, level, counts = np.unique(level, return_inverse=True, return_counts=True)
+    shares = counts / len(level)
+    normal_scores = special.ndtri(np.cumsum(shares) - shares / 2)
+    degree = int(np.clip(len(counts) // _LEVELS_PER_DEGREE, 1, _MOST_DEGREES))
+    polynomials = np.vander(normal_scores, degree + 1, increasing=True)
+    basis, _ = np.linalg.qr(polynomials * np.sqrt(shares)[:, None], mode="complete")
+    differences = (basis / np.sqrt(shares)[:, None])[level]
+    return differences[:, 1 : degree + 1], differences[:, degree + 1 :]
+
+
+def _predicted(columns: np.ndarray, differences: np.ndarray, splits: list[Split]) -> _Predicted:
+    """How well a ridge regression on a few `columns` predicts some `differences` in held-out rows."""
+    predictions = np.zeros_like(differences)
+    for train, test in splits:
+        targets = differences[train] - differences[train].mean(axis=0)
+        products = columns[train].T @ targets
+        witnesses = top((products**2).sum(axis=1).round(6), _WITNESSES)
+        values = columns[:, witnesses] - columns[:, witnesses][train].mean(axis=0)
+        gram = values[train].T @ values[train] + _RIDGE * len(train) * np.eye(len(witnesses))
+        predictions[test] = values[test] @ np.linalg.solve(gram, products[witnesses])
+    by_row = (predictions * differences).sum(axis=1)
+    total = max(by_row.sum(), 0.0)
+    variance = total**2 / max((predictions**2).sum(), TINY) / len(by_row)
+    return _Predicted(variance, z_score=total / np.sqrt(max((by_row**2).sum(), TINY)))

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thesis.tools.core import inputs
 from thesis.tools.core.budget import Budget, fit_budget
 from thesis.tools.core.dataset import Dataset, make_dataset
 from thesis.tools.core.encoding import encode
+from thesis.tools.core.identifiers import with_identifiers_found
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.core.splits import Split, make_splits
+from thesis.tools.core.task import read_target
 from thesis.tools.selection import checkpoints
 from thesis.tools.selection.pipeline import Selection, select
 from thesis.tools.selection.proposers import PROPOSERS, Proposer
@@ -37,12 +38,12 @@ class RegionSearch:
     """Holds the data set and the folds of all rows. `notices` and `beats_chance` come from the search of all rows."""
 
     def __init__(self, data: Inputs, request: FitRequest, task: str, seed: int, budget: Budget) -> None:
-        self.data = data
+        self.data = data = with_identifiers_found(data, request.included)
         self.request = request
         self.seed = seed
         self.budget = budget
-        encoded = encode(data.table, budget.map)
-        self.target = inputs.target_as_numbers(data.y, data.table.shape[0], task, encoded.ranks)
+        encoded = encode(data.table, budget.map, identifiers=data.identifiers)
+        self.target = read_target(data, encoded, task, budget.map)
         self.dataset = make_dataset(data, encoded, self.target, seed, budget.map)
         self.cv = BoostedCV(self.dataset, make_splits(self.dataset, request.cv, data), budget)
         self.notices: list[str] = []
@@ -72,11 +73,9 @@ class RegionSearch:
 
     def _select_in_region(self, rows: np.ndarray, read: list[int], splits: list[Split]) -> Selection:
         """The region's rows become a table and a data set of their own, so that they are binned anew."""
-        source = self.dataset.source[rows]
-        groups = None if self.dataset.groups is None else self.dataset.groups[rows]
-        weights = self.dataset.given_weight[rows]  # a row that stands for its copies weighs as much as all of them
-        data = self.data.take(source)._replace(groups=groups, sample_weight=weights)
-        dataset = make_dataset(data, encode(data.table), self.target[source], self.seed)
+        data = self.dataset.part_of(self.data, rows)
+        encoded = encode(data.table, identifiers=data.identifiers)
+        dataset = make_dataset(data, encoded, self.dataset.target[rows], self.seed)
         table_splits = [(np.searchsorted(rows, train), np.searchsorted(rows, test)) for train, test in splits]
         return self._select(dataset, data, read, table_splits, _QUICK_PROPOSERS)
 

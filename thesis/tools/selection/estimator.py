@@ -24,9 +24,11 @@ from thesis.tools.core.budget import Budget, fit_budget
 from thesis.tools.core.conventions import check_column_order, transform_output, validate_columns
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import Encoded, encode
+from thesis.tools.core.identifiers import with_identifiers_found
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.notices import ChanceWarning, SelectionWarning
 from thesis.tools.core.target import task_of
+from thesis.tools.core.task import read_target
 from thesis.tools.selection import attributes, checkpoints, notices, published, warm_start
 from thesis.tools.selection.explain.explanation import Explanation, explain
 from thesis.tools.selection.fingerprint import fingerprint
@@ -187,7 +189,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
 
         Ctrl-C ends the search, leaves the selector fitted with the best found so far, and then reaches the caller.
         """
-        self._fit(X, y, groups, sample_weight)
+        self._fit(X, self._inputs(X, y, groups, sample_weight))
         for notice in self.notices_:
             warnings.warn(notice, SelectionWarning, stacklevel=2)
         if self.beats_chance_ is False:  # it is None with `published`
@@ -229,7 +231,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         check_is_fitted(self, "support_")
         if self.beats_chance_ is None:
             raise ValueError("explain is not part of the published algorithm; fit with published=False.")
-        data = inputs.check_inputs(X, y, groups, sample_weight)
+        data = self._inputs(X, y, groups, sample_weight)
         validate_columns(self, X, data.table, reset=False)
         check_column_order(X, self._labels)
         with fit_budget():
@@ -239,16 +241,21 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
         check_is_fitted(self, "support_")
         return self.support_
 
-    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Discovery | None:
-        """`fit` without its warnings, which other threads could not safely silence. Returns None with `published`."""
+    def _inputs(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Inputs:
         data = inputs.check_inputs(X, y, groups, sample_weight)
+        if self.published:
+            return data
+        return with_identifiers_found(data, inputs.included_columns(self.include, data.table))
+
+    def _fit(self, X: Any, data: Inputs) -> Discovery | None:
+        """`fit` without its warnings, which other threads could not safely silence. Returns None with `published`."""
         request = self._request(data)
         with (
             fit_budget(self.max_time, self.n_jobs) as budget,
             tqdm(desc="tree search", total=self.max_iter, disable=not self.verbose) as bar,
         ):
-            encoded = encode(data.table, budget.map)
-            target = inputs.target_as_numbers(data.y, len(data.y), self._task_for(data), encoded.ranks)
+            encoded = encode(data.table, budget.map, identifiers=data.identifiers)
+            target = read_target(data, encoded, self._task_for(data), budget.map)
             identity = warm_start.identify(data, encoded, target, request, self._fingerprint)
             self._start_or_resume(X, data, identity)
             self.task_: str = task_of(target)

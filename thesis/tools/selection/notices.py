@@ -1,6 +1,8 @@
 """What may mislead a selection, in sentences."""
 
 from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +17,9 @@ from thesis.tools.selection.proposers.discovery import Discovery
 _MOST_LISTED = 5  # classes in one sentence
 _SUSPECTS = 2  # a column that restates the target is ranked first, or next to it
 
-_ORDERED_ROWS = (
-    "The rows look ordered, as in a time series: neighbouring rows resemble each other, so shuffled folds "
-    "flatter any column that drifts. Pass a time-aware cv, such as TimeSeriesSplit() or --time-order; "
-    "or groups, if neighbouring rows come from one subject or place."
+_SERIES = (
+    "The rows look like a series, in which neighbours resemble each other. The tests allow for that, and whole blocks "
+    "of rows were held out. To test on later rows only, pass cv=TimeSeriesSplit() or --time-order."
 )
 _OUT_OF_TIME = (
     "The search hardly ran: its time was up before all pairs and triples were screened, so columns that "
@@ -32,12 +33,7 @@ def about(discovery: Discovery, data: Inputs, kept: list[int]) -> list[str]:
     notices = list(dataset.encoded.notices)
     notices += _about_tiny_classes(dataset, data)
     notices += about_copies(dataset.copies, len(dataset.rows))
-
-    cv = discovery.request.cv
-    folds_are_shuffled = data.groups is None and (cv is None or isinstance(cv, int))
-    if dataset.ordered and folds_are_shuffled:
-        notices.append(_ORDERED_ROWS)
-
+    notices += _about_dependence(dataset, discovery.request.cv)
     notices += _about_comparisons(discovery, kept)
     notices += _about_single_columns(discovery, kept)
     if discovery.budget.cut_short and not discovery.is_screened:
@@ -52,6 +48,16 @@ def about_chance(has_included: bool) -> str:
         f"Nothing beats chance: no subset predicts the target{beyond} better than noise would. "
         "Do not trust this selection."
     )
+
+
+def _about_dependence(dataset: Dataset, cv: Any) -> Iterator[str]:
+    if dataset.has_replicates and dataset.groups is not None:
+        yield (
+            f"The {len(dataset.rows):,} rows look like replicates of about {dataset.groups.max() + 1:,} subjects, "
+            "so those of one subject were held out together. If you know the subjects, pass them as groups."
+        )
+    elif dataset.times is not None and dataset.groups is None and (cv is None or isinstance(cv, Integral)):
+        yield _SERIES
 
 
 def _about_tiny_classes(dataset: Dataset, data: Inputs) -> Iterator[str]:
@@ -88,16 +94,9 @@ def _about_comparisons(discovery: Discovery, kept: list[int]) -> Iterator[str]:
 
 
 def _about_single_columns(discovery: Discovery, kept: list[int]) -> Iterator[str]:
-    """Name a kept column that identifies the rows, or that gives the target away."""
+    """Name a kept column that gives the target away."""
     dataset = discovery.dataset
-    for rank, column in enumerate(kept):
-        values = schema.column_of(discovery.table, dataset.columns[column])
-        if schema.is_identifier(values):
-            yield (
-                f"Column {values.name!r} looks like a row number or an identifier, and was selected. "
-                "It says nothing about new rows: drop it."
-            )
-        elif rank < _SUSPECTS:
-            subject = f"Column {values.name!r} alone"
-            score = discovery.cv.score_columns([column]).score
-            yield from about_leak(subject, score, len(dataset.rows), dataset.regression)
+    for column in kept[:_SUSPECTS]:
+        name = schema.column_of(discovery.table, dataset.columns[column]).name
+        score = discovery.cv.score_columns([column]).score
+        yield from about_leak(f"Column {name!r} alone", score, len(dataset.rows), dataset.regression)

@@ -54,7 +54,7 @@ def select(
     evidence = _weigh_evidence(discovery, orders)
     order = _final_order(discovery, orders, evidence)
     curve = SizeCurve(discovery, scorer, orders.of_folds, order)
-    size = _choose_size(request, evidence, curve)
+    size = _choose_size(discovery, evidence, curve)
 
     found_notices = notices.about(discovery, data, kept=order[len(included) : size].tolist())
     return Selection(
@@ -104,6 +104,7 @@ def _weigh_evidence(discovery: Discovery, orders: Orders) -> ColumnEvidence:
         terms=discovery.terms,
         rate=fdr * _SHARE_OF_FDR if fdr else _USUAL_RATE,
         most_claims=most_claims,
+        table=discovery.table if fdr else None,
     )
 
 
@@ -115,11 +116,14 @@ def _final_order(discovery: Discovery, orders: Orders, evidence: ColumnEvidence)
     return led_by(leaders, signal_first(orders, evidence))
 
 
-def _choose_size(request: FitRequest, evidence: ColumnEvidence, curve: SizeCurve) -> int:
+def _choose_size(discovery: Discovery, evidence: ColumnEvidence, curve: SizeCurve) -> int:
+    request = discovery.request
     if request.fdr:
         size = len(request.included) + len(evidence.claimed)
     elif request.n_wanted:
         size = request.n_wanted
-    else:
+    elif discovery.beats_chance:
         size = curve.choose(evidence)
+    else:
+        size = max(len(request.included), 1)  # one, so that a pipeline still runs
     return min(size, request.max_features)

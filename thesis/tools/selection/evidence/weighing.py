@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special, stats
@@ -13,6 +13,7 @@ from thesis.tools.core.ordering import top, without_repeats
 from thesis.tools.core.significance import SIGNIFICANCE_LEVEL, whitened
 from thesis.tools.core.terms import Term
 from thesis.tools.selection.evidence.additive import Additive, lines, needed_effect
+from thesis.tools.selection.evidence.confirming import Confirmation
 from thesis.tools.selection.evidence.groups import nonadditive_terms
 from thesis.tools.selection.evidence.likeness import LOOK_ALIKE
 from thesis.tools.selection.evidence.marginal import marginal_log_p
@@ -20,6 +21,7 @@ from thesis.tools.selection.evidence.stepwise import Stepwise
 
 _CLEAR = 0.01  # the chance that any column of noise passes for clear signal
 _LIKELY = 0.05  # the chance that noise passes for any signal
+_LAXER = 2  # the bar of a confirmation, so that a claim which has only just passed does not fail by chance
 _SEVERAL = 2  # columns that must stand out; one does so by luck in a table of twenty
 _LEADERS = 12  # the first columns of the order, among which groups are sought
 _CELLS = 2_000_000  # every shape is tested for the first columns, up to this many cells; the rest only get a line
@@ -66,9 +68,11 @@ def weigh(
     terms: Sequence[Term],
     rate: float,
     most_claims: Callable[[], int],
+    table: Any = None,
 ) -> ColumnEvidence:
     """Test each column alone, in groups, and beside others, and claim columns by Benjamini and Hochberg's bars.
 
+    With the user's `table`, the claims are then confirmed, which takes longer.
     `given` holds the effects of the `included` columns. Every p-value is for a column named in advance, and the bars
     count all columns. So it does no harm that `order`, which saw the target, chooses where to look hardest.
     """
@@ -89,6 +93,9 @@ def weigh(
     claimed = sorted(claims, key=claims.__getitem__)
     log_p[claimed] = np.minimum(log_p[claimed], [claims[column] for column in claimed])
     log_p = _share_with_look_alikes(dataset, log_p, claimed)
+    if table is not None:
+        confirmation = Confirmation(dataset, table, included, terms, log_p)
+        claimed = confirmation.run(claims, lambda n_claims: math.log(_LAXER * rate * n_claims / len(order)))
     # Each column got the better of two p-values, alone and beside others, and pays for that choice.
     return ColumnEvidence(np.minimum(log_p + math.log(2), 0), claimed)
 

@@ -45,6 +45,7 @@ class Explanation:
     scores : DataFrame of `measure`, `score`, `low`, `high`
         The numbers to quote: AUC and average precision, or R², with 95% intervals. Boosted trees get the columns that
         a half-sample chose, and are scored on the other half. A model of all rows usually does a little better.
+        With `include`, further rows have the scores of the included columns alone, and the gain over those.
     """
 
     features: pd.DataFrame
@@ -64,7 +65,7 @@ def explain(selector: Any, data: inputs.Inputs, progress: bool) -> Explanation:
     n_rows, n_columns = data.table.shape
     seed = selector._state["seed"]
     target = inputs.target_as_numbers(data.y, n_rows, selector.task_)
-    dataset = make_dataset(data, encode(data.table), target, seed)
+    dataset = make_dataset(data, encode(data.table, identifiers=data.identifiers), target, seed)
     included = inputs.included_columns(selector.include, data.table)
 
     interactions = _interactions(selector, dataset)
@@ -72,7 +73,7 @@ def explain(selector: Any, data: inputs.Inputs, progress: bool) -> Explanation:
     resamples = resample(selector, dataset, data, seed, progress)
     verdicts = judge(selector, dataset, resamples.choices, included, interacting)
 
-    names = np.asarray(getattr(selector, "feature_names_in_", np.arange(n_columns)), object)
+    names = np.fromiter(getattr(data.table, "columns", range(n_columns)), object)
     return Explanation(
         features=_feature_table(selector, names, verdicts, resamples.choices),
         interactions=_interaction_table(interactions, names),

@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn.base import clone
-from sklearn.metrics import average_precision_score, r2_score, roc_auc_score
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
@@ -15,18 +13,29 @@ from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.inputs import Inputs
 from thesis.tools.core.model import Model
 from thesis.tools.core.splits import half_samples
+from thesis.tools.selection.explain import quoting
+from thesis.tools.selection.explain.quoting import Scores
+from thesis.tools.selection.proposers.discovery import Discovery
 
 _PAIRS = 5  # splits into two halves (Shah and Samworth, 2013)
 _FOLDS = 3  # within a half, so that it costs about half a fit
 _SEEDS = 2**31  # a half's seed wraps around at this, to stay a valid `random_state`
-_CLASS_METRICS = {"AUC": roc_auc_score, "average precision": average_precision_score}
+
+
+class HeldOut(NamedTuple):
+    """Rows on which a selection is scored."""
+
+    table: Any
+    y: np.ndarray  # the user's labels
+    weights: np.ndarray  # (weightings, rows) each gives a score
+    sought: list[Any]  # the classes over which a score is averaged; none for a quantity
 
 
 class Repetition(NamedTuple):
     """One selection on some of the rows."""
 
     chosen: np.ndarray  # positions in the user's table
-    scores: dict[str, float]  # on the other rows, by the name of the measure
+    scores: Scores  # on the other rows
 
 
 class Resamples(NamedTuple):
@@ -36,21 +45,40 @@ class Resamples(NamedTuple):
 
 def resample(selector: Any, dataset: Dataset, data: Inputs, seed: int, progress: bool) -> Resamples:
     """Repeat a fitted selector's work on each half-sample. The work goes through joblib's active backend."""
-    halves = half_samples(dataset, _PAIRS, seed)
-    tasks = []
-    for number, rows in enumerate(halves):
-        is_first_of_pair = number % 2 == 0
-        other_half = halves[number + 1] if is_first_of_pair else halves[number - 1]
-        fresh_selector = _selector_for_a_half(selector, (seed + number) % _SEEDS)
-        tasks.append(delayed(select_and_score)(fresh_selector, data, rows, other_half))
-    parallel = Parallel(selector.n_jobs, prefer="threads", pre_dispatch="n_jobs")
-    repetitions = parallel(tqdm(tasks, "resamples", disable=not progress, leave=False))
+    splits = half_samples(dataset, _PAIRS, seed)
+    sought = _sought_classes(dataset, data)
 
-    choices = np.zeros((len(halves), len(dataset.columns)), bool)
+    def task(number: int, rows: np.ndarray, others: np.ndarray) -> Any:
+        other_half = dataset.part_of(data, others)
+        weights = quoting.weightings(dataset, others, seed + number)
+        held_out = HeldOut(other_half.table, other_half.y.to_numpy(), weights, sought)
+        fresh_selector = _selector_for_a_half(selector, (seed + number) % _SEEDS)
+        return delayed(select_and_score)(fresh_selector, dataset.part_of(data, rows), held_out)
+
+    bar = tqdm(splits, "resamples", disable=not progress, leave=False)
+    parallel = Parallel(selector.n_jobs, prefer="threads", pre_dispatch="n_jobs")
+    repetitions = parallel(task(number, *split) for number, split in enumerate(bar))
+
+    choices = np.zeros((len(splits), len(dataset.columns)), bool)
     for number, repetition in enumerate(repetitions):
         choices[number, repetition.chosen] = True
-    scores = pd.DataFrame([repetition.scores for repetition in repetitions])
-    return Resamples(choices, _intervals(scores, dataset))
+    n_units = np.mean([len(set(quoting.units_of(dataset, rows))) for rows in splits[0]])
+    return Resamples(choices, quoting.intervals([one.scores for one in repetitions], dataset, float(n_units)))
+
+
+def _class_labels(dataset: Dataset, data: Inputs) -> np.ndarray:
+    """The user's label for each of the data set's class numbers."""
+    first_rows = np.unique(dataset.target, return_index=True)[1]
+    return data.y.to_numpy()[dataset.source[first_rows]]
+
+
+def _sought_classes(dataset: Dataset, data: Inputs) -> list[Any]:
+    """Of two classes, the rarer is the one to find; of more, each is in turn."""
+    if dataset.regression:
+        return []
+    labels = list(_class_labels(dataset, data))
+    rarer = np.bincount(dataset.target, dataset.given_weight).round(6).argmin()
+    return [labels[rarer]] if len(labels) == 2 else labels
 
 
 def _selector_for_a_half(selector: Any, seed: int) -> Any:
@@ -78,82 +106,35 @@ def _selector_for_a_half(selector: Any, seed: int) -> Any:
     return unfitted
 
 
-def select_and_score(selector: Any, data: Inputs, rows: np.ndarray, others: np.ndarray) -> Repetition:
-    """Fit the selector to `rows`, and score boosted trees on its choice in `others`.
+def select_and_score(selector: Any, data: Inputs, held_out: HeldOut) -> Repetition:
+    """Fit the selector, and score boosted trees on its choice in other rows.
 
     Rows that hold only one class give no columns and no scores.
     """
-    half = data.take(rows)
-    if half.y.nunique() < 2:
+    if data.y.nunique() < 2:
         return Repetition(np.zeros(0, np.int64), {})
-    has_groups = half.groups is not None and len(set(half.groups)) > 1
-    discovery = selector._fit(half.table, half.y, half.groups if has_groups else None, half.sample_weight)
+    discovery = selector._fit(data.table, data)
     chosen = selector.get_support(indices=True)
-    if len(others) < 2:
+    if len(held_out.y) < 2:
         return Repetition(chosen, {})
 
+    scores = _scores(discovery, data, sorted(discovery.dataset.place[chosen].tolist()), held_out)
+    if discovery.cv.included:
+        scores = quoting.with_gains(scores, _scores(discovery, data, discovery.cv.included, held_out))
+    return Repetition(chosen, scores)
+
+
+def _scores(discovery: Discovery, data: Inputs, columns: list[int], held_out: HeldOut) -> Scores:
+    """The scores of boosted trees on some columns, for the user's own target."""
     dataset = discovery.dataset
-    columns = sorted(dataset.place[chosen].tolist())
     cross_validated = discovery.cv.score_columns(columns, discovery.terms)
-    model = Model(half.table, discovery.folds[-1], columns, discovery.terms, cross_validated)
-    held_out = data.take(others)
+    model = Model(data.table, discovery.folds[-1], columns, discovery.terms, cross_validated)
     predictions = model.predict(held_out.table)
     if dataset.regression:
-        return Repetition(chosen, _regression_scores(dataset, predictions, held_out))
-    return Repetition(chosen, _class_scores(_class_labels(dataset, half), predictions, held_out))
-
-
-def _regression_scores(dataset: Dataset, predictions: np.ndarray, held_out: Inputs) -> dict[str, float]:
-    """R² on the user's own target."""
-    unit = np.abs(dataset.target).max()  # so that no square overflows
-    truth = held_out.y.to_numpy() / unit
-    predicted = dataset.on_target_scale(predictions)[:, 0] / unit
-    return {"R²": r2_score(truth, predicted, sample_weight=held_out.sample_weight)}
-
-
-def _class_labels(dataset: Dataset, data: Inputs) -> np.ndarray:
-    """The user's label for each of the data set's class numbers."""
-    first_rows = np.unique(dataset.target, return_index=True)[1]
-    return data.y.to_numpy()[dataset.source[first_rows]]
-
-
-def _class_scores(labels: np.ndarray, predictions: np.ndarray, held_out: Inputs) -> dict[str, float]:
-    """AUC and average precision. Of two classes, the rarer is the one to find; of more, each is in turn."""
-    y = held_out.y.to_numpy()
-    sought = [label for label in labels if 0 < np.sum(y == label) < len(y)]
-    if not sought:
-        return {}
-    if len(labels) == 2:
-        sought = [min(sought, key=lambda label: np.sum(y == label))]
+        predicted = dataset.on_target_scale(predictions)[:, 0]
+        return quoting.regression_scores(held_out.y.astype(float), predicted, held_out.weights)
+    if predictions.shape[1] == 1:  # two classes have one output, which is the chance of the second
         predictions = np.hstack([1 - predictions, predictions])
-    chances = dict(zip(labels, predictions.T, strict=True))
-
-    scores = {}
-    for name, metric in _CLASS_METRICS.items():
-        by_class = [metric(y == label, chances[label], sample_weight=held_out.sample_weight) for label in sought]
-        scores[name] = float(np.mean(by_class))
-    return scores
-
-
-def _intervals(scores: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
-    """Each measure's mean and 95% interval, from a row of scores for each half.
-
-    The spread is that within a pair of halves, as in Dietterich's 5 x 2 test (1998). Halves can agree by luck, so
-    what one row can move is added.
-    """
-    pair = scores.index // 2
-    spread = np.sqrt(scores.groupby(pair).var().mean())
-    margin = stats.t.ppf(0.975, _PAIRS) * spread + _influence_of_one_row(dataset)
-    mean = scores.mean()
-    lowest_possible = -np.inf if dataset.regression else 0
-    low = (mean - margin).clip(lower=lowest_possible)
-    high = (mean + margin).clip(upper=1)
-    return pd.DataFrame({"score": mean, "low": low, "high": high}).rename_axis("measure").reset_index()
-
-
-def _influence_of_one_row(dataset: Dataset) -> float:
-    """How far a score can be moved by one row of the rarest class, or by the row with the most extreme target."""
-    if not dataset.regression:
-        return 1 / np.bincount(dataset.label).min()
-    deviations = np.abs(dataset.target - dataset.target.mean())
-    return 1 / np.sum((deviations / deviations.max()) ** 2)
+    chances = dict(zip(_class_labels(dataset, data), predictions.T, strict=True))
+    of_sought = {label: chances[label] for label in held_out.sought if label in chances}
+    return quoting.class_scores(held_out.y, of_sought, held_out.weights)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from thesis.common.spelling import escape_controls
+from thesis.tools.selection.explain.quoting import GAIN, OF_INCLUDED
 
 if TYPE_CHECKING:
     from thesis.tools.selection.explain.explanation import Explanation
@@ -50,17 +51,29 @@ def p_value(p: float) -> str:
     return f"{p:.0e}" if p > 1e-99 else "below 1e-99"
 
 
+def _scores_in_words(scores: pd.DataFrame) -> str:
+    parts = []
+    for row in scores.itertuples():
+        parts.append(f"the {row.measure} is {row.score:.2f} ({row.low:.2f} to {row.high:.2f})")
+    return " and ".join(parts)
+
+
 def _held_out_scores(scores: pd.DataFrame) -> str | None:
     """The scores on rows that were not used to choose the columns, if any could be measured."""
     if scores.empty:
         return None
-    parts = []
-    for row in scores.itertuples():
-        parts.append(f"the {row.measure} is {row.score:.2f} ({row.low:.2f} to {row.high:.2f})")
-    return (
-        f"On rows that were not used to choose the columns, {' and '.join(parts)}. "
+    is_of_included = scores.measure.str.endswith(OF_INCLUDED.format(""))
+    is_gain = scores.measure.str.startswith(GAIN.format(""))
+    text = (
+        f"On rows that were not used to choose the columns, {_scores_in_words(scores[~is_of_included & ~is_gain])}. "
         "These are the scores, with 95% intervals, of boosted trees on the columns that were chosen "
         "from the other half of the rows."
+    )
+    if not is_gain.any():
+        return text
+    return (
+        f"{text} Without the other columns, {_scores_in_words(scores[is_of_included].head(1))}, "
+        f"so {_scores_in_words(scores[is_gain])}."
     )
 
 

@@ -49,7 +49,8 @@ def tree_search(discovery: Discovery) -> Iterator[list[Group]]:
     yield _best_groups(discovery, searches, columns)
     for span in published.history(searches):
         discovery.history.append(span | {"score": score_before})
-    discovery.history[-1]["score"] = discovery.model.score
+    if discovery.history:  # the time may have run out before the first iteration
+        discovery.history[-1]["score"] = discovery.model.score
 
 
 def _target_varies(fold: Fold) -> bool:

@@ -11,6 +11,7 @@ from thesis.tools.selection.evidence.marginal import CONSTANT
 from thesis.tools.selection.evidence.weighing import ColumnEvidence
 from thesis.tools.selection.proposers.discovery import Discovery
 from thesis.tools.selection.ranking.forward import ForwardSelection
+from thesis.tools.selection.ranking.user_scorer import SubsetError
 
 _STRONGEST = 600  # columns in the pool. In a wider one, what adds most to a few rows is more often noise
 _MOST_USED = 128  # the columns with the largest gains in the boosted trees, which join the pool
@@ -135,6 +136,9 @@ def _wins(
     n_included = len(discovery.cv.included)
     halfway = (n_included + len(discovery.dataset.columns) + 1) // 2  # with all columns, any two orders tie
     size = min(n_included + contest.size, halfway)
-    new = scorer.score([order[:size].tolist() for order in rival[:-1]], discovery.terms)
-    old = scorer.score([order[:size].tolist() for order in best[:-1]], discovery.terms)
+    try:
+        new = scorer.score([order[:size].tolist() for order in rival[:-1]], discovery.terms)
+        old = scorer.score([order[:size].tolist() for order in best[:-1]], discovery.terms)
+    except SubsetError:  # too few for the user's model. If it fails on the kept size too, the error comes there
+        return False
     return new.score - old.score > contest.margin * scorer.standard_error(new, old)

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from thesis.tools.core.numerics import LEAST_ERROR, NEGLIGIBLE
+from thesis.tools.core.numerics import NEGLIGIBLE, TINY
 from thesis.tools.core.scoring import SubsetScorer
 from thesis.tools.selection.evidence.likeness import NEAR_COPY, correlations
 from thesis.tools.selection.evidence.weighing import ColumnEvidence
 from thesis.tools.selection.proposers.discovery import Discovery
+from thesis.tools.selection.ranking.user_scorer import SubsetError
 
 # The sizes that are tried, beyond the included columns: 1, 2, 3, 4, 6, 8, 11, 16 and so on.
 _GRID = np.unique(np.rint(np.sqrt(2) ** np.arange(30))).astype(int)
@@ -61,8 +62,11 @@ class SizeCurve:
             sizes.update(self._sizes_up_to(min(beyond, self.n_columns)))
         scores = []
         for size in sorted(sizes):
-            score, standard_error = self.scorer.shown(self._result(size))
-            scores.append(SizeScore(size, score, standard_error))
+            try:
+                scores.append(SizeScore(size, *self.scorer.shown(self._result(size))))
+            except SubsetError:
+                if size >= kept:  # fewer may be too few for the user's model, as for a PCA
+                    raise
         return scores
 
     def _result(self, size: int) -> Any:
@@ -81,7 +85,9 @@ class SizeCurve:
         small = self._result(size)
         large = self._result(larger_size)
         loss = large.score - small.score - self.scorer.tolerance(large.score)
-        return loss / (self.scorer.standard_error(small, large) + NEGLIGIBLE)
+        least_error = NEGLIGIBLE * self.scorer.tolerance(large.score) + TINY  # a user's score may have any unit
+        with np.errstate(over="ignore"):
+            return loss / np.float64(self.scorer.standard_error(small, large) + least_error)
 
     @property
     def _limit(self) -> int:
@@ -131,8 +137,8 @@ class SizeCurve:
 
         largest = self._result(sizes[-1])
         errors = np.array([self.scorer.standard_error(self._result(size), largest) for size in sizes[:-1]])
-        precise_error = _PRECISE * self.scorer.tolerance(largest.score) + LEAST_ERROR
-        trust = precise_error**2 / (precise_error**2 + errors**2)
+        precise_error = _PRECISE * self.scorer.tolerance(largest.score) + TINY
+        trust = (precise_error / np.hypot(precise_error, errors)) ** 2
 
         log_cut = (trust * (1 - chance_needed)) @ np.diff(np.log(sizes))
         return round(sizes[-1] * np.exp(-log_cut))

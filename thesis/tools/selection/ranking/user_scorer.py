@@ -24,6 +24,10 @@ from thesis.tools.core.threads import one_thread
 _TOLERANCE = 0.003
 
 
+class SubsetError(ValueError):
+    """The user's model failed on a subset of the columns."""
+
+
 class FoldScores(NamedTuple):
     score: float  # the mean over the folds
     by_fold: np.ndarray  # NaN where the metric is undefined
@@ -39,11 +43,11 @@ class UserCV:
         self.cv = cv
         self.table = data.table
         self.y = np.asarray(data.y)
-        self.sample_weight = data.sample_weight
+        self.takes_weights = data.sample_weight is not None
         self.reads_bins = estimator is None
         self.estimator = _histogram_boosting(cv.dataset.regression) if estimator is None else estimator
         is_parameter_search = hasattr(self.estimator, "refit")
-        if scoring is None and self.sample_weight is not None and is_parameter_search:
+        if scoring is None and self.takes_weights and is_parameter_search:
             scoring = _metric_of_parameter_search(self.estimator)
         self.scorer = check_scoring(self.estimator, scoring)
 
@@ -87,15 +91,32 @@ class UserCV:
         train = np.argsort(source[:n_train])
         test = n_train + np.argsort(source[n_train:])
 
+        weight = fold.dataset.given_weight[fold.rows]
         fit_arguments = {}
         score_arguments = {}
-        if self.sample_weight is not None:
-            weight = self.sample_weight[source]
+        if self.takes_weights:
             fit_arguments[_weight_parameter(self.estimator)] = weight[train]
             score_arguments["sample_weight"] = weight[test]
+        else:
+            train, test = _in_true_shares(train, weight[train]), _in_true_shares(test, weight[test])
         with one_thread("openmp"):
-            model = clone(self.estimator).fit(rows_of_X[train], y[train], **fit_arguments)
+            try:
+                model = clone(self.estimator).fit(rows_of_X[train], y[train], **fit_arguments)
+            except (ValueError, KeyError, IndexError) as error:
+                raise SubsetError(
+                    f"The estimator failed on {len(subset)} of the columns. It is given subsets of the columns, so it "
+                    f"cannot name any. If it needs a least number, set n_features_to_select. It said: {error}"
+                ) from error
             return float(self.scorer(model, rows_of_X[test], y[test], **score_arguments))
+
+
+def _in_true_shares(rows: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """As many rows, each drawn as often as its weight says, for a model that may take no weights.
+
+    Rows weigh differently if they stand for their copies, or for those that a sample left out.
+    """
+    steps = (np.arange(len(rows)) + 0.5) * weight.mean()
+    return rows[np.searchsorted(np.cumsum(weight), steps)]
 
 
 def _histogram_boosting(regression: bool) -> Any:

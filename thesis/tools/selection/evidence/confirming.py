@@ -1,0 +1,199 @@
+"""The last test of each claim, which asks three things that the search for claims could not afford to.
+
+- Does it stand beside a rich model of the other claimed columns? A sum of simple effects leaves part of a curved or
+  joint effect unexplained, and any column that is correlated with its causes picks up that remainder. The test errs by
+  the product of two misfits: of the target, and of the column itself (Shah and Peters, 2020). This model follows both.
+- Does it stand beside its unclaimed look-alikes? Otherwise it may have been named in place of one of them.
+- Do rows that lie close together share their residuals? Replicates that are too loose to be found as subjects do.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from thesis.common import schema
+from thesis.tools.core.dataset import Dataset
+from thesis.tools.core.dependence import ranks_to_compare
+from thesis.tools.core.numerics import LEAST_VARIANCE, broken_lines, means_by, principal_axes
+from thesis.tools.core.ordering import top
+from thesis.tools.core.replicates import nearest_rows
+from thesis.tools.core.significance import whitened
+from thesis.tools.core.terms import ComparedPair, Term
+from thesis.tools.selection.evidence.additive import ROWS_PER_EFFECT, Additive, has_few_groups, indicators, shapes_of
+from thesis.tools.selection.evidence.likeness import NEAR_COPY
+
+_CLOSEST = 12  # the other columns that get a curve of their own; the rest get a line
+_PAIRED = 5  # of those, so many are multiplied in pairs
+_MOST_KNOTS = 12
+_ALIKE = 0.3  # the correlation from which a column could be named in place of another
+_MOST_RIVALS = 3
+_LEVEL_AGAINST_RIVALS = 0.05  # the claim has passed its own bar, so this test need not count all the columns
+_ANCHORS = 2000  # rows whose neighbours are found
+_NEIGHBOURS = 8
+_ROWS_PER_NEIGHBOUR = 8
+_CLEARLY = 2.0  # standard errors
+
+
+class Confirmation:
+    """Tests claimed columns, each beside the rest and the `included` ones. `table` is the user's."""
+
+    def __init__(
+        self, dataset: Dataset, table: Any, included: list[int], terms: Sequence[Term], log_p_alone: np.ndarray
+    ) -> None:
+        self.dataset = dataset
+        self.table = table
+        self.included = included
+        self.terms = terms
+        self.log_p_alone = log_p_alone
+        self.knots = int(np.clip(len(dataset.rows) ** (1 / 3) / 2, 2, _MOST_KNOTS))
+        self._scores: dict[int, np.ndarray] = {}
+
+    def run(self, claims: dict[int, float], bar: Callable[[int], float]) -> list[int]:
+        """The `claims` that stand, given their log p-values so far. Among k claims, each must be below `bar(k)`.
+
+        The weakest is tested first, so that a true column is not tested beside its own neighbours for long.
+        """
+        standing = sorted(claims, key=claims.__getitem__)
+        log_p = {}
+        for column in standing[::-1]:
+            others = [*self.included, *(other for other in standing if other != column)]
+            log_p[column] = self._log_p(column, others)
+            if log_p[column] >= bar(len(standing)) or not self._beats_its_rivals(column, others):
+                standing.remove(column)
+        while standing and max(log_p[column] for column in standing) >= bar(len(standing)):
+            standing.remove(max(standing, key=log_p.__getitem__))
+        return standing
+
+    def _beats_its_rivals(self, column: int, others: list[int]) -> bool:
+        rivals = self._rivals(column, others)
+        return not rivals or self._log_p(column, [*others, *rivals]) < math.log(_LEVEL_AGAINST_RIVALS)
+
+    def _rivals(self, column: int, others: list[int]) -> list[int]:
+        """The unclaimed columns that resemble this one and bear on the target, short of making it a near copy.
+
+        A family of near copies, or of mixtures of a few columns, has one claim, which any member may hold.
+        """
+        dataset = self.dataset
+        n_rows, n_columns = len(dataset.rows), len(dataset.columns)
+        tested = self._normal_scores(column)
+        correlations = np.abs(dataset.linear_effects(tested[:, None])[:, 0]) / n_rows
+        correlations[[column, *others]] = 0
+        is_alike = correlations > max(_ALIKE, np.sqrt(2 * np.log(n_columns) / n_rows))
+        threats = is_alike * correlations * np.sqrt(1 - self.log_p_alone)
+
+        rivals: list[int] = []
+        for rival in top(threats.round(6), 2 * _MOST_RIVALS):
+            if is_alike[rival] and len(rivals) < _MOST_RIVALS:
+                lines = [self._normal_scores(other)[None] for other in (*others, *rivals, rival)]
+                if Additive(dataset, lines).unexplained(tested).var() > 1 - NEAR_COPY**2:
+                    rivals.append(rival)
+        return rivals
+
+    def _log_p(self, column: int, others: list[int]) -> float:
+        """The best of the column's tests, alone and in each of its terms, corrected for that choice."""
+        model = Additive(self.dataset, self._effects(column, others), has_few_groups(self.dataset))
+        terms = [term for term in self.terms if column in term.columns]
+        tests = [model.test_columns([column])[0], *(_log_p_in_term(model, term, column) for term in terms)]
+        log_p = min(min(tests) + math.log(len(tests)), 0.0)
+        z_score = special.ndtri_exp(log_p - math.log(2)) / np.sqrt(self._inflation(model, column))
+        return float(special.log_ndtr(z_score) + math.log(2))
+
+    @cached_property
+    def _neighbours(self) -> np.ndarray:
+        dataset = self.dataset
+        ranks = ranks_to_compare(dataset.encoded, dataset.rows, dataset.columns)
+        return nearest_rows(ranks, _ANCHORS, min(_NEIGHBOURS, len(dataset.rows) // _ROWS_PER_NEIGHBOUR))
+
+    def _inflation(self, model: Additive, column: int) -> float:
+        """The design effect of the rows' nearest neighbours, if they clearly share what the column leaves too."""
+        if self.dataset.groups is not None or self.dataset.times is not None:  # the test has allowed for these
+            return 1.0
+        residuals = model.residuals.T * model.weight
+        directions, _ = whitened(model.unexplained(np.vstack(shapes_of(self.dataset, column))))
+        residuals -= residuals @ directions.T @ directions
+        shared, error = _with_neighbours(residuals, self._neighbours)
+        if shared <= _CLEARLY * error:
+            return 1.0
+        alike, _ = _with_neighbours(model.unexplained(self._normal_scores(column))[None], self._neighbours)
+        return 1 + shared * max(alike, 0) / self._neighbours.shape[1]
+
+    def _effects(self, column: int, others: list[int]) -> list[np.ndarray]:
+        """Functions of the `others`, from the most needed, as far as the rows allow."""
+        if not others:
+            return []
+        tested = self._normal_scores(column)
+        scores = np.array([self._normal_scores(other) for other in others])
+        likeness = (scores @ tested) ** 2 + ((scores**2 - 1) @ tested) ** 2 / 2
+        closest = np.argsort(-likeness.round(3), kind="stable")[:_CLOSEST]
+
+        effects = [scores]
+        effects += [self._curve(others[place]) for place in closest]
+        effects += [(scores[a] * scores[b])[None] for a, b in combinations(closest[:_PAIRED], 2)]
+        effects = _within_room(effects, len(tested))
+        if len(others) > 1:
+            by_lines = Additive(self.dataset, [scores]).fitted(tested)
+            by_all = Additive(self.dataset, effects).fitted(tested)
+            spread = np.sqrt((scores**2).mean(axis=0))  # heavy tails tend to come together
+            effects += [broken_lines(values, self.knots) for values in (by_lines, by_all, spread)]
+        return effects
+
+    def _values(self, column: int) -> np.ndarray:
+        """A column as the user gave it, since its bins blur the tails. A level stands for its mean target."""
+        dataset = self.dataset
+        if column in dataset.categories:
+            centred = dataset.outputs - dataset.outputs.mean(axis=0)
+            direction = centred @ principal_axes(centred, 1)
+            return means_by(dataset.categories[column], direction, dataset.given_weight)[:, 0]
+        return schema.as_numbers(schema.column_of(self.table, dataset.columns[column]))[dataset.source]
+
+    def _normal_scores(self, column: int) -> np.ndarray:
+        """A column with its values put on a Gaussian scale, by their ranks. A missing one is 0."""
+        if column not in self._scores:
+            ranks = stats.rankdata(self._values(column), nan_policy="omit")
+            scores = np.nan_to_num(special.ndtri(ranks / (1 + np.isfinite(ranks).sum())))
+            self._scores[column] = (scores - scores.mean()) / np.sqrt(scores.var() + LEAST_VARIANCE)
+        return self._scores[column]
+
+    def _curve(self, column: int) -> np.ndarray:
+        """A category's levels; or a number's broken line, its own values and its gaps."""
+        if column in self.dataset.categories:
+            return indicators(self.dataset.categories[column])
+        values = self._values(column)
+        is_missing = np.isnan(values)
+        values = np.nan_to_num(values - np.nanmedian(values))
+        values /= np.abs(values).max() or 1.0
+        curve = np.vstack([broken_lines(self._normal_scores(column), self.knots), values])
+        return np.vstack([curve, is_missing]) if is_missing.any() else curve
+
+
+def _with_neighbours(values: np.ndarray, neighbours: np.ndarray) -> tuple[float, float]:
+    """The sum of a row's correlations with its `neighbours`, in `values` (any, n); and its standard error."""
+    values = values - values.mean(axis=1, keepdims=True)
+    variance = values.var(axis=1).sum() + LEAST_VARIANCE
+    products = (values[:, : len(neighbours)] * values[:, neighbours].sum(axis=2)).sum(axis=0) / variance
+    return float(products.mean()), float(products.std() * np.sqrt(2 / len(products)))  # neighbours are often mutual
+
+
+def _within_room(effects: list[np.ndarray], n_rows: int) -> list[np.ndarray]:
+    """The first effect, and each later one for which there are still rows to spare."""
+    kept = effects[:1]
+    for effect in effects[1:]:
+        if sum(map(len, [*kept, effect])) * ROWS_PER_EFFECT <= n_rows:
+            kept.append(effect)
+    return kept
+
+
+def _log_p_in_term(model: Additive, term: Term, column: int) -> float:
+    """Whether the column, beyond what the others say of it, matters within the cells of the term's other columns."""
+    if isinstance(term.columns, ComparedPair):
+        return float(model.test(indicators(term.cells)[None])[0])
+    place = term.columns.index(column)
+    surprises = model.unexplained(indicators(term.parts[place]))[1:]
+    partners = term._replace(parts=np.delete(term.parts, place, axis=0))
+    guesses = surprises[:, None] * indicators(partners.cells)
+    return float(model.test(guesses.reshape(1, -1, guesses.shape[-1]))[0]) if guesses.size else 0.0

@@ -1,0 +1,86 @@
+"""The scores to quote: those of a half's model in the other half, and their intervals."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from thesis.tools.core.dataset import Dataset
+from thesis.tools.selection.explain import measures
+
+OF_INCLUDED = "{} of the included columns"
+GAIN = "gain in {}"
+
+_RESAMPLES = 40  # for each half, so that the ten halves together give an interval's width to about 4%
+_BLOCKS = 8  # into which a half of a series is cut, to be resampled
+_CLASS_MEASURES = {"AUC": measures.auc, "average precision": measures.average_precision}
+
+# By the name of the measure: the score of the held-out rows as they are, and then of each resample of them.
+Scores = dict[str, np.ndarray]
+
+
+def units_of(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """For each of some rows, the number of the group, block or row with which it is resampled."""
+    if dataset.is_held_out_in_blocks:
+        return dataset.parts(rows, _BLOCKS)
+    return np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
+
+
+def weightings(dataset: Dataset, rows: np.ndarray, seed: int) -> np.ndarray:
+    """(1 + resamples, rows) the rows' own weights, and those of Rubin's Bayesian bootstrap, which loses no class."""
+    units = units_of(dataset, rows)
+    weight = dataset.given_weight[rows]
+    draws = np.random.default_rng(seed).exponential(size=(_RESAMPLES, units.max() + 1))
+    return np.vstack([weight, weight * draws[:, units]])
+
+
+def regression_scores(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> Scores:
+    return {"R²": measures.r_squared(truth, predictions, weights)} if np.ptp(truth) else {}
+
+
+def class_scores(y: np.ndarray, chances: dict[Any, np.ndarray], weights: np.ndarray) -> Scores:
+    """The mean over the classes that have `chances`, and that some of the rows have and others lack."""
+    sought = [label for label in chances if 0 < np.sum(y == label) < len(y)]
+    if not sought:
+        return {}
+    return {
+        name: np.mean([measure(y == label, chances[label], weights) for label in sought], axis=0)
+        for name, measure in _CLASS_MEASURES.items()
+    }
+
+
+def with_gains(scores: Scores, of_included: Scores) -> Scores:
+    """The scores, followed by those of the included columns alone, and by what the other columns add to these."""
+    alone = {OF_INCLUDED.format(name): values for name, values in of_included.items()}
+    gains = {GAIN.format(name): scores[name] - values for name, values in of_included.items()}
+    return scores | alone | gains
+
+
+def intervals(by_half: list[Scores], dataset: Dataset, n_units: float) -> pd.DataFrame:
+    """Each measure's mean over the halves, which have so many independent units each, and its 95% interval.
+
+    The standard error is that of one half's score. The mean of all is steadier than that, but the halves' models share
+    their rows. The bootstrap cannot see a row that is absent, so what one row can move is added.
+    """
+    degrees = max(n_units - 1, 1)
+    for_few_units = stats.t.ppf(0.975, degrees) * np.sqrt((degrees + 2) / degrees)
+    rows = []
+    for name in dict.fromkeys(name for scores in by_half for name in scores):
+        values = np.array([scores[name] for scores in by_half if name in scores])
+        score = values[:, 0].mean()
+        error = values[:, 1:].std(axis=1, ddof=1).mean()
+        margin = for_few_units * error + _influence_of_one_row(dataset)
+        is_gain = name.startswith(GAIN.format(""))
+        lowest = -np.inf if dataset.regression or is_gain else 0.0
+        highest = np.inf if is_gain else 1.0
+        rows.append((name, score, max(score - margin, lowest), min(score + margin, highest)))
+    return pd.DataFrame(rows, columns=["measure", "score", "low", "high"])
+
+
+def _influence_of_one_row(dataset: Dataset) -> float:
+    """How far a score can be moved by one row of the rarest class, or by the row with the most extreme target."""
+    if not dataset.regression:
+        return 1 / np.bincount(dataset.label).min()
+    deviations = np.abs(dataset.target - dataset.target.mean())
+    return 1 / np.sum((deviations / deviations.max()) ** 2)
