@@ -10,5 +10,6 @@ local/         LocalSelector
 search/        the consistent search against other optimisers
 resources/     speed and memory
 peers/         the other methods, each called as its authors advise
-designs, losses, measure    generated tables, the judge of a subset, and clocks
+designs, random_designs    generated tables: chosen ones, and ones that are drawn at random
+losses, measure            the judge of a subset, and clocks
 """

@@ -2,9 +2,10 @@
 
 from .ablation import ABLATION
 from .calibration import CALIBRATION
+from .drawn import DRAWN
 from .explained import EXPLAINED
 from .known import KNOWN
 from .noise import NOISE
 from .subsets import SIZES, SUBSETS
 
-STUDIES = [SUBSETS, SIZES, KNOWN, NOISE, CALIBRATION, EXPLAINED, ABLATION]
+STUDIES = [SUBSETS, SIZES, KNOWN, NOISE, CALIBRATION, DRAWN, EXPLAINED, ABLATION]

@@ -7,15 +7,13 @@ from scipy import special
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.tools.core import inputs
 from thesis.tools.selection import VERSION
 from thesis.tools.selection.estimator import FuseSelector
 from thesis.tools.selection.explain.explanation import Explanation
-from thesis.tools.selection.explain.resampling import select_and_score
 
 from .. import measure
 from ..designs import ADDITIVE
-from ..peers import selectors
+from .common import fit_and_score
 
 RUNS = Knob("calibration_runs", 40, 1)
 MOST_ROWS = Knob("calibration_rows", 30_000, 600)
@@ -70,14 +68,14 @@ def _run(unit: Row, run: int) -> Row:
     draw, _ = ADDITIVE[unit["design"]]
     rng = np.random.default_rng([unit["seed"], n_rows, run])
     X, y, n_true = draw(rng, n_rows + _FRESH_ROWS)
-    data = inputs.check_inputs(pd.DataFrame(X), y)
-    train, fresh = np.split(np.arange(len(y)), [n_rows])
+    table = pd.DataFrame(X)
+    train, fresh = slice(n_rows), slice(n_rows, None)
 
-    selector = selectors.fuse_selector(y, run)
-    fresh_scores = select_and_score(selector, data, train, fresh).scores  # this fits the selector
+    selector = FuseSelector(random_state=run)
+    fresh_scores = fit_and_score(selector, table[train], y[train], table[fresh], y[fresh])
     row = _judge_p_values(selector, n_true)
     if run == unit["first"]:
-        explanation = selector.explain(data.table[:n_rows], y[:n_rows], progress=False)
+        explanation = selector.explain(table[train], y[train], progress=False)
         row |= _judge_explanation(explanation, fresh_scores)
     return row
 
