@@ -5,7 +5,7 @@ from scipy import stats
 
 from thesis.evaluation.statistics import p_value
 
-from .units import FAR, GLOBAL, NEAR, OURS
+from .units import FAR, GLOBAL, NEAR, OURS, SUBSET, TREE
 
 # The best F1 at 100 columns in table 13 of Hide&Seek (arXiv 2608.16689), as read there and not rerun.
 _PUBLISHED = {"Syn4": 73, "Syn5": 79, "Syn6": 85}
@@ -83,6 +83,28 @@ def real(rows: pd.DataFrame) -> pd.DataFrame:
     leads = scores[OURS] - scores[GLOBAL]
     table["regions buy"] = leads.groupby(case, sort=False).agg(_verdict)
     return table.reset_index()
+
+
+def thyroid_leads(rows: pd.DataFrame) -> pd.DataFrame:
+    """For each limit and rival, how far ours is ahead in the errors and in the AUC, in paired standard errors."""
+    ours = rows[rows.method == OURS].set_index("limit")
+    rivals = rows[rows.method != OURS].set_index(["limit", "method"])
+    error_leads = rivals.errors.sub(ours.errors, level="limit") / rivals.errors_se
+    auc_leads = rivals.auc.rsub(ours.auc, level="limit") / rivals.auc_se
+    return pd.DataFrame({"errors": error_leads, "AUC": auc_leads}).fillna(0)  # equal answers have no standard error
+
+
+def thyroid(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each method's cost, errors and AUC at each limit. A rival's have the standard error of their gap from ours."""
+    rows = rows.sort_values("limit", kind="stable")
+    is_rival = rows.method.isin([SUBSET, TREE])
+    error_margins = rows.errors_se.map(" ± {:.0f}".format).where(is_rival, "")
+    auc_margins = rows.auc_se.map(" ± {:.4f}".format).where(is_rival, "")
+    return rows[["limit", "method"]].assign(
+        cost=rows.cost.map("{:.1f}".format),
+        errors=rows.errors.astype(str) + error_margins,
+        AUC=rows.auc.map("{:.4f}".format) + auc_margins,
+    )
 
 
 def neighbours(generated: pd.DataFrame, real: pd.DataFrame) -> pd.DataFrame:

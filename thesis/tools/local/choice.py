@@ -17,7 +17,6 @@ _PRICES = np.geomspace(1e-3, 1, 61)  # of a column of the usual cost, as a share
 CLEAR = 2.0  # standard errors, from which a lead is clear
 _SETTLED = 0.25  # a region has no doubt worth paying for if its rows lose less than this share of what all do
 _NEARLY_ALL = 0.9  # of the limit
-LIKELY = 1.0  # standard errors, from which a lead is worth what is left of the limit
 # Costs and scores that agree to so many decimals are equal, so that rounding errors decide nothing.
 _DECIMALS = 9
 
@@ -151,7 +150,7 @@ def within_limit(costs: np.ndarray, root: Region, limit: float) -> Policy:
     """The best policy with regions that the limit allows, if it clearly beats the best subset for all rows."""
     unsplit = [policy for policy in unsplit_policies(costs, root) if policy.is_within(limit)]
     best_unsplit = max(unsplit, key=lambda policy: policy.score)
-    filled = [topped_up(costs, root, policy, limit, LIKELY) for policy in _trees(costs, root, limit)]
+    filled = [topped_up(costs, root, policy, limit) for policy in _trees(costs, root, limit)]
     winners = [policy for policy in filled if _lead(policy, best_unsplit) > CLEAR]
     best = max(winners, key=lambda policy: round(policy.score, _DECIMALS), default=best_unsplit)
     return _merged(_completed(costs, best, limit))
@@ -173,10 +172,10 @@ def _cheapest(costs: np.ndarray, region: Region) -> Policy:
     return min(unsplit_policies(costs, region), key=lambda policy: (round(policy.cost, _DECIMALS), -policy.score))
 
 
-def topped_up(costs: np.ndarray, root: Region, policy: Policy, limit: float, least_lead: float) -> Policy:
+def topped_up(costs: np.ndarray, root: Region, policy: Policy, limit: float, least_lead: float = 0.0) -> Policy:
     """Spend what is left of the limit, step by step, in the region where it buys most.
 
-    Each step must gain so many standard errors in held-out rows. What buys nothing is not spent.
+    Each step must gain in held-out rows, by more than `least_lead` standard errors. What buys nothing is not spent.
     """
     least_price = prices(costs, root)[0]
 

@@ -65,7 +65,8 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstim
     mean_cost_ : float
     curve_ : DataFrame of kind, cost, score, regions
         The share of the target's variance that held-out rows have explained at each mean cost, with one subset for
-        all rows ("global") and with regions ("local"). It chose the answer, so cross-validate for a score to quote.
+        all rows ("global") and with regions ("local"). Rare classes are weighted up. It chose the answer, so
+        cross-validate for a score to quote.
     classes_, task_, beats_chance_, notices_
         As in scikit-learn, and in `FuseSelector`.
 

@@ -108,10 +108,12 @@ class RegionGrower:
         cv = self.folds.region_cv(rows, read)
         if quick or np.ptp(self.dataset.target[rows]) == 0:  # the selector refuses a constant target
             ranking = _ranking_by_gain(cv, read, inherited)
+            largest = min(len(ranking.order), max([len(read), *(len(subset.columns) for subset in inherited)]))
         else:
             ranking = self.search.ranking(rows, read, [(rows[fold.train], rows[fold.test]) for fold in cv.folds])
+            largest = ranking.size
 
-        by_size = self._leading_subsets(rows, cv, ranking, len(read), inherited)
+        by_size = self._leading_subsets(rows, cv, ranking, len(read), largest)
         region = Region(
             rows=rows,
             share=self.row_shares[rows].sum(),
@@ -131,12 +133,9 @@ class RegionGrower:
         return region
 
     def _leading_subsets(
-        self, rows: np.ndarray, cv: BoostedCV, ranking: RegionRanking, n_read: int, inherited: Sequence[ScoredSubset]
+        self, rows: np.ndarray, cv: BoostedCV, ranking: RegionRanking, n_read: int, largest: int
     ) -> dict[int, ScoredSubset]:
-        """The first columns of a ranking, by their number: as many as it chose, and other numbers as time allows.
-
-        None is larger than both the chosen subset and every inherited one.
-        """
+        """The first columns of a ranking, by their number: as many as it chose, and up to `largest` as time allows."""
         fold_orders = ranking.fold_orders
         if len(fold_orders) != len(cv.folds):
             fold_orders = [ranking.order] * len(cv.folds)
@@ -145,8 +144,6 @@ class RegionGrower:
             result = cv.score([order[:size] for order in fold_orders])
             return self.folds.scored(rows, cv, ranking.order[:size], result)
 
-        largest = max([ranking.size, *(len(subset.columns) for subset in inherited)])
-        largest = min(largest, len(ranking.order))
         by_size = {ranking.size: scored(ranking.size)}
         for extra in _EXTRA_COLUMNS:
             size = n_read + extra

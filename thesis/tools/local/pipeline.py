@@ -30,7 +30,7 @@ def select_regions(grower: RegionGrower) -> LocalSelection:
     if not policy.is_within(grower.limit):
         policy = _with_savings(grower, root)
     elif np.isfinite(grower.limit):
-        policy = choice.topped_up(costs, root, policy, grower.limit, choice.LIKELY)
+        policy = choice.topped_up(costs, root, policy, grower.limit)
 
     frontier = choice.frontier(costs, root)
     curve = _curve({"global": choice.unsplit_policies(costs, root), "local": [*frontier, policy]})
