@@ -21,6 +21,21 @@ def add_extensions(region: Region, costs: np.ndarray, folds: SharedFolds) -> Non
             region.subsets.append(_scored(region, columns, folds))
 
 
+def add_leftovers(parent: Region, sides: list[Region], folds: SharedFolds) -> None:
+    """Offer the sides of a switch the columns that all their rows together needed, and that neither kept.
+
+    Such a column is not switched off. It matters too little for the rows of one side to show it.
+    """
+    kept = without_repeats(*(side.preferred.columns for side in sides))
+    leftovers = [column for column in parent.preferred.columns if column not in kept]
+    for side in sides:
+        side.leftovers = leftovers
+        columns = min(side.subsets, key=lambda subset: subset.losses[side.rows].sum()).columns
+        for column in leftovers[:_TRIED]:
+            columns = without_repeats(side.read, columns, [column])
+            side.subsets.append(_scored(side, columns, folds))
+
+
 def add_bargains(region: Region, costs: np.ndarray, folds: SharedFolds) -> None:
     """Give a region the subsets that grow, one column at a time.
 

@@ -153,7 +153,7 @@ def within_limit(costs: np.ndarray, root: Region, limit: float) -> Policy:
     filled = [topped_up(costs, root, policy, limit) for policy in _trees(costs, root, limit)]
     winners = [policy for policy in filled if _lead(policy, best_unsplit) > CLEAR]
     best = max(winners, key=lambda policy: round(policy.score, _DECIMALS), default=best_unsplit)
-    return _merged(_completed(costs, best, limit))
+    return _merged(completed(costs, best, limit))
 
 
 def _trees(costs: np.ndarray, root: Region, limit: float) -> list[Policy]:
@@ -186,7 +186,7 @@ def topped_up(costs: np.ndarray, root: Region, policy: Policy, limit: float, lea
     return _upgraded(costs, policy, limit, value)
 
 
-def _completed(costs: np.ndarray, policy: Policy, limit: float) -> Policy:
+def completed(costs: np.ndarray, policy: Policy, limit: float) -> Policy:
     """Spend what is left on columns that the search chose, in the regions with most doubt, where they do no clear harm.
 
     The search has shown that they matter, and a region's few rows cannot show a small gain.
@@ -197,7 +197,8 @@ def _completed(costs: np.ndarray, policy: Policy, limit: float) -> Policy:
         leaf = current.leaves[0]
         columns = set(other.leaves[0].columns)
         doubt = (1 - current.score) / leaf.region.share
-        is_extension = set(leaf.columns) < columns <= {*leaf.columns, *leaf.region.searched.preferred.columns}
+        searched = leaf.region.searched
+        is_extension = set(leaf.columns) < columns <= {*leaf.columns, *searched.preferred.columns, *searched.leftovers}
         if not is_extension or doubt < _SETTLED * mean_loss or _lead(current, other) > CLEAR:
             return 0.0
         return doubt / len(columns)

@@ -8,7 +8,7 @@ from thesis.common import schema
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
-from thesis.tools.local.bargains import add_bargains, add_extensions
+from thesis.tools.local.bargains import add_bargains, add_extensions, add_leftovers
 from thesis.tools.local.cuts import held_out_level_means, least_rows
 from thesis.tools.local.evidence import columns_with_evidence
 from thesis.tools.local.folds import SharedFolds
@@ -89,6 +89,8 @@ class RegionGrower:
             return None
         left = self._child(region, region.rows[goes_left], RuleSide(rule, left=True), is_switch)
         right = self._child(region, region.rows[~goes_left], RuleSide(rule, left=False), is_switch)
+        if is_switch and np.isfinite(self.limit):
+            add_leftovers(region, [left, right], self.folds)
         return RegionSplit(left, right, is_switch)
 
     def _child(self, parent: Region, rows: np.ndarray, side: RuleSide, is_switch: bool) -> Region:

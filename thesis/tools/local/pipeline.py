@@ -31,6 +31,7 @@ def select_regions(grower: RegionGrower) -> LocalSelection:
         policy = _with_savings(grower, root)
     elif np.isfinite(grower.limit):
         policy = choice.topped_up(costs, root, policy, grower.limit)
+        policy = choice.completed(costs, policy, grower.limit)
 
     frontier = choice.frontier(costs, root)
     curve = _curve({"global": choice.unsplit_policies(costs, root), "local": [*frontier, policy]})
