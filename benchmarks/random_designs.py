@@ -17,6 +17,7 @@ FACTORS = {
     "dependence": ("none", "replicates in order", "replicates, shuffled", "a series"),
 }
 LEAST_ROWS = 50
+_FEWER_LARGE = 1.5  # at 1, rows would be log-uniform, and nearly all of the time would go to the largest tables
 _COLUMNS = (8, 64)
 _MOST_TRUE = 5  # and there may be none
 _CORRELATIONS = (0.3, 0.8)
@@ -48,7 +49,7 @@ class RandomDesign:
     def __init__(self, rng: Generator, most_rows: int) -> None:
         self.rng = rng
         self.levels = {factor: str(rng.choice(levels)) for factor, levels in FACTORS.items()}
-        self.rows = round(_log_uniform(rng, LEAST_ROWS, most_rows))
+        self.rows = round(LEAST_ROWS * (most_rows / LEAST_ROWS) ** (rng.random() ** _FEWER_LARGE))
         self.columns = round(_log_uniform(rng, *_COLUMNS))
         self.true = rng.permutation(self.columns)[: rng.integers(_MOST_TRUE + 1)]
         self.mixing = np.linalg.cholesky(self._correlations(rng.uniform(*_CORRELATIONS)))

@@ -50,7 +50,8 @@ def test_finds_parity_and_keeps_its_evidence(heuristic):
     assert set(selector.get_support(indices=True)) == set(data["relevant"])
     assert sorted(selector.ranking_) == list(range(1, 51))
     assert set(np.argsort(-selector.scores_)[:3]) == set(data["relevant"])
-    assert selector.size_scores_.set_index("size").score.idxmax() == 3
+    scores = selector.size_scores_.set_index("size").score.round(2)
+    assert (scores[2], scores.idxmax()) == (0, 3)
     assert selector.history_.iteration.iloc[-1] == selector.n_iter_ == 2000
     assert tuple(selector.path_[:2]) in set(selector.tree_.path)
 
@@ -150,7 +151,7 @@ def test_noise_gets_a_warning(shape, levels):
 def test_groups_keep_a_subjects_fingerprint_from_passing_for_signal():
     random, subject = np.random.default_rng(5), np.repeat(np.arange(40), 15)
     Z = random.standard_normal((40, 10))[subject] + 0.01 * X[:, :10]
-    assert fitted(Z, subject % 2).beats_chance_
+    assert fitted(Z, subject % 2, np.arange(600)).beats_chance_  # on the user's word that each row is on its own
     with pytest.warns(ChanceWarning):
         FuseSelector(random_state=0).fit(Z, subject % 2, groups=subject.astype(str))
     assert chosen(np.c_[Z, subject % 2 + 0.3 * X[:, 10]], subject % 2, subject) == [10]

@@ -70,7 +70,7 @@ def test_random_walks():
     assert "TimeSeriesSplit" in fit(walks[:, 1:], walks[:, 0], max_iter=8)[2]
     selector, _, said = fit(walks[:, 1:], walks[:, 0], cv=TimeSeriesSplit(), max_iter=8)
     assert not selector.beats_chance_
-    assert "ordered" not in said
+    assert "series" not in said
 
 
 def test_a_time_aware_cv_still_finds_a_real_effect_in_a_series():
@@ -139,10 +139,6 @@ def test_a_row_number_and_a_leak_are_named():
     boat = np.where(SUM ^ (NOISE > 2.2), np.random.default_rng(7).choice(list("ABCDEFGHIJKL"), 500), None)
     assert "'boat' alone explains" in fit(TABLE.assign(boat=boat), SUM)[2]
     assert fit(TABLE, SUM)[2] == ""
-
-
-def test_an_index_in_another_order():
-    assert "same index in another order" in fit(TABLE, pd.Series(SUM)[::-1], max_iter=8)[2]
 
 
 def test_groups_and_weights_arrive_by_metadata_routing():

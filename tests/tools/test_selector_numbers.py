@@ -8,12 +8,12 @@ from scipy import special, stats
 from thesis import FuseSelector
 from thesis.benchmarks.designs import ADDITIVE, PUBLISHED
 from thesis.benchmarks.peers.selectors import fuse_selector
+from thesis.benchmarks.selector.common import fit_and_score
 from thesis.tools.core.dataset import make_dataset, plain_dataset
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.inputs import check_inputs
 from thesis.tools.core.splits import half_samples
 from thesis.tools.selection.evidence.additive import Additive, indicators
-from thesis.tools.selection.explain.resampling import select_and_score
 
 pytestmark = pytest.mark.filterwarnings("ignore::thesis.ChanceWarning", "ignore::thesis.SelectionWarning")
 X = np.random.default_rng(0).standard_normal((500, 10))
@@ -142,7 +142,8 @@ def test_a_half_sample_is_told_nothing_that_all_rows_found():
     assert explanation.features.frequency[:2].max() < 0.7  # so neither is confirmed
     assert explanation.scores.low[0] < 0.1
     seed = selector._state["seed"]
-    halves = half_samples(make_dataset(check_inputs(table, y), encode(table), y, seed), 5, seed)
+    dataset = make_dataset(check_inputs(table, y), encode(table), y, seed)
+    halves = [dataset.source[half] for half, _ in half_samples(dataset, 5, seed)]
     afresh = [FuseSelector(2, cv=3, random_state=seed + k).fit(table[h], y[h]).support_ for k, h in enumerate(halves)]
     assert explanation.features.frequency.tolist() == np.mean(afresh, axis=0).tolist()
 
@@ -153,6 +154,6 @@ def test_the_interval_holds_on_few_rows_among_many_columns():
     for seed in range(10):
         table, y, _ = drawn("a sum among 500 columns", seed, 3050)
         selector = fuse_selector(y, seed)
-        fresh = select_and_score(selector, check_inputs(table, y), np.arange(50), np.arange(50, 3050)).scores["AUC"]
+        fresh = fit_and_score(selector, table[:50], y[:50], table[50:], y[50:])["AUC"]
         held += selector.explain(table[:50], y[:50], progress=False).scores.low[0] <= fresh
     assert held >= 9

@@ -15,6 +15,7 @@ from thesis.tools.core.target import is_numeric, may_be_codes
 
 _COLUMNS_READ = 256  # enough to tell one subject from another
 _SUBJECTS_PER_CLASS = 2  # with fewer, the clusters of rows are the classes themselves
+_SOMETIMES = 0.1
 _MOST_DATES = 4  # columns that are tried as the order of a series
 
 
@@ -36,7 +37,7 @@ def find(
         return Dependence(times, None)
     ranks = ranks_to_compare(encoded, rows, columns)
     subjects = _subjects(inputs, source[rows], ranks, target[rows])
-    if times is not None and subjects is not None and _are_stretches(subjects, times, ranks, target[rows]):
+    if times is not None and subjects is not None and _are_stretches(subjects, times, ranks):
         subjects = None
     return Dependence(times, subjects)
 
@@ -60,11 +61,16 @@ def ranks_to_compare(encoded: Encoded, rows: np.ndarray, columns: np.ndarray) ->
     return encoded.ranks[columns[is_read[columns]][:_COLUMNS_READ]][:, rows]
 
 
-def _are_stretches(subjects: np.ndarray, times: np.ndarray, ranks: np.ndarray, target: np.ndarray) -> bool:
-    """Whether subjects that were found are only stretches of a series: their first rows still form one."""
+def _are_stretches(subjects: np.ndarray, times: np.ndarray, ranks: np.ndarray) -> bool:
+    """Whether the subjects are only stretches of a series, so that the last row of one resembles the next row too."""
     in_time = np.argsort(times)
-    _, first = np.unique(subjects[in_time], return_index=True)
-    return series.time_order(ranks, target, [in_time[np.sort(first)]]) is not None
+    values = ranks[:, in_time].astype(np.float32)
+    values -= values.mean(axis=1, keepdims=True)
+    likeness = np.einsum("ij,ij->j", values[:, 1:], values[:, :-1])
+    is_within = np.diff(subjects[in_time]) == 0
+    if not _SOMETIMES < is_within.mean() < 1:  # a panel, in which the subjects take turns
+        return False
+    return bool(likeness[~is_within].mean() > likeness[is_within].mean() / 2)
 
 
 def _possible_orders(inputs: Inputs, source: np.ndarray) -> Iterator[np.ndarray]:

@@ -16,6 +16,7 @@ from thesis.tools.core.numerics import LEAST_VARIANCE, NEGLIGIBLE, TINY, sums_by
 
 SIGNIFICANCE_LEVEL = 0.005  # of each test against chance. A fit makes about six, and must stay well under 5% in all
 _FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
+_LOST_ROWS = 2.5  # Bartlett's correction of the likelihood ratio of a correlation
 _WORTH_A_LOOK = np.log(0.05)  # dependent rows can only raise a p-value, so larger ones are left as they are
 _LEAST_EIGENVALUE = 1e-6  # of a correlation matrix; in a direction with less, some vectors only repeat the others
 _SUBNORMAL = 1e-320  # keeps a logarithm finite, and changes no probability above TINY
@@ -71,30 +72,36 @@ def log_p_values(dataset: Dataset, guesses: np.ndarray, residuals: np.ndarray, b
     if dataset.groups is not None or dataset.times is not None:
         for candidate in np.flatnonzero(log_tail(statistic, degrees) < _WORTH_A_LOOK):
             z_scores = np.sign(sums[candidate]) * np.sqrt(squares[candidate])
-            effects = _design_effects(dataset, guesses[candidate].T, truth.T, by_group)
-            statistic[candidate] = min([statistic[candidate], *(_deflated(z_scores, effect) for effect in effects)])
+            deflated = _deflated(dataset, z_scores, guesses[candidate].T, truth.T, by_group)
+            statistic[candidate] = min([statistic[candidate], *deflated])
     return log_tail(statistic, degrees)
 
 
-def _design_effects(dataset: Dataset, guess: np.ndarray, truth: np.ndarray, by_group: bool) -> Iterator[np.ndarray]:
-    """For each kind of dependence, (k, k) the covariance of the z-scores of `guess` (n, k). Both are whitened."""
+def _deflated(
+    dataset: Dataset, z_scores: np.ndarray, guess: np.ndarray, truth: np.ndarray, by_group: bool
+) -> Iterator[float]:
+    """For each kind of dependence, the chi-square of the `z_scores` of a whitened `guess` (n, k) and `truth`."""
     if dataset.groups is not None and by_group:
         n_groups = dataset.groups.max() + 1
         in_groups = np.vstack([sums_by(dataset.groups, guess * output[:, None], n_groups) for output in truth.T])
         if_independent = np.sqrt(guess.T**2 @ (truth**2).sum(axis=1) + LEAST_VARIANCE)
-        yield in_groups.T @ in_groups / np.outer(if_independent, if_independent)
+        squares, factors = _by_direction(z_scores, in_groups.T @ in_groups / np.outer(if_independent, if_independent))
+        yield float((squares / factors).sum())
     if dataset.times is not None:
         in_time = np.argsort(dataset.times)
-        yield series.shift_covariance(guess[in_time], truth[in_time])
+        squares, factors = _by_direction(z_scores, series.shift_covariance(guess[in_time], truth[in_time]))
+        # A long series may be worth few rows. The likelihood ratio lets a strong effect show even in those.
+        effective_rows = np.maximum(len(guess) / factors - _LOST_ROWS, 0)
+        yield float(-effective_rows @ np.log(np.maximum(1 - squares / len(guess), NEGLIGIBLE)))
 
 
-def _deflated(z_scores: np.ndarray, design_effect: np.ndarray) -> float:
-    """The chi-square of `z_scores` (k, outputs), with each direction divided by its own design effect, if above 1.
+def _by_direction(z_scores: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The squares of `z_scores` (k, outputs) along the axes of their covariance, and each axis's design effect.
 
     A column's line may be inflated many times, and its finest steps hardly at all. Their mean would fit neither.
     """
-    factors, directions = np.linalg.eigh(design_effect)
-    return float(((directions.T @ z_scores) ** 2 / np.maximum(factors, 1)[:, None]).sum())
+    factors, directions = np.linalg.eigh(covariance)
+    return ((directions.T @ z_scores) ** 2).sum(axis=1), np.maximum(factors, 1)
 
 
 def p_value(dataset: Dataset, guess: np.ndarray, truth: np.ndarray, rows: np.ndarray) -> float:

@@ -93,6 +93,16 @@ def _first_half(dataset: Dataset, turn: float, seed: int) -> np.ndarray:
     return np.isin(rows, half)
 
 
+def _with_subjects_whole(dataset: Dataset, train: np.ndarray, test: np.ndarray) -> Split:
+    """Send the replicates of a subject to the side of its first row, unless the split tests later rows on earlier."""
+    if dataset.groups is None or dataset.source[train].max() < dataset.source[test].min():
+        return train, test
+    rows = np.union1d(train, test)
+    _, first, subject = np.unique(dataset.groups[rows], return_index=True, return_inverse=True)
+    is_tested = np.isin(rows[first], test)[subject]
+    return rows[~is_tested], rows[is_tested]
+
+
 def _users_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
     """Let the user's splitter split the user's own table, target and groups, and find those rows in the data set."""
     place = np.full(inputs.table.shape[0], _ABSENT)
@@ -107,6 +117,8 @@ def _users_splits(dataset: Dataset, cv: Any, inputs: Inputs) -> list[Split]:
         train, test = in_dataset(users_train), in_dataset(users_test)
         if len(np.intersect1d(train, test)):
             raise ValueError("cv gave a split whose test rows are also training rows.")
+        if dataset.has_replicates and len(train) and len(test):
+            train, test = _with_subjects_whole(dataset, train, test)
         if len(train) and len(test):
             splits.append((train, test))
     if not splits:

@@ -53,8 +53,9 @@ def about_chance(has_included: bool) -> str:
 def _about_dependence(dataset: Dataset, cv: Any) -> Iterator[str]:
     if dataset.has_replicates and dataset.groups is not None:
         yield (
-            f"The {len(dataset.rows):,} rows look like replicates of about {dataset.groups.max() + 1:,} subjects, "
-            "so those of one subject were held out together. If you know the subjects, pass them as groups."
+            f"The {len(dataset.rows):,} rows look like replicates of about {dataset.groups.max() + 1:,} subjects. "
+            "Those of one subject count as one, and stay on one side of every shuffled split. "
+            "If you know the subjects, pass them as groups."
         )
     elif dataset.times is not None and dataset.groups is None and (cv is None or isinstance(cv, Integral)):
         yield _SERIES

@@ -33,8 +33,9 @@ _MOST_KNOTS = 12
 _ALIKE = 0.3  # the correlation from which a column could be named in place of another
 _MOST_RIVALS = 3
 _LEVEL_AGAINST_RIVALS = 0.05  # the claim has passed its own bar, so this test need not count all the columns
-_ANCHORS = 2000  # rows whose neighbours are found
-_NEIGHBOURS = 8
+_DISTANCES = 25_000_000  # bounds the number of rows whose neighbours are found
+_NEIGHBOURS = 12
+_SHARE_NEAR = 0.6  # of loose replicates, only about this share are among a row's nearest
 _ROWS_PER_NEIGHBOUR = 8
 _CLEARLY = 2.0  # standard errors
 
@@ -106,8 +107,9 @@ class Confirmation:
     @cached_property
     def _neighbours(self) -> np.ndarray:
         dataset = self.dataset
+        n_rows = len(dataset.rows)
         ranks = ranks_to_compare(dataset.encoded, dataset.rows, dataset.columns)
-        return nearest_rows(ranks, _ANCHORS, min(_NEIGHBOURS, len(dataset.rows) // _ROWS_PER_NEIGHBOUR))
+        return nearest_rows(ranks, _DISTANCES // n_rows, min(_NEIGHBOURS, n_rows // _ROWS_PER_NEIGHBOUR))
 
     def _inflation(self, model: Additive, column: int) -> float:
         """The design effect of the rows' nearest neighbours, if they clearly share what the column leaves too."""
@@ -120,7 +122,7 @@ class Confirmation:
         if shared <= _CLEARLY * error:
             return 1.0
         alike, _ = _with_neighbours(model.unexplained(self._normal_scores(column))[None], self._neighbours)
-        return 1 + shared * max(alike, 0) / self._neighbours.shape[1]
+        return 1 + shared * np.clip(alike / self._neighbours.shape[1] / _SHARE_NEAR, 0, 1)
 
     def _effects(self, column: int, others: list[int]) -> list[np.ndarray]:
         """Functions of the `others`, from the most needed, as far as the rows allow."""

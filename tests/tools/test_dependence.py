@@ -1,0 +1,135 @@
+"""Replicates and series are found in the columns and held out together, and ordinary tables are not taken for them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import KFold, TimeSeriesSplit
+
+from thesis import FuseSelector, LocalSelector
+from thesis.tools.core import holdout, series
+from thesis.tools.core.dataset import make_dataset
+from thesis.tools.core.encoding import encode
+from thesis.tools.core.identifiers import with_identifiers_found
+from thesis.tools.core.inputs import check_inputs, target_as_numbers
+
+pytestmark = pytest.mark.filterwarnings("ignore::thesis.ChanceWarning", "ignore::thesis.SelectionWarning")
+
+
+def dataset_of(X, y):
+    data = with_identifiers_found(check_inputs(X, y), np.arange(0))
+    target = target_as_numbers(data.y, len(data.y), "auto")
+    return make_dataset(data, encode(data.table, identifiers=data.identifiers), target, seed=0)
+
+
+def patients(rng, form="shuffled"):
+    """No column says anything of the label, which each patient has in all rows."""
+    patient = np.repeat(np.arange(80), rng.integers(3, 10, 80))
+    label = rng.integers(2, size=80)
+    patient = np.sort(patient) if form == "in order" else rng.permutation(patient)
+    if form == "cases first":
+        patient = patient[np.lexsort((patient, label[patient]))]
+    X = rng.normal(size=(80, 24))[patient] + 0.45 * rng.normal(size=(len(patient), 24))
+    if form == "static columns":
+        X = np.c_[rng.normal(size=(80, 4))[patient], rng.normal(size=(len(patient), 20))]
+    X = pd.DataFrame(X).add_prefix("x")
+    if form == "named":
+        X = pd.DataFrame(rng.normal(size=X.shape)).add_prefix("x").assign(patient_id=[f"P{p}" for p in patient])
+    return X, label[patient], patient
+
+
+def noisy_series(rng, memory=0.95):
+    values = lfilter([1], [1, -memory], rng.normal(size=(500, 21)), axis=0)
+    return values[:, 1:], values[:, 0] + 3 * rng.normal(size=500)
+
+
+@pytest.mark.parametrize("form", ["in order", "cases first", "shuffled", "static columns", "named"])
+def test_the_subjects_are_found(form):
+    X, y, patient = patients(np.random.default_rng(0), form)
+    dataset = dataset_of(X, y)
+    assert adjusted_rand_score(patient[dataset.source], dataset.groups) > 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "design", ["in order", "shuffled", "loose", "a noisy series", "random walks", "forward splits"]
+)
+def test_noise_is_seldom_claimed(design):
+    claims = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        if design in ("in order", "shuffled", "loose"):
+            X, y, _ = patients(rng, design)
+            X += (design == "loose") * 0.8 * rng.normal(size=X.shape)
+        else:
+            X, y = noisy_series(rng, 1 if design == "random walks" else 0.95)
+        cv = TimeSeriesSplit() if design == "forward splits" else None
+        claims += FuseSelector(fdr=0.1, cv=cv, random_state=0).fit(X, y).support_.any()
+    assert claims <= 1
+
+
+def test_a_true_column_is_still_claimed_among_dependent_rows():
+    rng = np.random.default_rng(0)
+    X, _, patient = patients(rng)
+    y = X.x2 + 0.7 * rng.normal(size=80)[patient]
+    assert FuseSelector(fdr=0.1, random_state=0).fit(X, y).get_feature_names_out().tolist() == ["x2"]
+    X, noise = noisy_series(rng)
+    assert FuseSelector(fdr=0.1, random_state=0).fit(X, 2 * X[:, 4] + noise).get_support(indices=True).tolist() == [4]
+
+
+@pytest.mark.parametrize("cv", [None, 3, KFold(4, shuffle=True, random_state=0)])
+def test_replicates_give_no_score_to_noise(cv):
+    X, y, _ = patients(np.random.default_rng(1))
+    selector = FuseSelector(cv=cv, random_state=0).fit(X, y)
+    assert not selector.beats_chance_
+    assert "replicates of about" in selector.notices_[0]
+    assert selector.explain(X, y, progress=False).scores.low[0] < 0.5
+
+
+def test_the_local_selector_and_the_second_opinion_hold_replicates_out_too():
+    X, y, patient = patients(np.random.default_rng(2))
+    assert LocalSelector(random_state=0).fit(X, y).regions_.features.tolist() == [[]]
+    _, splits = holdout.splits_for(FuseSelector(), X, pd.Series(y))
+    assert np.mean([np.isin(patient[test], patient[train]).mean() for train, test in splits]) < 0.05
+
+
+def test_a_shuffled_series_is_known_by_its_dates():
+    rng = np.random.default_rng(0)
+    X, y = noisy_series(rng)
+    order = rng.permutation(500)
+    table = pd.DataFrame(X).add_prefix("x").assign(day=pd.date_range("2020-01-01", periods=500))
+    dataset = dataset_of(table.iloc[order].reset_index(drop=True), y[order])
+    assert dataset.times.tolist() == order[dataset.source].tolist()
+
+
+@pytest.mark.parametrize("keys", [["y"], ["x0"], ["site", "x0"], ["label"]])
+def test_sorted_rows_are_still_independent(keys):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(800, 1)) + 0.7 * rng.normal(size=(800, 12))).add_prefix("x")
+    table["site"] = rng.integers(2, size=800)
+    table["y"] = table.x0 + table.x1 + table.site + 0.5 * rng.normal(size=800)
+    table["label"] = table.y > 0
+    table = table.sort_values(keys, ignore_index=True)
+    dataset = dataset_of(table.drop(columns=["y", "label"]), table["label" if keys == ["label"] else "y"])
+    assert (dataset.times, dataset.groups) == (None, None)
+
+
+@pytest.mark.parametrize("load", [load_iris, load_digits, load_breast_cancer])
+def test_the_clusters_of_real_tables_are_no_subjects(load):
+    assert not dataset_of(*load(return_X_y=True)).has_replicates
+
+
+def test_tight_classes_are_no_subjects():
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.arange(400) % 40)
+    X = rng.normal(size=(40, 30))[y] + 0.3 * rng.normal(size=(400, 30))
+    selector = FuseSelector(5, random_state=0).fit(X, y)
+    assert (selector.task_, selector.beats_chance_, selector.notices_) == ("classification", True, [])
+
+
+def test_bartletts_formula_gives_the_variance_of_products():
+    rng = np.random.default_rng(0)
+    first, second = lfilter([1], [1, -0.8], rng.normal(size=(2, 20_000, 1)), axis=1)
+    assert series.shift_covariance(first, second)[0, 0] == pytest.approx((1 + 0.64) / (1 - 0.64), rel=0.1)
