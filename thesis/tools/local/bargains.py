@@ -22,12 +22,13 @@ def add_extensions(region: Region, costs: np.ndarray, folds: SharedFolds) -> Non
 
 
 def add_leftovers(parent: Region, sides: list[Region], folds: SharedFolds) -> None:
-    """Offer the sides of a switch the columns that all their rows together needed, and that neither kept.
+    """Offer the sides of a switch the columns that helped all their rows together, and that neither kept.
 
     Such a column is not switched off. It matters too little for the rows of one side to show it.
     """
     kept = without_repeats(*(side.preferred.columns for side in sides))
-    leftovers = [column for column in parent.preferred.columns if column not in kept]
+    useful = without_repeats(parent.preferred.columns, *(subset.columns for subset in parent.subsets))
+    leftovers = [column for column in parent.order if column in useful and column not in kept]
     for side in sides:
         side.leftovers = leftovers
         columns = min(side.subsets, key=lambda subset: subset.losses[side.rows].sum()).columns

@@ -33,7 +33,7 @@ class Region:
     cv: BoostedCV  # its data set holds the region's rows alone
     allowance: float  # the most that its rows can cost on average within the limit, if all other rows stop reading
     parent: "Region | None" = None
-    leftovers: list[int] = field(default_factory=list)  # columns chosen above a switch, and on neither of its sides
+    leftovers: list[int] = field(default_factory=list)  # columns of use above a switch, which neither side kept
     is_searched: bool = True  # by the selector, as the root and the sides of a switch are
     path: list[RuleSide] = field(default_factory=list)  # from the root
     splits: list["RegionSplit"] = field(default_factory=list)  # alternatives, of which at most one is kept
