@@ -5,30 +5,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.scoring import BoostedCV, CVResult
 from thesis.tools.core.splits import Split
 from thesis.tools.local.regions import ScoredSubset
 
 
-def _half_balanced(dataset: Dataset) -> Dataset:
-    """The same rows, with weights halfway between the user's and those that balance the classes.
+def half_balanced(cv: BoostedCV) -> BoostedCV:
+    """The same folds, with weights halfway between the user's and those that balance the classes.
 
     A region's model is judged by its errors, where each row counts alike, and by the AUC, where each class does.
     With balanced classes, a column that only clears common rows of a false alarm would seem worth nothing.
     """
+    dataset = cv.dataset
     halfway = np.sqrt(dataset.weight * dataset.given_weight)
     reweighted = copy(dataset)
     reweighted.weight = np.maximum(1, np.rint(halfway * dataset.weight.mean() / halfway.mean())).astype(np.int64)
-    return reweighted
+    return BoostedCV(reweighted, [(fold.train, fold.test) for fold in cv.folds], cv.budget)
 
 
 class SharedFolds:
     """The folds of `cv`, which cross-validates all rows. A region's losses are put on the scale of that one's."""
 
     def __init__(self, cv: BoostedCV) -> None:
-        splits = [(fold.train, fold.test) for fold in cv.folds]
-        self.cv = BoostedCV(_half_balanced(cv.dataset), splits, cv.budget)
+        self.cv = cv
 
     def within(self, rows: np.ndarray) -> list[Split]:
         """The folds, by places among some rows. One that has no training row or no held-out row there is dropped."""

@@ -11,7 +11,7 @@ from thesis.tools.core.scoring import BoostedCV
 from thesis.tools.local.bargains import add_bargains, add_extensions, add_leftovers
 from thesis.tools.local.cuts import held_out_level_means, least_rows
 from thesis.tools.local.evidence import columns_with_evidence
-from thesis.tools.local.folds import SharedFolds
+from thesis.tools.local.folds import SharedFolds, half_balanced
 from thesis.tools.local.regions import Region, RegionSplit, ScoredSubset, cost_of
 from thesis.tools.local.rules import RuleSide, SplitRule, rule_on_levels, rule_on_numbers
 from thesis.tools.local.searches import RegionRanking, RegionSearch
@@ -36,7 +36,8 @@ class RegionGrower:
         self.weighs_costs = self.costs_differ or np.isfinite(limit)
         self.on_progress = on_progress
         self.budget = search.budget
-        self.folds = SharedFolds(search.cv)
+        # Balanced classes show a switch best, so they stay where nothing has to be bought.
+        self.folds = SharedFolds(half_balanced(search.cv) if self.weighs_costs else search.cv)
         self.dataset = self.folds.cv.dataset
         self.row_shares = self.dataset.given_weight / self.dataset.given_weight.sum()
 
