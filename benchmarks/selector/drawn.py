@@ -40,6 +40,8 @@ def _judge_interval(design: RandomDesign, X: np.ndarray, y: np.ndarray, seed: in
     selector = FuseSelector(random_state=seed)
     fresh = pd.Series(fit_and_score(selector, X, y, *design.draw(max(design.rows, _LEAST_FRESH_ROWS))))
     quoted = selector.explain(X, y, progress=False).scores.set_index("measure")
+    if quoted.empty:  # all the rows of a rare class are of one subject, so no half can be scored
+        return {}
     first = quoted.iloc[0].round(3)
     return {
         "held": bool((quoted.low <= fresh[quoted.index]).all()),
@@ -84,7 +86,7 @@ def by_level(rows: pd.DataFrame) -> pd.DataFrame:
             "false discovery rate": draws.false_share.mean(),
             "standard error": draws.false_share.sem(),
             "power": (draws["true"] / draws["causes"]).mean(),
-            "interval holds or is below": draws["held"].mean(),
+            "interval holds or is below": draws["held"].dropna().astype(bool).mean(),
         }
         for factor, level, draws in parts
         if len(draws)

@@ -59,3 +59,17 @@ def test_parities_categories_and_families_of_copies_are_still_claimed():
     y = np.sign(X[0] * X[1] * X[2]) + X[3].isin(["b", "d"]) + X[4] + 0.5 * rng.normal(size=1500)
     X.loc[::7, 4:5] = np.nan
     assert claimed(X, y) in ({0, 1, 2, 3, 4}, {0, 1, 2, 3, 5})
+
+
+@pytest.mark.parametrize("order", [3, 4])
+def test_every_member_of_a_parity_of_flags_is_claimed(order):
+    X = np.random.default_rng(0).integers(2, size=(800, 12))
+    assert claimed(X, X[:, :order].sum(axis=1) % 2) == set(range(order))
+
+
+def test_noisy_measures_of_one_cause_keep_a_claim():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        cause, X = rng.normal(size=200), rng.normal(size=(200, 12))
+        X[:, :4] = cause[:, None] + 0.4 * X[:, :4]
+        assert claimed(X, cause + rng.normal(size=200)) & {0, 1, 2, 3}

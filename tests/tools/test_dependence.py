@@ -1,10 +1,12 @@
 """Replicates and series are found in the columns and held out together, and ordinary tables are not taken for them."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
@@ -34,6 +36,9 @@ def patients(rng, form="shuffled"):
     X = rng.normal(size=(80, 24))[patient] + 0.45 * rng.normal(size=(len(patient), 24))
     if form == "static columns":
         X = np.c_[rng.normal(size=(80, 4))[patient], rng.normal(size=(len(patient), 20))]
+    if form == "nearly static columns":
+        X = rng.normal(size=(len(patient), 30))
+        X[:, :10] = rng.normal(size=(80, 10))[patient] + 0.1 * X[:, :10]
     X = pd.DataFrame(X).add_prefix("x")
     if form == "named":
         X = pd.DataFrame(rng.normal(size=X.shape)).add_prefix("x").assign(patient_id=[f"P{p}" for p in patient])
@@ -45,7 +50,9 @@ def noisy_series(rng, memory=0.95):
     return values[:, 1:], values[:, 0] + 3 * rng.normal(size=500)
 
 
-@pytest.mark.parametrize("form", ["in order", "cases first", "shuffled", "static columns", "named"])
+@pytest.mark.parametrize(
+    "form", ["in order", "cases first", "shuffled", "static columns", "nearly static columns", "named"]
+)
 def test_the_subjects_are_found(form):
     X, y, patient = patients(np.random.default_rng(0), form)
     dataset = dataset_of(X, y)
@@ -119,6 +126,34 @@ def test_sorted_rows_are_still_independent(keys):
 @pytest.mark.parametrize("load", [load_iris, load_digits, load_breast_cancer])
 def test_the_clusters_of_real_tables_are_no_subjects(load):
     assert not dataset_of(*load(return_X_y=True)).has_replicates
+
+
+def test_a_table_that_is_sorted_by_class_and_drifts_a_little_keeps_its_claims():
+    assert FuseSelector(fdr=0.1, random_state=0).fit(*load_wine(return_X_y=True)).support_.sum() >= 3
+
+
+def test_a_factorial_design_in_standard_order_is_no_series():
+    X = np.array(list(product(range(4), repeat=5)))
+    y = X[:, 0] + X[:, 1] + X[:, 4] + np.random.default_rng(0).normal(size=len(X))
+    assert FuseSelector(fdr=0.1, random_state=0).fit(X, y).get_support(indices=True).tolist() == [0, 1, 4]
+
+
+def test_a_patients_name_is_set_aside_though_the_target_varies_and_a_shops_is_not():
+    rng = np.random.default_rng(0)
+    X, _, patient = patients(rng, "named")
+    X.loc[0, "patient_id"] = None
+    y = rng.normal(size=80)[patient] + 0.4 * rng.normal(size=len(X))
+    assert not FuseSelector(random_state=0).fit(X, y).beats_chance_
+    shops = X.rename(columns={"patient_id": "shop_id"})
+    assert FuseSelector(random_state=0).fit(shops, y).get_feature_names_out().tolist() == ["shop_id"]
+
+
+def test_two_groups_give_a_wide_interval():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(240, 5))
+    y, groups = X[:, 0] + rng.normal(size=240) > 0, np.arange(240) % 2
+    scores = FuseSelector(random_state=0).fit(X, y, groups).explain(X, y, groups, progress=False).scores
+    assert scores.high[0] - scores.low[0] > 0.1
 
 
 def test_tight_classes_are_no_subjects():

@@ -42,7 +42,12 @@ def test_an_identifier_is_set_aside_unless_it_is_included(form):
     assert selector._inputs(table, y, None, None).identifiers == ()
 
 
-def test_measurements_in_whole_numbers_are_not():
+@pytest.mark.parametrize("values", [1600 + np.arange(400), 25 * np.arange(400), RNG.permutation(400) + 20])
+def test_years_and_doses_are_not(values):
+    assert kept(X.assign(when=values), values / values.std() + X.x0 + 0.3 * X.x7[::-1].to_numpy())[:2] == ["x0", "when"]
+
+
+def test_nor_are_other_measurements_in_whole_numbers():
     table = X.assign(x1=(1e6 * X.x1).round()).sort_values("x1", ignore_index=True)
     assert kept(table, Y[np.argsort(X.x1)]) == ["x1", "x2"]
     assert kept(X.rank(), Y) == ["x1", "x2"]
@@ -72,6 +77,17 @@ def test_a_word_among_numbers_is_missing_and_a_few_ranges_are_levels():
         assert kept(X.assign(x1=X.x1.astype(str).mask(X.index < 5, "unknown")), Y) == ["x1", "x2"]
     ranges = pd.cut(X.x1, [-9, -1, 0, 1, 9], labels=["<5", "5-10", "10-20", ">20"]).astype(str)
     assert kept(X.assign(x1=ranges), Y) == ["x1", "x2"]
+
+
+@pytest.mark.parametrize("levels", [["0", "1", "2", "3+"], [*map(str, range(400, 430)), "V57"]])
+def test_an_odd_code_among_numbers_is_a_level(levels):
+    codes = np.array(levels)[np.arange(400) % len(levels)]
+    assert kept(X.assign(code=codes), (codes == levels[-1]) + 0.1 * X.x0) == ["x0", "code"]
+
+
+def test_dates_in_text_keep_their_order():
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(X.x1.rank(), "D")
+    assert kept(X.assign(x1=days.dt.strftime("%Y-%m-%d")), Y) == ["x1", "x2"]
 
 
 def test_times_of_day_keep_their_order():

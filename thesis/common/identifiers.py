@@ -20,11 +20,16 @@ def _name_pattern(*words: str) -> re.Pattern[str]:
 _IDENTIFIER_NAME = _name_pattern("id", "uuid", "guid", "identifier")
 _CODE_NAME = _name_pattern("id", "key", "code", "zip", "postcode", "phone")
 _COUNTER_NAME = re.compile(r"(?i)^(unnamed|index$|row$|#$)|(^|[\W_])(no|nr|number|key|code|barcode)\.?$")
+_PERSONS = "patient|subject|participant|person|individual|donor|animal|mouse|student|customer|client|user"
+_PERSON_NAME = re.compile(rf"(?i)^({_PERSONS})[\W_]?(id|no|nr|number|code|name)?$")
 _ROW_NAMES = ("unnamed 1", "Unnamed: 0")  # the column of row names that R and pandas write
 
 _NEARLY_ALL = 0.9  # of the rows: text with more distinct values than this names them
 _FEW_ROWS = 10  # in fewer, values may well differ by chance
 _COUNTER_SPAN = 1.2  # a counter spans at most this many values for each row, since some rows may have been deleted
+_SPLIT_COUNTER_SPAN = 1.6  # and this many, once a third of its rows have been kept for a test
+_FIRST_NUMBERS = 5  # of which such a split leaves one
+LEAST_SUBJECTS = 8
 _EVEN_PACE = 0.995  # the correlation of a counter with the position. That of sorted Gaussian values is 0.98
 _FLAG_VALUES = 2  # a column with no more values is a flag, whatever its name
 LEAST_TELLING = 20  # values; with fewer, any column may look like an identifier or a code
@@ -77,31 +82,44 @@ def numbers_identify(name: str, values: np.ndarray) -> bool:
     return n_distinct == len(values) and _differ_beyond_chance(name, n_distinct)
 
 
+def is_of_persons(name: str) -> bool:
+    return _PERSON_NAME.search(name) is not None
+
+
 def is_suggested_by(name: str) -> bool:
-    """Whether a column's name is that of an identifier, or that which R and pandas give to the rows' names."""
-    return _IDENTIFIER_NAME.search(name) is not None or name in _ROW_NAMES
+    """Whether a column's name is that of an identifier, a counter or a person."""
+    return any(pattern.search(name) for pattern in (_IDENTIFIER_NAME, _COUNTER_NAME, _PERSON_NAME))
 
 
 def may_start_counters(head: np.ndarray, n_rows: int) -> np.ndarray:
-    """For each column of a table's first rows, whether `numbers_rows` might hold for all of its `n_rows`."""
+    """For each column of a table's first rows, whether all of its `n_rows` might be a counter."""
     with np.errstate(invalid="ignore"):
-        are_distinct = (np.diff(np.sort(head, axis=0), axis=0) >= 1).all(axis=0)
-        never_turn_back = np.abs(np.sign(np.diff(head, axis=0)).sum(axis=0)) == len(head) - 1
-        return are_distinct & (never_turn_back | (np.ptp(head, axis=0) < _COUNTER_SPAN * n_rows))
+        n_repeats = (np.diff(np.sort(head, axis=0), axis=0) < 1).sum(axis=0)
+        never_turn_back = np.abs(np.nansum(np.sign(np.diff(head, axis=0)), axis=0)) >= len(head) - 3
+        is_narrow = np.fmax.reduce(head) - np.fmin.reduce(head) < _SPLIT_COUNTER_SPAN * n_rows
+    return (n_repeats <= 1) & (never_turn_back | is_narrow)
 
 
-def numbers_rows(values: np.ndarray) -> bool:
-    """Whether these are distinct whole numbers that leave hardly a gap, or that rise or fall at an even pace.
+def counts_from_the_start(values: np.ndarray) -> bool:
+    """Whether these distinct values are whole numbers from 0 or 1, or most of those, as after a split of the rows."""
+    return (
+        are_whole(values) and 0 <= values.min() <= _FIRST_NUMBERS and values.max() < _SPLIT_COUNTER_SPAN * len(values)
+    )
 
-    A measurement by which the rows are sorted never turns back either, but its pace is uneven.
+
+def runs_like_a_counter(values: np.ndarray) -> bool:
+    """Whether these distinct values are whole numbers that leave few gaps, or that never turn back.
+
+    A measurement by which the rows are sorted never turns back either, but its steps grow in its tails.
     """
-    if not are_whole(values) or len(np.unique(values)) < len(values):
+    if not are_whole(values):
         return False
-    if np.ptp(values) < _COUNTER_SPAN * len(values):
+    if np.ptp(values) < _SPLIT_COUNTER_SPAN * len(values):
         return True
     steps = np.diff(values)
-    never_turn_back = (steps > 0).all() or (steps < 0).all()
-    return bool(never_turn_back and abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > _EVEN_PACE)
+    never_turn_back = (steps >= 0).all() or (steps <= 0).all()
+    is_even = abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > _EVEN_PACE
+    return bool(never_turn_back and (is_even or np.median(np.abs(steps)) == 1))
 
 
 def may_be_codes(name: str, largest: float) -> bool:

@@ -57,8 +57,10 @@ _INFERRED_KINDS = {  # by what pandas infers
 _STRAY_SHARE = 0.1  # of a text column's cells, and of its distinct values, that may fail to be numbers
 _FEW_LEVELS = 8  # among so few numbers, a frequent word is a level of its own, as in 0, 1, 2, "3+"
 _WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
-# A number as people write it, but not as Python reads it: "1,250", "1 250,5", "<0.1", "$5", "12%" or "(300)".
-_DECORATED_NUMBER = r"[<>≤≥=~($€£¥+−\s-]*(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?[%)$€£+\s]*"
+# A number as people write it, but not as Python reads it: "1,250", "1 250,5", "<0.1", "$5", "12%", "5 kg" or "(300)".
+_DECORATED_NUMBER = r"[<>≤≥=~($€£¥+−\s-]*(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?([%)$€£+\s]*|\s[A-Za-zµ°/]{1,6})"
+_CODE = r"[A-Za-z]+\d+(\.\d+)?|\d+[A-Za-z]"  # as V57 or 2A among numbers
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
 
 
 class ColumnType(NamedTuple):
@@ -154,12 +156,19 @@ def _type_of_text(column: pd.Series) -> ColumnType:
     """A NUMERAL if the text spells numbers but for a few stray words, which count as missing. Otherwise a CATEGORY.
 
     Many different numbers are a NUMERAL however they are written, so that `as_numbers` refuses what it cannot read.
+    Among a few, such as 1, 2 and "3+", or among codes, the odd one is a level. Many different ISO dates are a DATE.
     """
     counts = as_text(column).value_counts(sort=False)
     strays = counts[np.isnan(_spelled_numbers(counts.index))]
-    n_words = len(strays)
-    if len(counts) > identifiers.LEAST_TELLING:
-        n_words -= pd.Series(strays.index, dtype=object).str.fullmatch(_DECORATED_NUMBER).sum()
+    texts = pd.Series(strays.index, dtype=object)
+    has_few_values = len(counts) <= identifiers.LEAST_TELLING
+    if not has_few_values and _are_iso_dates(counts.index):
+        return ColumnType(DATE)
+    repeats_its_values = 2 * len(counts) <= len(column)
+    if repeats_its_values and texts.str.fullmatch(r".*\d.*" if has_few_values else _CODE).any():
+        return ColumnType(CATEGORY)
+
+    n_words = len(strays) if has_few_values else (~texts.str.fullmatch(_DECORATED_NUMBER).astype(bool)).sum()
     n_numbers = len(counts) - n_words
 
     least_numbers = 2 if len(strays) else 1
@@ -168,6 +177,12 @@ def _type_of_text(column: pd.Series) -> ColumnType:
     if n_numbers < least_numbers or too_many_words or stray_is_a_level:
         return ColumnType(CATEGORY)
     return ColumnType(NUMERAL, missing=tuple(strays.index))
+
+
+def _are_iso_dates(texts: pd.Index) -> bool:
+    if not all(_ISO_DATE.fullmatch(text) for text in texts):
+        return False
+    return bool(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce").notna().all())
 
 
 def _spelled_numbers(texts: pd.Index) -> np.ndarray:
@@ -260,11 +275,6 @@ def as_dates(column: pd.Series, label: str) -> np.ndarray:
 
 def seconds_since_1970(dates: np.ndarray) -> np.ndarray:
     return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-
-
-def holds_dates(column: pd.Series) -> bool:
-    """Whether the column is a DATE. It is quicker than `type_of`, which reads any text."""
-    return _INFERRED_KINDS.get(types.infer_dtype(column, skipna=True)) == DATE
 
 
 def is_code(column: pd.Series) -> bool:

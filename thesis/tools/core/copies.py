@@ -23,7 +23,7 @@ def _varied_columns(encoded: Encoded) -> np.ndarray:
     return np.flatnonzero(np.ptp(encoded.ranks, axis=1))[:_COLUMNS_READ]
 
 
-def _equal_pairs(numbers: np.ndarray) -> float:
+def equal_pairs(numbers: np.ndarray) -> float:
     """How many pairs of rows have the same number."""
     counts = np.bincount(numbers).astype(float)
     return float((counts * (counts - 1)).sum() / 2)
@@ -53,10 +53,10 @@ def copied_rows(encoded: Encoded, target: np.ndarray, groups: np.ndarray | None)
         same_row = _crossed(same_row, groups)
 
     n_pairs = n * (n - 1) / 2
-    agreement = [_equal_pairs(encoded.ranks[f]) / n_pairs for f in _varied_columns(encoded)]
+    agreement = [equal_pairs(encoded.ranks[f]) / n_pairs for f in _varied_columns(encoded)]
     same_columns_by_chance = n_pairs * np.prod(agreement)
-    same_rows_by_chance = same_columns_by_chance * _equal_pairs(same_target) / n_pairs
-    if not far_more(_equal_pairs(same_row), same_rows_by_chance):
+    same_rows_by_chance = same_columns_by_chance * equal_pairs(same_target) / n_pairs
+    if not far_more(equal_pairs(same_row), same_rows_by_chance):
         return None
     is_table_of_counts = same_columns.max() < _LEAST_DISTINCT * n and same_columns_by_chance >= 1
     if is_table_of_counts:

@@ -9,6 +9,7 @@ import pandas as pd
 from thesis.common import schema
 from thesis.tools.core import replicates, series
 from thesis.tools.core.encoding import Encoded
+from thesis.tools.core.identifiers import names_subjects
 from thesis.tools.core.inputs import Inputs, index_order
 from thesis.tools.core.numerics import TINY
 from thesis.tools.core.target import is_numeric, may_be_codes
@@ -31,6 +32,8 @@ def find(
 
     `source` and `target` hold the place in the user's table, and the target, of each row of `encoded`.
     """
+    if inputs.groups is not None and pd.Series(inputs.groups).is_unique:  # the user's word that rows are independent
+        return Dependence(None, None)
     order = series.time_order(encoded.ranks, target, _possible_orders(inputs, source))
     times = None if order is None else np.argsort(order)[rows]
     if inputs.groups is not None:
@@ -45,13 +48,14 @@ def find(
 def _subjects(inputs: Inputs, source: np.ndarray, ranks: np.ndarray, target: np.ndarray) -> np.ndarray | None:
     """Each row's subject, by a column that names it or else by the others' values."""
     for place in inputs.identifiers:
-        names = schema.column_of(inputs.table, place).iloc[source]
-        if names.notna().all() and not names.is_unique:
-            return pd.factorize(names)[0]
+        column = schema.column_of(inputs.table, place)
+        if names_subjects(column, inputs.y):
+            subject, _ = pd.factorize(column.iloc[source])
+            return np.where(subject < 0, -1 - np.arange(len(subject)), subject)  # a row with no name is on its own
     values = np.unique(target)
     may_be_classes = not is_numeric(target) or may_be_codes(values)
     least_subjects = _SUBJECTS_PER_CLASS * len(values) if may_be_classes else 0
-    return replicates.subjects(ranks, least_subjects)
+    return replicates.subjects(ranks, target, least_subjects)
 
 
 def ranks_to_compare(encoded: Encoded, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -87,8 +91,8 @@ def _possible_orders(inputs: Inputs, source: np.ndarray) -> Iterator[np.ndarray]
 def _places_of_dates(table: Any) -> list[int]:
     if not isinstance(table, pd.DataFrame):
         return []
-    others = [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "biuf"]
-    return [place for place in others if schema.holds_dates(table.iloc[:, place])][:_MOST_DATES]
+    others = [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "biuf" and dtype != "category"]
+    return [place for place in others if schema.type_of(table.iloc[:, place]).kind == schema.DATE][:_MOST_DATES]
 
 
 def group_inflation(values: np.ndarray, groups: np.ndarray) -> float:

@@ -8,6 +8,9 @@ from scipy import sparse
 
 from thesis.common import identifiers, schema
 from thesis.tools.core.inputs import Inputs, index_order
+from thesis.tools.core.series import comes_in_runs
+
+_DISAGREEMENT = 0.1  # of that by chance: the rows of one subject may differ in their target so often
 
 
 def with_identifiers_found(inputs: Inputs, included: np.ndarray) -> Inputs:
@@ -16,10 +19,10 @@ def with_identifiers_found(inputs: Inputs, included: np.ndarray) -> Inputs:
     if table.shape[0] < identifiers.LEAST_TELLING:
         return inputs
     order = index_order(table)
-    numbering = [place for place in _may_number_rows(table, order) if _numbers_rows(table, place, order)]
+    numbering = [place for place in _may_number_rows(table, order) if _numbers_rows(inputs, place, order)]
     if 2 * len(numbering) > table.shape[1]:  # a table of ranks
         numbering = []
-    naming = [place for place in _may_name_rows(table) if _names_rows(schema.column_of(table, place), inputs.y)]
+    naming = [place for place in _may_name_rows(table) if _names_rows(inputs, place, order)]
     return inputs._replace(identifiers=tuple(sorted({*numbering, *naming} - set(included.tolist()))))
 
 
@@ -36,8 +39,21 @@ def _may_number_rows(table: Any, order: np.ndarray) -> list[int]:
     return places[identifiers.may_start_counters(head, len(order))].tolist()
 
 
-def _numbers_rows(table: Any, place: int, order: np.ndarray) -> bool:
-    return identifiers.numbers_rows(schema.as_numbers(schema.column_of(table, place))[order])
+def _numbers_rows(inputs: Inputs, place: int, order: np.ndarray) -> bool:
+    """Whether a column counts the rows from the start; or runs like a counter, and the labels are sorted along it.
+
+    Years and doses run like counters too, but the target seldom follows them without a single step back.
+    """
+    values = schema.as_numbers(schema.column_of(inputs.table, place))[order]
+    is_known = ~np.isnan(values)
+    if not identifiers.nearly_all_differ(len(np.unique(values[is_known])), len(values)):
+        return False
+    if identifiers.counts_from_the_start(values[is_known]):
+        return True
+    y = inputs.y.iloc[order[is_known][np.argsort(values[is_known], kind="stable")]]
+    level, distinct = pd.factorize(y)
+    is_sorted = comes_in_runs(level) and not identifiers.nearly_all_differ(len(distinct), len(y))
+    return is_sorted and identifiers.runs_like_a_counter(values[is_known])
 
 
 def _may_name_rows(table: Any) -> list[int]:
@@ -48,19 +64,36 @@ def _may_name_rows(table: Any) -> list[int]:
     return [place for place, (name, dtype) in columns if dtype.kind == "O" or identifiers.is_suggested_by(str(name))]
 
 
-def _names_rows(column: pd.Series, y: pd.Series) -> bool:
-    """Whether each row has its own value; or each subject has, and the target is the same in all of its rows."""
+def _names_rows(inputs: Inputs, place: int, order: np.ndarray) -> bool:
+    """Whether a column of text, or one with the name of an identifier, names each row or each subject."""
+    column = schema.column_of(inputs.table, place)
     kind = schema.type_of(column).kind
-    names, distinct = pd.factorize(column)
-    is_suggested = identifiers.is_suggested_by(str(column.name))
+    if kind == schema.NUMERAL and not identifiers.is_suggested_by(str(column.name)):
+        return _numbers_rows(inputs, place, order)
     if kind in (schema.NUMBER, schema.NUMERAL):
-        if not is_suggested and kind == schema.NUMERAL:
-            return identifiers.numbers_rows(schema.as_numbers(column))
-        if not is_suggested or not identifiers.are_whole(schema.as_numbers(column)):
-            return False
-    elif kind != schema.CATEGORY:
+        may_name = identifiers.is_suggested_by(str(column.name)) and identifiers.are_whole(
+            schema.as_numbers(column.dropna())
+        )
+    else:
+        may_name = kind == schema.CATEGORY
+    return may_name and (
+        identifiers.nearly_all_differ(column.nunique(), len(column)) or names_subjects(column, inputs.y)
+    )
+
+
+def names_subjects(column: pd.Series, y: pd.Series) -> bool:
+    """Whether a column's values repeat, and it has a person's name, or an identifier's and nearly one target for each.
+
+    The identifier of a shop or a product, whose rows differ in their target, is a category like any other.
+    """
+    name = str(column.name)
+    if column.nunique() < identifiers.LEAST_SUBJECTS or identifiers.nearly_all_differ(column.nunique(), len(column)):
         return False
-    if identifiers.nearly_all_differ(len(distinct), len(column)):
+    if identifiers.is_of_persons(name):
         return True
-    has_one_target_each = bool((y.groupby(names).nunique() == 1).all())
-    return is_suggested and len(distinct) >= identifiers.LEAST_TELLING and has_one_target_each
+    if not identifiers.is_suggested_by(name) or column.nunique() < identifiers.LEAST_TELLING:
+        return False
+    level = pd.Series(pd.factorize(y)[0])
+    by_chance = (level.value_counts(normalize=True) ** 2).sum()
+    agreement = (level == level.groupby(pd.factorize(column)[0]).transform("first")).mean()
+    return bool(1 - agreement < _DISAGREEMENT * (1 - by_chance))

@@ -1,15 +1,18 @@
-"""Rows that come from one subject, found in the columns alone: they lie close together, or repeat some values exactly.
+"""Rows that come from one subject, which lie close together in all columns, or in those that are stable.
 
 Rows are shuffled here, so the first few are a fair sample. They are the *anchors*, whose neighbours are looked at.
 Distances are sums of whole numbers, so every CPU finds the same groups.
 """
 
+from collections.abc import Callable
+
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from thesis.tools.core.copies import far_more
 from thesis.tools.core.numerics import TINY
+from thesis.tools.core.stable import stable_columns
+from thesis.tools.core.target import outputs_of
 
 _ANCHORS = 256
 _CELLS = 4_000_000  # distances that are held at once
@@ -21,22 +24,50 @@ _DETAIL = 2.5  # the columns must tell apart n to this power of rows. With less,
 _ROWS_PER_COLUMN = 8  # with fewer, the subjects themselves make the columns look correlated
 _SHRINKAGE = 0.05  # of the mean variance; it keeps a direction of rounding errors from being blown up
 _LENGTH = 1000  # so that a squared distance is exact in single precision
+_SHARED = 0.5
 _MOST_LINKS = 16  # of one row: enough to hold a subject together
 _VOTES = 4  # rounds in which each row takes the commonest label among its links
 _MANY_VALUES = 16  # a column with fewer repeats its values anyway
-_MOST_COMPARED = 64  # columns in which exact repeats are sought
-_NEARLY_ALWAYS = 0.9
-_FAR_BEYOND_CHANCE = 10  # times as many rows repeat them all as would if the columns were independent
-_LEAST_REPEATED = 3  # columns, none of which restates another
 
 
-def subjects(ranks: np.ndarray, least_subjects: int) -> np.ndarray | None:
+def subjects(ranks: np.ndarray, target: np.ndarray, least_subjects: int) -> np.ndarray | None:
     """A number that the rows of one subject share; or None, unless at least so many subjects show in `ranks` (d, n)."""
-    most_rows = ranks.shape[1] // max(least_subjects, _LEAST_SUBJECTS)
+    n_rows = ranks.shape[1]
+    most_rows = n_rows // max(least_subjects, _LEAST_SUBJECTS)
     if len(ranks) < 2 or most_rows < 2:
         return None
-    found = _by_distance(ranks, most_rows)
-    return _by_repeated_values(ranks, most_rows) if found is None else found
+    found = None
+    agreements = np.array([_agreement(column) for column in ranks])
+    if -np.log(agreements[agreements <= _SPARSE]).sum() >= _DETAIL * np.log(n_rows):
+        found = _by_distance(ranks, _points, most_rows)
+    if found is None:
+        stable = stable_columns(ranks[agreements < 1 / _MANY_VALUES], target)
+        if len(stable):
+            found = _by_distance(stable, _plain_points, most_rows)
+        if found is not None and not _share_their_target(found, _plain_points(stable), target):
+            return None
+    return found
+
+
+def _share_their_target(subject: np.ndarray, points: np.ndarray, target: np.ndarray) -> bool:
+    """Whether a row's target is clearly more like its replicates' than like that of the nearest stranger.
+
+    Rounded values and shared circumstances make lumps too, in a few columns. They do no harm unless this holds.
+    """
+    anchors = _anchors(len(points))
+    distances = _distances(points, anchors)
+    is_replicate = subject[anchors, None] == subject
+    outputs = outputs_of(target)
+
+    def mismatch(candidates: np.ndarray) -> float:
+        nearest = np.where(candidates, distances, np.inf).argmin(axis=1)
+        return float(((outputs[anchors] - outputs[nearest]) ** 2).sum())
+
+    return mismatch(is_replicate) < _SHARED * mismatch(~is_replicate)
+
+
+def _plain_points(ranks: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(ranks.T, np.float32)
 
 
 def _points(ranks: np.ndarray) -> np.ndarray:
@@ -84,16 +115,13 @@ def _anchors(n_rows: int) -> np.ndarray:
     return np.arange(min(n_rows, _ANCHORS, _CELLS // n_rows))
 
 
-def _by_distance(ranks: np.ndarray, most_rows: int) -> np.ndarray | None:
-    agreements = np.array([_agreement(column) for column in ranks])
-    if -np.log(agreements[agreements <= _SPARSE]).sum() < _DETAIL * np.log(ranks.shape[1]):
-        return None
-    points = _points(ranks)
+def _by_distance(ranks: np.ndarray, as_points: Callable[[np.ndarray], np.ndarray], most_rows: int) -> np.ndarray | None:
+    points = as_points(ranks)
     radius = _radius(points, most_rows)
     if radius is None:
         return None
     anchors = _anchors(len(points))
-    independent = _points(np.random.default_rng(0).permuted(ranks, axis=1))
+    independent = as_points(np.random.default_rng(0).permuted(ranks, axis=1))
     n_close = np.count_nonzero(_distances(points, anchors) <= radius)
     by_chance = np.count_nonzero(_distances(independent, anchors) <= radius)
     if not far_more(int(n_close), int(by_chance)):  # a few coarse columns put rows on a grid, which has gaps too
@@ -143,32 +171,3 @@ def _communities(links: sparse.csr_array) -> np.ndarray:
         best_first = np.lexsort((votes.col, -votes.data, votes.row))
         label = votes.col[best_first[np.searchsorted(votes.row[best_first], rows)]]
     return label
-
-
-def _by_repeated_values(ranks: np.ndarray, most_rows: int) -> np.ndarray | None:
-    """Subjects whose age, height and the like stand in each of their rows, beside measurements that differ."""
-    columns = np.array([column for column in ranks[:_MOST_COMPARED] if _has_many_values(column)])
-    if len(columns) < _LEAST_REPEATED:
-        return None
-    anchors = _anchors(ranks.shape[1])
-    n_equal = np.zeros((len(anchors), ranks.shape[1]), np.uint8)
-    for column in columns:
-        n_equal += column[anchors, None] == column
-    n_equal[anchors, anchors] = 0
-    closest = n_equal.argmax(axis=1)
-    repeated = columns[(columns[:, anchors] == columns[:, closest]).mean(axis=1) >= _NEARLY_ALWAYS]
-    if len(repeated) < _LEAST_REPEATED:
-        return None
-
-    restates_another = (np.tril(np.abs(np.corrcoef(repeated)), -1) > _NEARLY_ALWAYS).any(axis=1)
-    repeated = repeated[~restates_another]
-    subject = pd.DataFrame(repeated.T).groupby(list(range(len(repeated)))).ngroup().to_numpy()
-    n_replicates = np.bincount(subject)[subject].mean() - 1
-    by_chance = len(subject) * np.prod([_agreement(column) for column in repeated])
-    is_evident = len(repeated) >= _LEAST_REPEATED and _FAR_BEYOND_CHANCE * by_chance < n_replicates < most_rows
-    return subject if is_evident else None
-
-
-def _has_many_values(column: np.ndarray) -> bool:
-    """Whether two rows seldom share a value of this column."""
-    return _agreement(column) < 1 / _MANY_VALUES

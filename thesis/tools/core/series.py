@@ -14,6 +14,7 @@ _SERIAL_Z = 4.0  # of a column's correlation with its next value. One of 256 col
 _HARMFUL = 1.25  # the factor on a test's variance from which rows count as a series
 _KEY_CORRELATION = 0.8  # of a sort key with its next value, at least
 _KEY_TURNS = 0.1  # a sort key steps back so seldom for each step forward, as one does that is sorted within another
+_DESIGNED_LEVELS = 10
 _MOST_KEYS = 4
 _KNOTS = 8  # of the broken line by which a column may follow a sort key
 
@@ -48,7 +49,9 @@ def _worst_inflation(ranks: np.ndarray, target: np.ndarray, rows: np.ndarray) ->
     varied = np.flatnonzero(np.ptp(ranks, axis=1))
     read = varied[:: 1 + len(varied) // _COLUMNS_READ]
     columns = ranks[read][:, rows].astype(float)
-    if not _are_serial(columns).any():
+    columns = columns[_are_serial(columns)]
+    columns = columns[[not _is_designed(column) for column in columns]]
+    if not len(columns):
         return 1.0
     columns = _unsorted(columns, ranks[:, rows], target[rows])
     serial = columns[_are_serial(columns)]
@@ -79,6 +82,12 @@ def _are_serial(columns: np.ndarray) -> np.ndarray:
     if_independent = (centred**2).sum(axis=1) ** 2 / columns.shape[1]
     variance = np.maximum((products**2).sum(axis=1), if_independent)
     return products.sum(axis=1) > _SERIAL_Z * np.sqrt(variance) + 1
+
+
+def _is_designed(column: np.ndarray) -> bool:
+    """Whether a column goes through a few values in runs of one length, as a factor of a planned experiment does."""
+    run_lengths = np.diff(np.flatnonzero(np.diff(column)))
+    return len(set(run_lengths)) <= 1 and len(np.unique(column)) <= _DESIGNED_LEVELS
 
 
 def _sort_keys(ranks: np.ndarray) -> np.ndarray:
@@ -112,12 +121,22 @@ def _spectrum(values: np.ndarray) -> np.ndarray:
     return np.fft.rfft(values - values.mean(axis=0), 2 * len(values), axis=0)
 
 
+def _memory(power: np.ndarray) -> np.ndarray:
+    """For each column of `power` spectra, the autocorrelations from lag 1, up to the first that is not positive."""
+    covariances = np.fft.irfft(power, axis=0)[: len(power) - 1]
+    correlations = covariances[1:] / np.maximum(covariances[0], TINY)
+    return correlations * np.logical_and.accumulate(correlations > 0)
+
+
 def serial_inflation(values: np.ndarray) -> float:
-    """The design effect of a series: one, plus twice its autocorrelations up to the first that is not positive."""
-    n = len(values)
-    covariances = np.fft.irfft((np.abs(_spectrum(values)) ** 2).sum(axis=1))[:n]  # at each lag
-    first_not_positive = np.argmax(covariances <= 0) or n  # argmax gives 0 if all are positive
-    return float(1 + 2 * covariances[1:first_not_positive].sum() / max(covariances[0], TINY))
+    """The design effect of a sum over a series (n, any): one, plus twice its autocorrelations."""
+    return float(1 + 2 * _memory((np.abs(_spectrum(values)) ** 2).sum(axis=1)).sum())
+
+
+def memory_inflation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(k,) the design effect of the products of each of `first` (n, k) with an unrelated series, by their memories."""
+    of_second = _memory((np.abs(_spectrum(second)) ** 2).sum(axis=1))
+    return 1 + 2 * of_second @ _memory(np.abs(_spectrum(first)) ** 2)
 
 
 def shift_covariance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from thesis.tools.core.numerics import LEAST_VARIANCE, NEGLIGIBLE, TINY, sums_by
 
 SIGNIFICANCE_LEVEL = 0.005  # of each test against chance. A fit makes about six, and must stay well under 5% in all
 _FOLD_OVERLAP = 3.0  # rows predict each other across folds, which doubles a held-out sum's variance and skews it
-_LOST_ROWS = 2.5  # Bartlett's correction of the likelihood ratio of a correlation
+_SLOWEST_WAVES = 15  # rows; set on unrelated random walks, whose level fewer would not keep
 _WORTH_A_LOOK = np.log(0.05)  # dependent rows can only raise a p-value, so larger ones are left as they are
 _LEAST_EIGENVALUE = 1e-6  # of a correlation matrix; in a direction with less, some vectors only repeat the others
 _SUBNORMAL = 1e-320  # keeps a logarithm finite, and changes no probability above TINY
@@ -85,23 +85,35 @@ def _deflated(
         n_groups = dataset.groups.max() + 1
         in_groups = np.vstack([sums_by(dataset.groups, guess * output[:, None], n_groups) for output in truth.T])
         if_independent = np.sqrt(guess.T**2 @ (truth**2).sum(axis=1) + LEAST_VARIANCE)
-        squares, factors = _by_direction(z_scores, in_groups.T @ in_groups / np.outer(if_independent, if_independent))
-        yield float((squares / factors).sum())
+        squares, factors, _ = _by_direction(
+            z_scores, in_groups.T @ in_groups / np.outer(if_independent, if_independent)
+        )
+        yield float(squares @ (1 / factors))
     if dataset.times is not None:
         in_time = np.argsort(dataset.times)
-        squares, factors = _by_direction(z_scores, series.shift_covariance(guess[in_time], truth[in_time]))
-        # A long series may be worth few rows. The likelihood ratio lets a strong effect show even in those.
-        effective_rows = np.maximum(len(guess) / factors - _LOST_ROWS, 0)
-        yield float(-effective_rows @ np.log(np.maximum(1 - squares / len(guess), NEGLIGIBLE)))
+        yield _in_a_series(z_scores, guess[in_time], truth[in_time])
 
 
-def _by_direction(z_scores: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The squares of `z_scores` (k, outputs) along the axes of their covariance, and each axis's design effect.
+def _in_a_series(z_scores: np.ndarray, guess: np.ndarray, truth: np.ndarray) -> float:
+    """A true effect passes for a drift of the guess, so its memory is also measured on what the truth leaves of it.
+
+    That takes the slowest waves out of a true drift too. They are worth some rows, which this second test pays for.
+    """
+    n_rows = len(guess)
+    squares, factors, directions = _by_direction(z_scores, series.shift_covariance(guess, truth))
+    by_chance = (guess - truth @ (truth.T @ guess)) @ directions
+    bolder = series.memory_inflation(by_chance, truth)
+    effective_rows = np.maximum(n_rows / factors, n_rows / bolder - _SLOWEST_WAVES)
+    return float(squares @ effective_rows / n_rows)
+
+
+def _by_direction(z_scores: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The squares of `z_scores` (k, outputs) along the axes of their covariance; each one's design effect; the axes.
 
     A column's line may be inflated many times, and its finest steps hardly at all. Their mean would fit neither.
     """
     factors, directions = np.linalg.eigh(covariance)
-    return ((directions.T @ z_scores) ** 2).sum(axis=1), np.maximum(factors, 1)
+    return ((directions.T @ z_scores) ** 2).sum(axis=1), np.maximum(factors, 1), directions
 
 
 def p_value(dataset: Dataset, guess: np.ndarray, truth: np.ndarray, rows: np.ndarray) -> float:

@@ -76,15 +76,15 @@ def _is_quantity(dataset: Dataset) -> bool:
     rows = np.arange(min(len(level), _MOST_ROWS, max(_CELLS_READ // len(units_in_level), 2)))
     columns = _columns(dataset, rows)
     splits = default_folds(dataset, rows)
-    smooth, rough = (_predicted(columns, differences, splits) for differences in _differences(level[rows]))
+    differences = _differences(level[rows])
 
     looks_like_counts = _look_like_counts(units_in_level)
     most_rough = _ROUGH_SHARE_OF_COUNTS if looks_like_counts else _ROUGH_SHARE
-    follows_order = rough.variance < most_rough * (smooth.variance + rough.variance)
-    if follows_order and smooth.z_score > _EVIDENT:
-        return True
-    if not follows_order and rough.z_score > _EVIDENT:
-        return False
+    for witnesses in (columns, _standardised(np.abs(columns))):  # if no line predicts anything, a bend may
+        smooth, rough = (_predicted(witnesses, of_one_kind, splits) for of_one_kind in differences)
+        follows_order = rough.variance < most_rough * (smooth.variance + rough.variance)
+        if (smooth if follows_order else rough).z_score > _EVIDENT:
+            return bool(follows_order)
     return looks_like_counts
 
 
@@ -101,9 +101,11 @@ def _columns(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     for level in dataset.categories.values():
         common = np.argsort(-np.bincount(level), kind="stable")[:_LEVELS_READ]
         columns.append(common[:, None] == level[rows])
-    values = np.vstack(columns).T.astype(float)
-    values -= values.mean(axis=0)
-    return values / np.sqrt(values.var(axis=0) + LEAST_VARIANCE)
+    return _standardised(np.vstack(columns).T.astype(float))
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean(axis=0)) / np.sqrt(values.var(axis=0) + LEAST_VARIANCE)
 
 
 def _differences(level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

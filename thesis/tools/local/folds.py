@@ -51,6 +51,7 @@ class SharedFolds:
                 target=whole.target[rows],
                 given_weight=whole.given_weight[rows],
                 groups=None if whole.groups is None else whole.groups[rows],
+                times=None if whole.times is None else whole.times[rows],
             )
             part.outputs = whole.outputs[rows]
             part.weight = whole.weight[rows]

@@ -19,7 +19,8 @@ _SUSPECTS = 2  # a column that restates the target is ranked first, or next to i
 
 _SERIES = (
     "The rows look like a series, in which neighbours resemble each other. The tests allow for that, and whole blocks "
-    "of rows were held out. To test on later rows only, pass cv=TimeSeriesSplit() or --time-order."
+    "of rows were held out. To test on later rows only, pass cv=TimeSeriesSplit() or --time-order. "
+    "If the rows are independent, pass groups=range(len(X))."
 )
 _OUT_OF_TIME = (
     "The search hardly ran: its time was up before all pairs and triples were screened, so columns that "
@@ -55,7 +56,8 @@ def _about_dependence(dataset: Dataset, cv: Any) -> Iterator[str]:
         yield (
             f"The {len(dataset.rows):,} rows look like replicates of about {dataset.groups.max() + 1:,} subjects. "
             "Those of one subject count as one, and stay on one side of every shuffled split. "
-            "If you know the subjects, pass them as groups."
+            "If you know the subjects, pass them as groups. "
+            "If the rows are independent, pass groups=range(len(X))."
         )
     elif dataset.times is not None and dataset.groups is None and (cv is None or isinstance(cv, Integral)):
         yield _SERIES

@@ -91,8 +91,8 @@ class Additive:
             effects = [indicators(dataset.groups), *effects]
         self.basis = self._orthonormal_basis(effects)
         leverage = (self.basis**2).sum(axis=0) * self.weight
-        self.slack = np.maximum(1 - leverage, _LEAST_SLACK)
-        self.residuals = (self.unexplained(dataset.outputs.T) / self.slack).T  # (n, outputs), leaving one row out
+        slack = np.maximum(1 - leverage, _LEAST_SLACK)
+        self.residuals = (self.unexplained(dataset.outputs.T) / slack).T  # (n, outputs), leaving one row out
 
     def _orthonormal_basis(self, effects: Sequence[np.ndarray]) -> np.ndarray:
         """(rank, n) functions that span the effects and a constant."""
@@ -109,10 +109,6 @@ class Additive:
         remainder = flat - coefficients @ self.basis
         is_real = (remainder**2).sum(axis=1) > _ROUNDING * (flat**2).sum(axis=1)
         return (remainder * is_real[:, None]).reshape(values.shape)
-
-    def fitted(self, values: np.ndarray) -> np.ndarray:
-        """What the effects predict of each of `values` (n,), when its own row is left out."""
-        return values - self.unexplained(values) / self.slack
 
     @cached_property
     def _weighted_residuals(self) -> np.ndarray:

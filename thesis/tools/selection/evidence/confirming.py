@@ -3,7 +3,7 @@
 - Does it stand beside a rich model of the other claimed columns? A sum of simple effects leaves part of a curved or
   joint effect unexplained, and any column that is correlated with its causes picks up that remainder. The test errs by
   the product of two misfits: of the target, and of the column itself (Shah and Peters, 2020). This model follows both.
-- Does it stand beside its unclaimed look-alikes? Otherwise it may have been named in place of one of them.
+- If it passed narrowly, does it stand beside its unclaimed look-alikes? It may have been named in place of one.
 - Do rows that lie close together share their residuals? Replicates that are too loose to be found as subjects do.
 """
 
@@ -29,13 +29,15 @@ from thesis.tools.selection.evidence.likeness import NEAR_COPY
 
 _CLOSEST = 12  # the other columns that get a curve of their own; the rest get a line
 _PAIRED = 5  # of those, so many are multiplied in pairs
+_MOST_FUNCTIONS = 800  # the time grows with their square
 _MOST_KNOTS = 12
 _ALIKE = 0.3  # the correlation from which a column could be named in place of another
+_DECISIVE = 3  # times the bar's logarithm. Behind so strong an effect, a look-alike that was its cause would have won
 _MOST_RIVALS = 3
 _LEVEL_AGAINST_RIVALS = 0.05  # the claim has passed its own bar, so this test need not count all the columns
 _DISTANCES = 25_000_000  # bounds the number of rows whose neighbours are found
 _NEIGHBOURS = 12
-_SHARE_NEAR = 0.6  # of loose replicates, only about this share are among a row's nearest
+_SHARE_NEAR = 0.4  # of loose replicates, only about this share are among a row's nearest
 _ROWS_PER_NEIGHBOUR = 8
 _CLEARLY = 2.0  # standard errors
 
@@ -64,7 +66,8 @@ class Confirmation:
         for column in standing[::-1]:
             others = [*self.included, *(other for other in standing if other != column)]
             log_p[column] = self._log_p(column, others)
-            if log_p[column] >= bar(len(standing)) or not self._beats_its_rivals(column, others):
+            is_narrow = log_p[column] >= _DECISIVE * bar(len(standing))
+            if log_p[column] >= bar(len(standing)) or (is_narrow and not self._beats_its_rivals(column, others)):
                 standing.remove(column)
         while standing and max(log_p[column] for column in standing) >= bar(len(standing)):
             standing.remove(max(standing, key=log_p.__getitem__))
@@ -122,7 +125,7 @@ class Confirmation:
         if shared <= _CLEARLY * error:
             return 1.0
         alike, _ = _with_neighbours(model.unexplained(self._normal_scores(column))[None], self._neighbours)
-        return 1 + shared * np.clip(alike / self._neighbours.shape[1] / _SHARE_NEAR, 0, 1)
+        return 1 + shared / _SHARE_NEAR * max(alike, 0) / self._neighbours.shape[1]
 
     def _effects(self, column: int, others: list[int]) -> list[np.ndarray]:
         """Functions of the `others`, from the most needed, as far as the rows allow."""
@@ -135,14 +138,22 @@ class Confirmation:
 
         effects = [scores]
         effects += [self._curve(others[place]) for place in closest]
-        effects += [(scores[a] * scores[b])[None] for a, b in combinations(closest[:_PAIRED], 2)]
+        effects += [self._product(others[a], others[b]) for a, b in combinations(closest[:_PAIRED], 2)]
         effects = _within_room(effects, len(tested))
         if len(others) > 1:
-            by_lines = Additive(self.dataset, [scores]).fitted(tested)
-            by_all = Additive(self.dataset, effects).fitted(tested)
+            by_lines = tested - Additive(self.dataset, [scores]).unexplained(tested)
+            by_all = tested - Additive(self.dataset, effects).unexplained(tested)
             spread = np.sqrt((scores**2).mean(axis=0))  # heavy tails tend to come together
-            effects += [broken_lines(values, self.knots) for values in (by_lines, by_all, spread)]
+            effects += [broken_lines(values.round(6), self.knots) for values in (by_lines, by_all, spread)]
         return effects
+
+    def _product(self, first: int, second: int) -> np.ndarray:
+        """What two columns do together. Each level of a category has its own slope in the other."""
+        categories = self.dataset.categories
+        if second in categories:
+            first, second = second, first
+        factor = indicators(categories[first]) if first in categories else self._normal_scores(first)[None]
+        return factor * self._normal_scores(second)
 
     def _values(self, column: int) -> np.ndarray:
         """A column as the user gave it, since its bins blur the tails. A level stands for its mean target."""
@@ -185,7 +196,7 @@ def _within_room(effects: list[np.ndarray], n_rows: int) -> list[np.ndarray]:
     """The first effect, and each later one for which there are still rows to spare."""
     kept = effects[:1]
     for effect in effects[1:]:
-        if sum(map(len, [*kept, effect])) * ROWS_PER_EFFECT <= n_rows:
+        if sum(map(len, [*kept, effect])) <= min(n_rows / ROWS_PER_EFFECT, _MOST_FUNCTIONS):
             kept.append(effect)
     return kept
 

@@ -13,6 +13,8 @@ OF_INCLUDED = "{} of the included columns"
 GAIN = "gain in {}"
 
 _RESAMPLES = 40  # for each half, so that the ten halves together give an interval's width to about 4%
+_LEAST_GROUPS = 6
+_LEAST_CLASS_ROWS = 4  # two for each half
 _BLOCKS = 8  # into which a half of a series is cut, to be resampled
 _CLASS_MEASURES = {"AUC": measures.auc, "average precision": measures.average_precision}
 
@@ -24,7 +26,14 @@ def units_of(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """For each of some rows, the number of the group, block or row with which it is resampled."""
     if dataset.is_held_out_in_blocks:
         return dataset.parts(rows, _BLOCKS)
-    return np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
+    if dataset.groups is None or _has_too_few_groups(dataset):
+        return np.arange(len(rows))
+    return pd.factorize(dataset.groups[rows])[0]
+
+
+def _has_too_few_groups(dataset: Dataset) -> bool:
+    """Whether a half's groups are too few to be resampled. The differences between the halves then speak for them."""
+    return dataset.groups is not None and dataset.groups.max() + 1 < _LEAST_GROUPS
 
 
 def weightings(dataset: Dataset, rows: np.ndarray, seed: int) -> np.ndarray:
@@ -33,6 +42,14 @@ def weightings(dataset: Dataset, rows: np.ndarray, seed: int) -> np.ndarray:
     weight = dataset.given_weight[rows]
     draws = np.random.default_rng(seed).exponential(size=(_RESAMPLES, units.max() + 1))
     return np.vstack([weight, weight * draws[:, units]])
+
+
+def scored_classes(dataset: Dataset) -> np.ndarray:
+    """Of two classes, the rarer is the one to find. Of more, each is in turn, unless it has hardly any rows."""
+    counts = np.bincount(dataset.label)
+    if len(counts) == 2:
+        return np.bincount(dataset.label, dataset.given_weight).round(6).argmin(axis=0, keepdims=True)
+    return np.flatnonzero(counts >= min(_LEAST_CLASS_ROWS, counts.max()))
 
 
 def regression_scores(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> Scores:
@@ -70,6 +87,8 @@ def intervals(by_half: list[Scores], dataset: Dataset, n_units: float) -> pd.Dat
         values = np.array([scores[name] for scores in by_half if name in scores])
         score = values[:, 0].mean()
         error = values[:, 1:].std(axis=1, ddof=1).mean()
+        if _has_too_few_groups(dataset):
+            error = np.hypot(error, values[:, 0].std() * np.sqrt(2))
         margin = for_few_units * error + _influence_of_one_row(dataset)
         is_gain = name.startswith(GAIN.format(""))
         lowest = -np.inf if dataset.regression or is_gain else 0.0
@@ -81,6 +100,6 @@ def intervals(by_half: list[Scores], dataset: Dataset, n_units: float) -> pd.Dat
 def _influence_of_one_row(dataset: Dataset) -> float:
     """How far a score can be moved by one row of the rarest class, or by the row with the most extreme target."""
     if not dataset.regression:
-        return 1 / np.bincount(dataset.label).min()
+        return 1 / np.bincount(dataset.label)[scored_classes(dataset)].min()
     deviations = np.abs(dataset.target - dataset.target.mean())
     return 1 / np.sum((deviations / deviations.max()) ** 2)

@@ -46,7 +46,7 @@ class Resamples(NamedTuple):
 def resample(selector: Any, dataset: Dataset, data: Inputs, seed: int, progress: bool) -> Resamples:
     """Repeat a fitted selector's work on each half-sample. The work goes through joblib's active backend."""
     splits = half_samples(dataset, _PAIRS, seed)
-    sought = _sought_classes(dataset, data)
+    sought = [] if dataset.regression else list(_class_labels(dataset, data)[quoting.scored_classes(dataset)])
 
     def task(number: int, rows: np.ndarray, others: np.ndarray) -> Any:
         other_half = dataset.part_of(data, others)
@@ -70,15 +70,6 @@ def _class_labels(dataset: Dataset, data: Inputs) -> np.ndarray:
     """The user's label for each of the data set's class numbers."""
     first_rows = np.unique(dataset.target, return_index=True)[1]
     return data.y.to_numpy()[dataset.source[first_rows]]
-
-
-def _sought_classes(dataset: Dataset, data: Inputs) -> list[Any]:
-    """Of two classes, the rarer is the one to find; of more, each is in turn."""
-    if dataset.regression:
-        return []
-    labels = list(_class_labels(dataset, data))
-    rarer = np.bincount(dataset.target, dataset.given_weight).round(6).argmin()
-    return [labels[rarer]] if len(labels) == 2 else labels
 
 
 def _selector_for_a_half(selector: Any, seed: int) -> Any:
