@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 from engines import run_sql
 from released_data import BAGS, BALLS, IN_BALL, PARITY_X, PARITY_Y, X, Y, patients, reward, shop, store, write_files
+from sklearn.base import clone
 
 from thesis import BagClassifier, FuseConstructor, FuseSelector, LocalSelector, report, search_subsets
 from thesis.bags import BagRegressor
@@ -79,9 +80,10 @@ def test_a_released_selector_transforms_plots_and_takes_a_warm_start(name):
     with pytest.raises(ValueError, match="other data"):
         selector.fit(X + 1, Y)
     assert selector.fit(X, Y).n_iter_ == 600
-    if selector.published or name.startswith("956d62c"):  # the default search has not changed since
+    if selector.published or name.startswith("956d62c"):  # the default search has changed only in its rounding
         assert selector.ranking_.tolist() == expected["ranking_after_warm_start"]
-        assert selector.scores_.tolist() == expected["scores_after_warm_start"]
+        rounding = 0 if selector.published else 1e-12
+        np.testing.assert_allclose(selector.scores_, expected["scores_after_warm_start"], rtol=rounding)
     else:
         assert selector.get_feature_names_out().tolist() == ["a", "b", "e"]
         assert released(name)[0].explain(X, Y, progress=False).interactions.features.tolist() == [("b", "e")]
@@ -121,7 +123,7 @@ def test_a_released_constructor_gives_the_same_features_and_sql(name, data):
         run_sql(text, {"main": tables.main, **tables.related}) for text in (expected["sql"], constructor.to_sql())
     )
     pd.testing.assert_frame_equal(now.infer_objects(), before.infer_objects(), check_dtype=False, rtol=1e-12)
-    assert len(constructor.fit(*data).features_) == len(expected["names"])
+    pd.testing.assert_frame_equal(constructor.fit(*data).features_, clone(constructor).fit(*data).features_)
 
 
 @needs_pandas_3
@@ -133,10 +135,11 @@ def test_a_selector_of_columns_of_every_kind_and_its_explanation_open():
     text = expected["text"]  # of which two phrases have been reworded
     text = text.replace("that chose nothing", "that were not used to choose the columns")
     text = text.replace("that the other half of the rows chose", "that were chosen from the other half of the rows")
-    for one in (explanation, selector.explain(table, y, progress=False)):
-        assert repr(one) == text
-        assert one.features.status.tolist() == expected["status"]
-        assert one.scores.score.tolist() == pytest.approx(expected["scores"], abs=1e-9)
+    assert repr(explanation) == text
+    assert explanation.scores.score.tolist() == expected["scores"]
+    again = selector.explain(table, y, progress=False)  # with today's half-samples and intervals
+    assert explanation.features.status.tolist() == again.features.status.tolist() == expected["status"]
+    assert again.scores.score.between(explanation.scores.low, explanation.scores.high).all()
 
 
 @needs_pandas_3

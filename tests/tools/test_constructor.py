@@ -160,14 +160,15 @@ def test_noise_gets_a_warning_even_if_groups_repeat_it(seed):
     assert not constructor.beats_chance_
 
 
-def test_a_target_left_in_the_main_table_or_out_of_order_gets_a_warning():
+def test_a_target_left_in_the_main_table_gets_a_warning_and_one_out_of_order_is_refused():
     main, orders, refunds, _ = shop(100)
     y = pd.Series(refunds > 0)
     with pytest.warns(SelectionWarning, match="Column 'left' alone explains 100%"):
         quick(max_iter=0).fit(related(main.assign(left=y), orders), y)
-    with pytest.warns(UserWarning) as caught:
+    with pytest.raises(ValueError, match="The rows and y have the same index in another order"):
         quick(max_iter=0).fit(related(main, orders), y[::-1])
-    assert "the same index in another order" in str(caught[0].message)
+    with pytest.raises(ValueError, match="The rows and groups have the same index in another order"):
+        quick(max_iter=0).fit(related(main, orders), y, groups=pd.Series(np.arange(100) // 2)[::-1])
 
 
 def test_the_rounding_errors_of_a_constant_sum_are_no_feature():

@@ -45,8 +45,8 @@ def best(options: Sequence[Option], losses_of: Callable[[Option], np.ndarray]) -
     """The first option, unless a later one beats the best so far by more than a standard error."""
     chosen, least = options[0], losses_of(options[0])
     for option in options[1:]:
-        own = losses_of(option)
-        gains = least - own
+        tried = losses_of(option)
+        gains = least - tried
         if gains.mean() > gains.std() / np.sqrt(len(gains)):
-            chosen, least = option, own
+            chosen, least = option, tried
     return chosen

@@ -12,10 +12,11 @@ ROWS = np.arange(1.0, 41)
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "set_aside", "warned_of", "codes"),
+    ("name", "values", "set_aside", "like_a_counter", "codes"),
     [
         ("n", ROWS, True, True, False),
-        ("n", ROWS**2, False, True, False),
+        ("n", ROWS**2, False, False, False),
+        ("n", 7 * ROWS, False, True, False),
         ("row no", np.roll(ROWS**2, 5), True, False, False),
         ("userId", ROWS % 5, True, False, True),
         ("zip", ROWS % 5, False, False, True),
@@ -24,10 +25,10 @@ ROWS = np.arange(1.0, 41)
         ("id", ROWS + 0.5, False, False, False),
     ],
 )
-def test_each_question_about_numbers_asks_for_its_own_evidence(name, values, set_aside, warned_of, codes):
+def test_each_question_about_numbers_asks_for_its_own_evidence(name, values, set_aside, like_a_counter, codes):
     is_suspect = identifiers.numbers_may_identify(name, values.min(), values.max(), len(values))
     assert (is_suspect and identifiers.numbers_identify(name, values)) == set_aside
-    assert identifiers.may_number_rows(values) == warned_of
+    assert (len(set(values)) == 40 and identifiers.runs_like_a_counter(values)) == like_a_counter
     assert identifiers.are_codes(name, values) == codes
 
 

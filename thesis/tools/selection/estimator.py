@@ -50,7 +50,7 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     ----------
     n_features_to_select : int or "auto"
         "auto" keeps the fewest columns that lose nothing worth having on held-out rows, and more where the data
-        cannot show that.
+        cannot show that. If nothing beats chance, it keeps one.
     fdr : float, optional
         Keep only the columns that can be claimed at this false discovery rate, which may be none. A claimed column
         says something of the target that the other claimed ones do not.
@@ -59,13 +59,14 @@ class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
     include : list of names or indices, optional
         Columns that are always kept, and adjusted for. They count towards `n_features_to_select`.
     task : "auto", "classification" or "regression"
-        "auto" reads whole numbers as a quantity if the columns follow their order. `task_` holds the result.
+        "auto" reads whole numbers as a quantity if held-out rows bear their order out. `task_` holds the result.
     estimator : scikit-learn estimator, optional
         The model whose held-out score chooses the order and the size. By default, built-in boosted trees.
     scoring : str or callable, optional
         Its metric, as in `cross_val_score`. Without `estimator`, it scores scikit-learn's histogram boosting.
     cv : int, splitter or iterable of splits, optional
-        By default 4 to 6 stratified folds that keep groups whole. For a time series, pass `TimeSeriesSplit()`.
+        By default 4 to 6 stratified folds that keep groups and replicates whole, or blocks of a series. To test on
+        later rows only, pass `TimeSeriesSplit()`.
     max_iter : int, optional
         Iterations of the tree search in this call to `fit`. They are shared among the folds' trees. By default a
         tree gets up to 20,000, on a table with under 500 rows and more columns than that.
