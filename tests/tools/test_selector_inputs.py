@@ -60,6 +60,14 @@ def test_on_noise_one_column_is_kept(shape):
         assert FuseSelector(random_state=0).fit_transform(table, np.arange(len(table)) % 2).shape[1] == 1
 
 
+def test_many_weak_columns_together_are_no_noise():
+    table, y = np.random.default_rng(1).normal(size=(40, 2000)), np.arange(40) % 2
+    table[:, :200] += 0.5 * y[:, None]
+    selector = FuseSelector(max_iter=8, random_state=0).fit(table, y)
+    assert selector.beats_chance_
+    assert selector.support_.sum() > 10
+
+
 @pytest.mark.parametrize("written", ["{:,.0f}", "${:.0f}", "{:.0f}%", "<{:.0f}"])
 @pytest.mark.parametrize("share", [0.02, 0.6])
 def test_numbers_that_are_not_plain_are_refused(written, share):

@@ -19,6 +19,7 @@ _CELLS = 4_000_000  # distances that are held at once
 _LEAST_SUBJECTS = 8  # fewer clusters than this are kinds of rows, not subjects
 _REPLICATED = 0.3  # the share of the rows that must have replicates
 _GAP = 2.0  # at a subject's edge, the distance to the next neighbours grows this many times faster than further out
+_NOISE = 40  # over the rows: what chance adds to that in a small table
 _SPARSE = 0.6  # a column in which two rows agree more often than this
 _DETAIL = 2.5  # the columns must tell apart n to this power of rows. With less, strangers come close too
 _ROWS_PER_COLUMN = 8  # with fewer, the subjects themselves make the columns look correlated
@@ -144,7 +145,7 @@ def _radius(points: np.ndarray, most_rows: int) -> float | None:
     further_out = np.log(far / beyond) / 2
     gaps = at_edge / (further_out + 1 / n_rows)
     best = gaps.argmax()
-    return float(np.sqrt(near[best] * beyond[best])) if gaps[best] > _GAP else None
+    return float(np.sqrt(near[best] * beyond[best])) if gaps[best] > _GAP + _NOISE / n_rows else None
 
 
 def _links(points: np.ndarray, radius: float) -> sparse.csr_array:

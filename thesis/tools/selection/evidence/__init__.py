@@ -2,6 +2,7 @@
 
 weighing    all the tests together, which give each column's score and the claims at a false discovery rate
 marginal    what a column explains alone
+shuffling   whether many weak columns of a wide table together beat shuffled targets
 stepwise    which columns each add something to the others
 confirming  whether a claim also stands beside a rich model of the other claimed columns
 groups      which groups explain more than the sum of their columns' effects

@@ -1,6 +1,7 @@
 """The model of all columns, and the terms that it has gained. Proposers read it, and `test` adds to it."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from thesis.tools.core.terms import Residuals, Term
 from thesis.tools.selection.checkpoints import Outline
 from thesis.tools.selection.evidence.additive import included_effects
 from thesis.tools.selection.evidence.marginal import CONSTANT, marginal_strengths, shows_signal
+from thesis.tools.selection.evidence.shuffling import beats_shuffles
 from thesis.tools.selection.request import FitRequest
 
 _MOST_TERMS = 12  # each costs a fit of the model, and a reader can take in no more
@@ -54,7 +56,16 @@ class Discovery:
 
     @property
     def beats_chance(self) -> bool:
-        """Whether anything predicts the target beyond the included columns, or at all if every column is included."""
+        """Whether anything predicts the target, even if only many weak columns together."""
+        return self.has_a_lead or self._beats_shuffles
+
+    @cached_property
+    def _beats_shuffles(self) -> bool:
+        return beats_shuffles(self.dataset, self.included_effects)
+
+    @property
+    def has_a_lead(self) -> bool:
+        """Whether the model, a column or a term predicts the target: beyond the included columns, unless all are."""
         included = set(self.cv.included)
         if len(included) == len(self.dataset.columns):
             included = set()

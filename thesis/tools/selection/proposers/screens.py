@@ -25,7 +25,7 @@ def screens(discovery: Discovery, factor: int = 1) -> Iterator[list[Group]]:
 
 def last_resort(discovery: Discovery) -> Iterator[list[Group]]:
     """Screen far more triples, if nothing has been found."""
-    if not discovery.beats_chance:
+    if not discovery.has_a_lead:
         yield from screens(discovery, LAST_RESORT)
 
 
