@@ -45,10 +45,15 @@ def _most_for_ipss(design: str) -> int:
     return 20 if "bumps" in design else 3 if "Syn" in design else 5
 
 
+def _most_for_fuse(design: str) -> float:
+    """INVASE's six problems would take three quarters of the time, and their claims hardly vary."""
+    return 10 if "Syn" in design else np.inf
+
+
 def _plan(scale: Scale) -> list[Row]:
     units = []
     for design, method in product(_DESIGNS, METHODS(scale)):
-        draws = DRAWS(scale) if method == "FUSE" else min(DRAWS(scale), _most_for_ipss(design))
+        draws = int(min(DRAWS(scale), _most_for_fuse(design) if method == "FUSE" else _most_for_ipss(design)))
         units += [
             {"design": design, "first": first, "draws": min(_TOGETHER, draws - first), **method_fields(method)}
             for first in range(0, draws, _TOGETHER)
