@@ -23,7 +23,7 @@ _TOGETHER = 5  # draws in one unit
 
 
 def _fuse(X: pd.DataFrame, y: np.ndarray, seed: int) -> np.ndarray:
-    return selectors.fuse_selector(y, seed, fdr=RATE).fit(X, y).get_support(indices=True)
+    return selectors.fuse_selector(seed, fdr=RATE).fit(X, y).get_support(indices=True)
 
 
 def _ipss(X: pd.DataFrame, y: np.ndarray, seed: int) -> np.ndarray:

@@ -39,7 +39,7 @@ def fit_local(X: Any, y: np.ndarray, seed: int, max_cost: float | None = None, c
 def fit_global(X: Any, y: np.ndarray, seed: int) -> Any:
     """`FuseSelector`, which selects one subset for all rows."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return selectors.fuse_selector(y, seed).fit(X, y)
+        return selectors.fuse_selector(seed).fit(X, y)
 
 
 def predict_from_subset(subset: Any, X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -> np.ndarray:

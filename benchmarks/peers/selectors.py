@@ -46,14 +46,14 @@ def _f_scores(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.nan_to_num((f_regression if is_quantity(y) else f_classif)(X, y)[0])
 
 
-def fuse_selector(y: np.ndarray, seed: int, **options: Any) -> FuseSelector:
+def fuse_selector(seed: int, **options: Any) -> FuseSelector:
     """The default selector. It finds out for itself, in `fit`, what kind of target `y` is."""
     return FuseSelector(random_state=seed, **options)
 
 
 def fuse(X: np.ndarray, y: np.ndarray, sizes: Sequence[int], seed: int, **options: Any) -> np.ndarray:
     """The ranking of a whole default fit, which also chooses a size and validates it."""
-    selector = fuse_selector(y, seed, **options).fit(X, y)
+    selector = fuse_selector(seed, **options).fit(X, y)
     return np.argsort(selector.ranking_, kind="stable")[: max(sizes)]
 
 

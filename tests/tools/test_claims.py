@@ -73,3 +73,9 @@ def test_noisy_measures_of_one_cause_keep_a_claim():
         cause, X = rng.normal(size=200), rng.normal(size=(200, 12))
         X[:, :4] = cause[:, None] + 0.4 * X[:, :4]
         assert claimed(X, cause + rng.normal(size=200)) & {0, 1, 2, 3}
+
+
+def test_a_table_of_categories_alone_has_claims_too():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice(list("abcd"), (400, 5)))
+    assert claimed(X, (X[1] == "a") + 0.7 * (X[3] > "b") + 0.5 * rng.normal(size=400)) == {1, 3}

@@ -52,7 +52,7 @@ def test_noise_beside_signal_seldom_passes_bonferronis_bar(name):
     passed = 0
     for seed in range(8):
         table, y, true = drawn(name, seed)
-        scores = fuse_selector(y, seed, n_features_to_select=1).fit(table, y).scores_
+        scores = fuse_selector(seed, n_features_to_select=1).fit(table, y).scores_
         passed += scores[true:].max() > -special.ndtri(0.025 / len(scores))
     assert passed <= 1
 
@@ -111,7 +111,7 @@ def test_a_rate_or_limit_that_cannot_hold_is_refused(parameters, cause):
 @pytest.mark.parametrize("name", ["ordered logit", "product of positives", "100 shops"])
 def test_no_interaction_is_invented(name):
     table, y, _ = drawn(name, 0)
-    assert fuse_selector(y, 0).fit(table, y).explain(table, y, progress=False).interactions.empty
+    assert fuse_selector(0).fit(table, y).explain(table, y, progress=False).interactions.empty
 
 
 @pytest.mark.slow
@@ -119,7 +119,7 @@ def test_no_interaction_is_invented(name):
 def test_scores_are_of_the_users_own_target(name, ceiling):
     """The ceiling is the share of the variance that the true model explains."""
     table, y, _ = drawn(name, 0, 10_000)
-    selector = fuse_selector(y, 0).fit(table, y)
+    selector = fuse_selector(0).fit(table, y)
     best = selector.size_scores_.iloc[0]
     assert ceiling / 2 < best.score < ceiling + 2 * best.standard_error
     quoted = selector.explain(table, y, progress=False).scores.set_index("measure")
@@ -153,7 +153,7 @@ def test_the_interval_holds_on_few_rows_among_many_columns():
     held = 0
     for seed in range(10):
         table, y, _ = drawn("a sum among 500 columns", seed, 3050)
-        selector = fuse_selector(y, seed)
+        selector = fuse_selector(seed)
         fresh = fit_and_score(selector, table[:50], y[:50], table[50:], y[50:])["AUC"]
         held += selector.explain(table[:50], y[:50], progress=False).scores.low[0] <= fresh
     assert held >= 9

@@ -16,7 +16,7 @@ from thesis.tools.core.target import is_numeric, may_be_codes
 
 _COLUMNS_READ = 256  # enough to tell one subject from another
 _SUBJECTS_PER_CLASS = 2  # with fewer, the clusters of rows are the classes themselves
-_SOMETIMES = 0.1
+_SOMETIMES = 0.1  # of the steps in time stay within one subject, unless the subjects take turns
 _MOST_DATES = 4  # columns that are tried as the order of a series
 
 

@@ -68,17 +68,14 @@ def _names_rows(inputs: Inputs, place: int, order: np.ndarray) -> bool:
     """Whether a column of text, or one with the name of an identifier, names each row or each subject."""
     column = schema.column_of(inputs.table, place)
     kind = schema.type_of(column).kind
-    if kind == schema.NUMERAL and not identifiers.is_suggested_by(str(column.name)):
+    is_suggested = identifiers.is_suggested_by(str(column.name))
+    if kind == schema.NUMERAL and not is_suggested:
         return _numbers_rows(inputs, place, order)
-    if kind in (schema.NUMBER, schema.NUMERAL):
-        may_name = identifiers.is_suggested_by(str(column.name)) and identifiers.are_whole(
-            schema.as_numbers(column.dropna())
-        )
-    else:
-        may_name = kind == schema.CATEGORY
-    return may_name and (
-        identifiers.nearly_all_differ(column.nunique(), len(column)) or names_subjects(column, inputs.y)
-    )
+    holds_numbers = kind in (schema.NUMBER, schema.NUMERAL)
+    holds_codes = holds_numbers and is_suggested and identifiers.are_whole(schema.as_numbers(column.dropna()))
+    if kind != schema.CATEGORY and not holds_codes:
+        return False
+    return identifiers.nearly_all_differ(column.nunique(), len(column)) or names_subjects(column, inputs.y)
 
 
 def names_subjects(column: pd.Series, y: pd.Series) -> bool:

@@ -17,7 +17,7 @@ class ChanceWarning(UserWarning):
 
 
 class SelectionWarning(UserWarning):
-    """Something in the data may mislead the selection: a tiny class, repeated rows, an order, an identifier, a leak."""
+    """Something in the data may mislead the selection: a tiny class, dependent rows, an identifier, a leak."""
 
 
 def cut_short_notice(max_time: float | None) -> str:

@@ -14,7 +14,7 @@ _SERIAL_Z = 4.0  # of a column's correlation with its next value. One of 256 col
 _HARMFUL = 1.25  # the factor on a test's variance from which rows count as a series
 _KEY_CORRELATION = 0.8  # of a sort key with its next value, at least
 _KEY_TURNS = 0.1  # a sort key steps back so seldom for each step forward, as one does that is sorted within another
-_DESIGNED_LEVELS = 10
+_DESIGNED_LEVELS = 10  # of a factor in a planned experiment, at most
 _MOST_KEYS = 4
 _KNOTS = 8  # of the broken line by which a column may follow a sort key
 

@@ -34,7 +34,7 @@ _MOST_DEGREES = 6
 _ROUGH_SHARE = 0.3
 _ROUGH_SHARE_OF_COUNTS = 0.45
 _EVIDENT = 2.5  # the z-score from which a prediction counts
-_MANY_LEVELS = 7
+_MANY_LEVELS = 7  # from which uneven sizes suggest a count
 _TAIL = 10  # times as many rows in the commonest of many levels as in the rarest
 _LEAST_LEVELS = 4  # three classes lose little, even if they have an order
 

@@ -10,27 +10,22 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
-from thesis.common import schema
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.dependence import ranks_to_compare
-from thesis.tools.core.numerics import LEAST_VARIANCE, broken_lines, means_by, principal_axes
+from thesis.tools.core.numerics import LEAST_VARIANCE
 from thesis.tools.core.ordering import top
 from thesis.tools.core.replicates import nearest_rows
 from thesis.tools.core.significance import whitened
 from thesis.tools.core.terms import ComparedPair, Term
-from thesis.tools.selection.evidence.additive import ROWS_PER_EFFECT, Additive, has_few_groups, indicators, shapes_of
+from thesis.tools.selection.evidence.additive import Additive, has_few_groups, indicators, shapes_of
 from thesis.tools.selection.evidence.likeness import NEAR_COPY
+from thesis.tools.selection.evidence.rich_model import RichModel
 
-_CLOSEST = 12  # the other columns that get a curve of their own; the rest get a line
-_PAIRED = 5  # of those, so many are multiplied in pairs
-_MOST_FUNCTIONS = 800  # the time grows with their square
-_MOST_KNOTS = 12
 _ALIKE = 0.3  # the correlation from which a column could be named in place of another
 _DECISIVE = 3  # times the bar's logarithm. Behind so strong an effect, a look-alike that was its cause would have won
 _MOST_RIVALS = 3
@@ -49,12 +44,10 @@ class Confirmation:
         self, dataset: Dataset, table: Any, included: list[int], terms: Sequence[Term], log_p_alone: np.ndarray
     ) -> None:
         self.dataset = dataset
-        self.table = table
+        self.rich = RichModel(dataset, table)
         self.included = included
         self.terms = terms
         self.log_p_alone = log_p_alone
-        self.knots = int(np.clip(len(dataset.rows) ** (1 / 3) / 2, 2, _MOST_KNOTS))
-        self._scores: dict[int, np.ndarray] = {}
 
     def run(self, claims: dict[int, float], bar: Callable[[int], float]) -> list[int]:
         """The `claims` that stand, given their log p-values so far. Among k claims, each must be below `bar(k)`.
@@ -84,7 +77,7 @@ class Confirmation:
         """
         dataset = self.dataset
         n_rows, n_columns = len(dataset.rows), len(dataset.columns)
-        tested = self._normal_scores(column)
+        tested = self.rich.normal_scores(column)
         correlations = np.abs(dataset.linear_effects(tested[:, None])[:, 0]) / n_rows
         correlations[[column, *others]] = 0
         is_alike = correlations > max(_ALIKE, np.sqrt(2 * np.log(n_columns) / n_rows))
@@ -93,14 +86,14 @@ class Confirmation:
         rivals: list[int] = []
         for rival in top(threats.round(6), 2 * _MOST_RIVALS):
             if is_alike[rival] and len(rivals) < _MOST_RIVALS:
-                lines = [self._normal_scores(other)[None] for other in (*others, *rivals, rival)]
+                lines = [self.rich.normal_scores(other)[None] for other in (*others, *rivals, rival)]
                 if Additive(dataset, lines).unexplained(tested).var() > 1 - NEAR_COPY**2:
                     rivals.append(rival)
         return rivals
 
     def _log_p(self, column: int, others: list[int]) -> float:
         """The best of the column's tests, alone and in each of its terms, corrected for that choice."""
-        model = Additive(self.dataset, self._effects(column, others), has_few_groups(self.dataset))
+        model = Additive(self.dataset, self.rich.effects(column, others), has_few_groups(self.dataset))
         terms = [term for term in self.terms if column in term.columns]
         tests = [model.test_columns([column])[0], *(_log_p_in_term(model, term, column) for term in terms)]
         log_p = min(min(tests) + math.log(len(tests)), 0.0)
@@ -124,64 +117,8 @@ class Confirmation:
         shared, error = _with_neighbours(residuals, self._neighbours)
         if shared <= _CLEARLY * error:
             return 1.0
-        alike, _ = _with_neighbours(model.unexplained(self._normal_scores(column))[None], self._neighbours)
+        alike, _ = _with_neighbours(model.unexplained(self.rich.normal_scores(column))[None], self._neighbours)
         return 1 + shared / _SHARE_NEAR * max(alike, 0) / self._neighbours.shape[1]
-
-    def _effects(self, column: int, others: list[int]) -> list[np.ndarray]:
-        """Functions of the `others`, from the most needed, as far as the rows allow."""
-        if not others:
-            return []
-        tested = self._normal_scores(column)
-        scores = np.array([self._normal_scores(other) for other in others])
-        likeness = (scores @ tested) ** 2 + ((scores**2 - 1) @ tested) ** 2 / 2
-        closest = np.argsort(-likeness.round(3), kind="stable")[:_CLOSEST]
-
-        effects = [scores]
-        effects += [self._curve(others[place]) for place in closest]
-        effects += [self._product(others[a], others[b]) for a, b in combinations(closest[:_PAIRED], 2)]
-        effects = _within_room(effects, len(tested))
-        if len(others) > 1:
-            by_lines = tested - Additive(self.dataset, [scores]).unexplained(tested)
-            by_all = tested - Additive(self.dataset, effects).unexplained(tested)
-            spread = np.sqrt((scores**2).mean(axis=0))  # heavy tails tend to come together
-            effects += [broken_lines(values.round(6), self.knots) for values in (by_lines, by_all, spread)]
-        return effects
-
-    def _product(self, first: int, second: int) -> np.ndarray:
-        """What two columns do together. Each level of a category has its own slope in the other."""
-        categories = self.dataset.categories
-        if second in categories:
-            first, second = second, first
-        factor = indicators(categories[first]) if first in categories else self._normal_scores(first)[None]
-        return factor * self._normal_scores(second)
-
-    def _values(self, column: int) -> np.ndarray:
-        """A column as the user gave it, since its bins blur the tails. A level stands for its mean target."""
-        dataset = self.dataset
-        if column in dataset.categories:
-            centred = dataset.outputs - dataset.outputs.mean(axis=0)
-            direction = centred @ principal_axes(centred, 1)
-            return means_by(dataset.categories[column], direction, dataset.given_weight)[:, 0]
-        return schema.as_numbers(schema.column_of(self.table, dataset.columns[column]))[dataset.source]
-
-    def _normal_scores(self, column: int) -> np.ndarray:
-        """A column with its values put on a Gaussian scale, by their ranks. A missing one is 0."""
-        if column not in self._scores:
-            ranks = stats.rankdata(self._values(column), nan_policy="omit")
-            scores = np.nan_to_num(special.ndtri(ranks / (1 + np.isfinite(ranks).sum())))
-            self._scores[column] = (scores - scores.mean()) / np.sqrt(scores.var() + LEAST_VARIANCE)
-        return self._scores[column]
-
-    def _curve(self, column: int) -> np.ndarray:
-        """A category's levels; or a number's broken line, its own values and its gaps."""
-        if column in self.dataset.categories:
-            return indicators(self.dataset.categories[column])
-        values = self._values(column)
-        is_missing = np.isnan(values)
-        values = np.nan_to_num(values - np.nanmedian(values))
-        values /= np.abs(values).max() or 1.0
-        curve = np.vstack([broken_lines(self._normal_scores(column), self.knots), values])
-        return np.vstack([curve, is_missing]) if is_missing.any() else curve
 
 
 def _with_neighbours(values: np.ndarray, neighbours: np.ndarray) -> tuple[float, float]:
@@ -190,15 +127,6 @@ def _with_neighbours(values: np.ndarray, neighbours: np.ndarray) -> tuple[float,
     variance = values.var(axis=1).sum() + LEAST_VARIANCE
     products = (values[:, : len(neighbours)] * values[:, neighbours].sum(axis=2)).sum(axis=0) / variance
     return float(products.mean()), float(products.std() * np.sqrt(2 / len(products)))  # neighbours are often mutual
-
-
-def _within_room(effects: list[np.ndarray], n_rows: int) -> list[np.ndarray]:
-    """The first effect, and each later one for which there are still rows to spare."""
-    kept = effects[:1]
-    for effect in effects[1:]:
-        if sum(map(len, [*kept, effect])) <= min(n_rows / ROWS_PER_EFFECT, _MOST_FUNCTIONS):
-            kept.append(effect)
-    return kept
 
 
 def _log_p_in_term(model: Additive, term: Term, column: int) -> float:

@@ -72,9 +72,9 @@ def weigh(
 ) -> ColumnEvidence:
     """Test each column alone, in groups, and beside others, and claim columns by Benjamini and Hochberg's bars.
 
-    With the user's `table`, the claims are then confirmed, which takes longer.
     `given` holds the effects of the `included` columns. Every p-value is for a column named in advance, and the bars
     count all columns. So it does no harm that `order`, which saw the target, chooses where to look hardest.
+    If the user's `table` is given, the claims are then confirmed, which takes longer.
     """
     log_p = _test_alone(dataset, order, included, given)
 
