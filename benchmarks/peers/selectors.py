@@ -47,7 +47,7 @@ def _f_scores(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def fuse_selector(seed: int, **options: Any) -> FuseSelector:
-    """The default selector. It finds out for itself, in `fit`, what kind of target `y` is."""
+    """The default selector. It finds out for itself what kind of target it is given."""
     return FuseSelector(random_state=seed, **options)
 
 

@@ -15,7 +15,7 @@ from .. import measure
 from ..designs import ADDITIVE
 from .common import fit_and_score
 
-RUNS = Knob("calibration_runs", 12, 1)
+RUNS = Knob("calibration_runs", 40, 1)
 MOST_ROWS = Knob("calibration_rows", 30_000, 600)
 LEVEL = 0.05
 _RUNS_IN_UNIT = 4  # the first of them is also explained

@@ -65,8 +65,7 @@ def test_fresh_tables_get_one_cross_validation_of_the_ranked_methods():
 
 
 def test_the_selector_is_not_told_the_task():
-    for y in (np.arange(4), np.arange(4.0)):
-        assert selectors.fuse_selector(0).get_params() == FuseSelector(random_state=0).get_params()
+    assert selectors.fuse_selector(0).get_params() == FuseSelector(random_state=0).get_params()
 
 
 def test_unknown_tables_and_methods_are_named():
