@@ -64,8 +64,9 @@ def test_the_subjects_are_found(form):
     "design", ["in order", "shuffled", "loose", "a noisy series", "random walks", "forward splits"]
 )
 def test_noise_is_seldom_claimed(design):
+    n_runs = 40 if design in ("a noisy series", "forward splits") else 10  # these come nearest to the rate
     claims = 0
-    for seed in range(10):
+    for seed in range(n_runs):
         rng = np.random.default_rng(seed)
         if design in ("in order", "shuffled", "loose"):
             X, y, _ = patients(rng, design)
@@ -74,7 +75,7 @@ def test_noise_is_seldom_claimed(design):
             X, y = noisy_series(rng, 1 if design == "random walks" else 0.95)
         cv = TimeSeriesSplit() if design == "forward splits" else None
         claims += FuseSelector(fdr=0.1, cv=cv, random_state=0).fit(X, y).support_.any()
-    assert claims <= 1
+    assert claims <= 0.1 * n_runs
 
 
 def test_a_true_column_is_still_claimed_among_dependent_rows():
