@@ -8,6 +8,7 @@ import gzip
 import io
 import json
 import pickle
+import re
 import warnings
 from pathlib import Path
 
@@ -124,6 +125,8 @@ def test_a_released_constructor_gives_the_same_features_and_sql(name, data):
     )
     pd.testing.assert_frame_equal(now.infer_objects(), before.infer_objects(), check_dtype=False, rtol=1e-12)
     pd.testing.assert_frame_equal(constructor.fit(*data).features_, clone(constructor).fit(*data).features_)
+    if name != "956d62c/bags":  # its classes are now numbered the other way round, so a refit has other folds
+        assert len(constructor.features_) == len(expected["names"])
 
 
 @needs_pandas_3
@@ -137,9 +140,11 @@ def test_a_selector_of_columns_of_every_kind_and_its_explanation_open():
     text = text.replace("that the other half of the rows chose", "that were chosen from the other half of the rows")
     assert repr(explanation) == text
     assert explanation.scores.score.tolist() == expected["scores"]
-    again = selector.explain(table, y, progress=False)  # with today's half-samples and intervals
+    again = selector.explain(table, y, progress=False)  # only the intervals are computed in another way
     assert explanation.features.status.tolist() == again.features.status.tolist() == expected["status"]
-    assert again.scores.score.between(explanation.scores.low, explanation.scores.high).all()
+    assert again.scores.score.tolist() == pytest.approx(expected["scores"], abs=1e-9)
+    interval = r"\([\d.]+ to [\d.]+\)"
+    assert re.sub(interval, "", repr(again)) == re.sub(interval, "", text)
 
 
 @needs_pandas_3
