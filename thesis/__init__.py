@@ -8,13 +8,13 @@ from thesis.common.pickling import serve_old_modules
 if TYPE_CHECKING:
     from thesis import bags, construction, data, report
     from thesis.bags.classifier import BagClassifier
+    from thesis.common.warning_kinds import ChanceWarning, SelectionWarning
     from thesis.evaluation.curves import error_curves
     from thesis.runner.sweeps import sweep
     from thesis.search.api import search_subsets
     from thesis.studies.curves.newcomers import compare_rankers
     from thesis.tables.reader import read_table
     from thesis.tools.construction.estimator import FuseConstructor
-    from thesis.tools.core.notices import ChanceWarning, SelectionWarning
     from thesis.tools.local.estimator import LocalSelector
     from thesis.tools.selection.estimator import FuseSelector
     from thesis.tools.selection.explain.explanation import Explanation
@@ -41,12 +41,12 @@ __getattr__ = lazy_attributes(
     __name__,
     {
         "BagClassifier": "bags.classifier",
-        "ChanceWarning": "tools.core.notices",
+        "ChanceWarning": "common.warning_kinds",
         "Explanation": "tools.selection.explain.explanation",
         "FuseConstructor": "tools.construction.estimator",
         "FuseSelector": "tools.selection.estimator",
         "LocalSelector": "tools.local.estimator",
-        "SelectionWarning": "tools.core.notices",
+        "SelectionWarning": "common.warning_kinds",
         "bags": "bags",
         "compare_rankers": "studies.curves.newcomers",
         "construction": "construction",

@@ -7,6 +7,7 @@ import numpy as np
 
 from thesis.bags.diagram import TEST_BAGS, grid
 from thesis.bags.generator import Concept, Controls
+from thesis.common.warning_kinds import ChanceWarning
 from thesis.construction import FuseConstructor
 from thesis.data import related
 from thesis.runner.profiles import Knob, Scale
@@ -14,7 +15,6 @@ from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.studies.phases import units as phases
 from thesis.tools.construction import VERSION
-from thesis.tools.core.notices import ChanceWarning
 
 from . import problems
 

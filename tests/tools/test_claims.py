@@ -75,6 +75,17 @@ def test_noisy_measures_of_one_cause_keep_a_claim():
         assert claimed(X, cause + rng.normal(size=200)) & {0, 1, 2, 3}
 
 
+def test_so_do_many_strong_markers_in_a_short_table():
+    n_found = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(60, 500)), np.arange(60) % 2
+        X[:, :40] += 2.5 * y[:, None]
+        selector = FuseSelector(fdr=0.1, max_iter=8, random_state=0).fit(X, y)
+        n_found += selector.support_[:40].any()
+    assert n_found == 10
+
+
 def test_a_table_of_categories_alone_has_claims_too():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.choice(list("abcd"), (400, 5)))

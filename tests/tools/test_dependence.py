@@ -16,14 +16,15 @@ from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.identifiers import with_identifiers_found
 from thesis.tools.core.inputs import check_inputs, target_as_numbers
+from thesis.tools.selection.evidence.shuffling import beats_shuffles
 
 pytestmark = pytest.mark.filterwarnings("ignore::thesis.ChanceWarning", "ignore::thesis.SelectionWarning")
 
 
-def dataset_of(X, y):
+def dataset_of(X, y, seed=0):
     data = with_identifiers_found(check_inputs(X, y), np.arange(0))
     target = target_as_numbers(data.y, len(data.y), "auto")
-    return make_dataset(data, encode(data.table, identifiers=data.identifiers), target, seed=0)
+    return make_dataset(data, encode(data.table, identifiers=data.identifiers), target, seed)
 
 
 def patients(rng, form="shuffled"):
@@ -99,8 +100,57 @@ def test_replicates_give_no_score_to_noise(cv):
 def test_the_local_selector_and_the_second_opinion_hold_replicates_out_too():
     X, y, patient = patients(np.random.default_rng(2))
     assert LocalSelector(random_state=0).fit(X, y).regions_.features.tolist() == [[]]
-    _, splits = holdout.splits_for(FuseSelector(), X, pd.Series(y))
+    splits = holdout.splits_for(FuseSelector(), X, pd.Series(y)).splits
     assert np.mean([np.isin(patient[test], patient[train]).mean() for train, test in splits]) < 0.05
+
+
+def test_the_second_opinion_weighs_the_rows_of_a_sample():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.normal(size=(120_000, 2))), pd.Series(rng.random(120_000) < 0.05)
+    folds = holdout.splits_for(FuseSelector(), X, y)
+    tested = np.concatenate([test for _, test in folds.splits])
+    assert y[tested].mean() > 2 * y.mean()
+    assert np.average(y[tested], weights=folds.weight[tested]) == pytest.approx(y.mean())
+
+
+def test_the_seed_has_no_part_in_finding_the_subjects():
+    rng = np.random.default_rng(0)
+    patient = rng.permutation(np.arange(600) // 4)
+    X = rng.normal(size=(150, 600))[patient] + 1.5 * rng.normal(size=(600, 600))
+    first, *others = (dataset_of(X, patient % 2, seed) for seed in range(3))
+    assert first.has_replicates
+    for other in others:
+        assert adjusted_rand_score(*(data.groups[np.argsort(data.source)] for data in (first, other))) == 1
+
+
+def drifting(rng, memory):
+    """A short, wide table in which the columns and the classes drift, each on their own."""
+    values = lfilter([1], [1, -memory], rng.normal(size=(70, 601)), axis=0)
+    return values[:, 1:], values[:, 0] > np.median(values[:, 0])
+
+
+@pytest.mark.parametrize("memory", [0.6, 0.9, 1])
+def test_drift_alone_does_not_beat_the_shuffles(memory):
+    datasets = [dataset_of(*drifting(np.random.default_rng(seed), memory)) for seed in range(30)]
+    series = [dataset for dataset in datasets if dataset.times is not None]
+    assert len(series) >= 20
+    assert sum(beats_shuffles(dataset, []) for dataset in series) <= 1
+
+
+def test_many_weak_columns_beat_the_shuffles_in_a_series_too():
+    X, y = drifting(np.random.default_rng(0), 0.7)
+    X[:, :200] += 0.8 * y[:, None]
+    dataset = dataset_of(X, y)
+    assert dataset.times is not None
+    assert beats_shuffles(dataset, [])
+
+
+def test_a_shuffled_series_is_known_by_a_column_of_time_steps():
+    rng = np.random.default_rng(0)
+    X, y = noisy_series(rng)
+    order = rng.permutation(500)
+    dataset = dataset_of(pd.DataFrame(X[order]).add_prefix("x").assign(week=order), y[order])
+    assert dataset.times.tolist() == order[dataset.source].tolist()
 
 
 def test_a_shuffled_series_is_known_by_its_dates():

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
-from thesis import FuseConstructor, FuseSelector, LocalSelector
+from thesis import FuseConstructor, FuseSelector, LocalSelector, SelectionWarning
 from thesis.construction import RelatedTables
 
 pytestmark = pytest.mark.filterwarnings("ignore::thesis.ChanceWarning", "ignore::thesis.SelectionWarning")
@@ -119,7 +120,14 @@ def test_an_index_in_another_order_is_aligned_if_it_holds_keys_and_otherwise_ref
     X = X.rename_axis("patient")
     given = {name: values.rename_axis("patient") for name, values in given.items()}
     expected = estimator(random_state=0).fit(X, **given)
-    with pytest.warns(UserWarning, match=f"{argument} is indexed by key"):
+    with pytest.warns(SelectionWarning, match=f"{argument} is indexed by key"):
         aligned = estimator(random_state=0).fit(X, **given | {argument: given[argument][::-1]})
     scores = "size_scores_" if estimator is FuseSelector else "curve_"
     pd.testing.assert_frame_equal(getattr(aligned, scores), getattr(expected, scores))
+
+
+@pytest.mark.parametrize("estimator", [FuseSelector, LocalSelector])
+def test_a_pipeline_refuses_keys_in_another_order(estimator):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3))).rename_axis("patient")
+    with pytest.raises(ValueError, match="next step goes by position"):
+        make_pipeline(estimator(), Ridge()).fit(X, X[0][::-1])

@@ -181,11 +181,13 @@ def test_the_output_keeps_the_main_table_s_index(refunds):
 def test_labels_indexed_by_key_are_not_matched_by_position(refunds):
     main, orders, y = refunds
     X, by_key = RelatedTables(main[::-1].reset_index(drop=True), {"orders": orders}, "id"), y.set_axis(main.id)
-    with pytest.warns(UserWarning, match="indexed by key, in another order.*aligned"):
+    with pytest.warns(SelectionWarning, match="indexed by key, in another order.*aligned"):
         assert fit(X, by_key).beats_chance_
+    with pytest.raises(ValueError, match="next step goes by position"):
+        FuseConstructor().fit_transform(X, by_key)
     table = orders.assign(kind=orders.kind == "refund")
     bags, sizes = to_bags(table, "id")
-    with pytest.warns(UserWarning, match="aligned"):
+    with pytest.warns(SelectionWarning, match="aligned"):
         classifier = BagClassifier().fit(bags, by_key.loc[sorted(sizes.index)])
     assert classifier.score(bags, by_key.loc[sizes.index]) > 0.9
     with pytest.raises(ValueError, match="does not hold each of the rows' keys"):  # as a splitter would hand them over

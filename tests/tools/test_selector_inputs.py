@@ -47,6 +47,12 @@ def test_years_and_doses_are_not(values):
     assert kept(X.assign(when=values), values / values.std() + X.x0 + 0.3 * X.x7[::-1].to_numpy())[:2] == ["x0", "when"]
 
 
+@pytest.mark.parametrize("name", ["t", "Day", "time_s"])
+def test_nor_are_time_steps_from_zero(name):
+    steps = np.arange(400)
+    assert kept(X.assign(**{name: steps}), steps / 100 + X.x0 + 0.3 * X.x7[::-1].to_numpy())[:2] == ["x0", name]
+
+
 def test_nor_are_other_measurements_in_whole_numbers():
     table = X.assign(x1=(1e6 * X.x1).round()).sort_values("x1", ignore_index=True)
     assert kept(table, Y[np.argsort(X.x1)]) == ["x1", "x2"]

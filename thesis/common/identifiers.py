@@ -22,6 +22,8 @@ _CODE_NAME = _name_pattern("id", "key", "code", "zip", "postcode", "phone")
 _COUNTER_NAME = re.compile(r"(?i)^(unnamed|index$|row$|#$)|(^|[\W_])(no|nr|number|key|code|barcode)\.?$")
 _PERSONS = "patient|subject|participant|person|individual|donor|animal|mouse|student|customer|client|user"
 _PERSON_NAME = re.compile(rf"(?i)^({_PERSONS})[\W_]?(id|no|nr|number|code|name)?$")
+_TIMES = "t|time|timestamp|step|timestep|period|second|minute|hour|day|week|month|quarter|year|epoch|cycle"
+_TIME_NAME = re.compile(rf"(?i)^({_TIMES})s?$|(^|[\W_])time($|[\W_])")
 _ROW_NAMES = ("unnamed 1", "Unnamed: 0")  # the column of row names that R and pandas write
 
 _NEARLY_ALL = 0.9  # of the rows: text with more distinct values than this names them
@@ -84,6 +86,10 @@ def numbers_identify(name: str, values: np.ndarray) -> bool:
 
 def is_of_persons(name: str) -> bool:
     return _PERSON_NAME.search(name) is not None
+
+
+def is_of_time(name: str) -> bool:
+    return _TIME_NAME.search(name) is not None
 
 
 def is_suggested_by(name: str) -> bool:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from thesis.common.warning_kinds import SelectionWarning
+
 
 def _keys_found(keys: pd.Index, index: pd.Index) -> np.ndarray:
     """Whether each key is in the index."""
@@ -28,10 +30,10 @@ def _is_indexed_by(keys: pd.Index, index: pd.Index, found: np.ndarray) -> bool:
     return index.dtype.kind not in "iuf" and bool(found.any())
 
 
-def in_order_of(keys: pd.Index | None, values: Any, name: str) -> Any:
-    """The argument `name` in the order of the rows, whose index or keys are `keys`."""
+def needs_aligning(keys: pd.Index | None, values: Any, name: str) -> bool:
+    """Whether the argument `name` has the `keys` of the rows in another order. An index in doubt is refused."""
     if keys is None or not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(keys):
-        return values
+        return False
     found = _keys_found(keys, values.index)
     if not _is_indexed_by(keys, values.index, found):
         if found.all() and values.index.isin(keys).all():
@@ -39,15 +41,23 @@ def in_order_of(keys: pd.Index | None, values: Any, name: str) -> Any:
                 f"The rows and {name} have the same index in another order. If the index matches them, pass "
                 f"{name}.loc[index], with the rows' index. If their positions do, pass {name}.to_numpy()."
             )
-        return values
+        return False
     if not (values.index.is_unique and found.all()):
         raise ValueError(
             f"{name} is indexed by key, but does not hold each of the rows' keys once. "
             f"To match it with the rows by position, pass {name}.to_numpy()."
         )
+    return True
+
+
+def in_order_of(keys: pd.Index | None, values: Any, name: str) -> Any:
+    """The argument `name` in the order of the rows, whose index or keys are `keys`."""
+    if not needs_aligning(keys, values, name):
+        return values
     warnings.warn(
-        f"{name} is indexed by key, in another order than the rows. It was aligned here, but splitters and pipelines "
+        f"{name} is indexed by key, in another order than the rows. It was aligned here, but other estimators "
         f"go by position. Pass {name}.loc[keys], with the rows' keys.",
+        SelectionWarning,
         stacklevel=2,
     )
     return values.loc[keys]

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
@@ -16,9 +16,10 @@ from thesis.common.checks import check_count, check_number
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import nearest
+from thesis.common.warning_kinds import ChanceWarning, SelectionWarning
 from thesis.tools.construction import evidence, pipeline, sql
 from thesis.tools.construction.arrays import TableArrays, to_arrays
-from thesis.tools.construction.examples import Examples, checked_examples, with_copies_together
+from thesis.tools.construction.examples import Examples, checked_examples, keys_of, with_copies_together
 from thesis.tools.construction.features import Features, from_plain_data
 from thesis.tools.construction.finishing import Finished, finish
 from thesis.tools.construction.grammar.pool import Grammar, table_grammars
@@ -29,8 +30,8 @@ from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.construction.search.growth import Limits
 from thesis.tools.construction.validation import Validation
 from thesis.tools.core.budget import Budget, fit_budget
-from thesis.tools.core.conventions import transform_output
-from thesis.tools.core.notices import ChanceWarning, SelectionWarning, cut_short_notice
+from thesis.tools.core.conventions import PipelineStep, transform_output
+from thesis.tools.core.notices import cut_short_notice
 from thesis.tools.core.significance import SIGNIFICANCE_LEVEL
 from thesis.tools.core.target import task_of
 
@@ -38,7 +39,7 @@ _POOL_SHARE = 0.3  # of max_time, by which the pool of queries is ready
 
 
 @public_in("thesis")
-class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
+class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
     """Build a few readable features from bags or related tables, by tree search over a grammar of queries.
 
     `X` is a list of bags, each a DataFrame or a 2-D array, or a `thesis.construction.RelatedTables`.
@@ -201,6 +202,9 @@ class FuseConstructor(Versioned, TransformerMixin, BaseEstimator):
         tags.input_tags.two_d_array = False
         tags.input_tags.allow_nan = True
         return tags
+
+    def _keys(self, X: Any, y: Any) -> pd.Index | None:
+        return keys_of(X, y)
 
     def _check_parameters(self) -> None:
         check_count(self.max_features, "max_features")

@@ -39,8 +39,8 @@ def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -
     """The arguments of `fit`, as related tables and the examples that their rows are."""
     tables = as_tables(X)
     joined = joined_of(tables)
-    y = _aligned(X, y, "y")
-    groups = _aligned(X, groups, "groups")
+    y = in_order_of(keys_of(X, y), y, "y")
+    groups = in_order_of(keys_of(X, groups), groups, "groups")
     y = inputs.checked_labels(y, len(tables))
 
     groups = inputs.checked_groups(groups, len(tables))
@@ -91,13 +91,13 @@ def _ranks_in_time(cutoffs: np.ndarray) -> np.ndarray:
     return ranks if ranks.any() else np.arange(len(ranks))
 
 
-def _aligned(X: Any, values: Any, name: str) -> Any:
-    """The argument `name` in the order of the rows. Its index may hold their keys, or the main table's own index."""
+def keys_of(X: Any, values: Any) -> pd.Index | None:
+    """What the index of some `values` for the rows is compared with: their keys, or the main table's own index."""
     if not isinstance(X, RelatedTables):
-        return in_order_of(bag_names(X), values, name)
+        return bag_names(X)
     key = list(joined_of(X).layout.key)
     if isinstance(values, pd.Series | pd.DataFrame) and values.index.names != key:
         has_main_index = values.index.nlevels == X.main.index.nlevels and X.main.index.isin(values.index).all()
         if has_main_index:
-            return in_order_of(X.main.index, values, name)
-    return in_order_of(X.main.set_index(key).index, values, name)
+            return X.main.index
+    return X.main.set_index(key).index

@@ -10,12 +10,12 @@ import pandas as pd
 
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.schema import ColumnType
+from thesis.common.warning_kinds import SelectionWarning
 from thesis.tools.construction import arguments, cutoffs
 from thesis.tools.construction.column_types import is_dated
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, Columns, Layout, layout_from, names
 from thesis.tools.construction.records import types_as_plain_data, types_from
-from thesis.tools.core.notices import SelectionWarning
 
 
 class UnmatchedKeysWarning(UserWarning):

@@ -3,9 +3,30 @@
 from collections import Counter
 from typing import Any
 
+import pandas as pd
 from sklearn import get_config
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
+
+from thesis.common.labels import needs_aligning
+from thesis.tools.core.inputs import index_of
+
+
+class PipelineStep(TransformerMixin):
+    """A transformer that refuses a `y` in another order, which the next step would match by position."""
+
+    def _keys(self, X: Any, y: Any) -> pd.Index | None:
+        """The keys of the rows, by which `y` may be indexed."""
+        return index_of(X)
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Fit to the rows, and transform them. `y` must be in their order."""
+        if needs_aligning(self._keys(X, y), y, "y"):
+            raise ValueError(
+                "y is indexed by key, in another order than the rows, and a pipeline's next step goes by position. "
+                "Pass y.loc[keys], with the rows' keys."
+            )
+        return super().fit_transform(X, y, **fit_params)
 
 
 def validate_columns(estimator: BaseEstimator, X: Any, table: Any, reset: bool) -> None:

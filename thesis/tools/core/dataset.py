@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from thesis.tools.core import dependence, series
 from thesis.tools.core.binning import Binned, make_bins
 from thesis.tools.core.copies import Copies, copied_rows
 from thesis.tools.core.encoding import BLOCK_CELLS, Encoded, encode
-from thesis.tools.core.inputs import Inputs, Settled
+from thesis.tools.core.inputs import Inputs, Settled, names_or_places
 from thesis.tools.core.numerics import TINY
 from thesis.tools.core.ordering import canonical_classes, canonical_order
 from thesis.tools.core.sampling import sample_rows
@@ -214,12 +214,6 @@ def _with_copies_merged(kept: _KeptRows, copies: Copies) -> _KeptRows:
     return _KeptRows(kept.source[first], np.bincount(copies.same_row, kept.weight), groups[first])
 
 
-def _names_or_places(table: Any) -> np.ndarray:
-    if isinstance(table, pd.DataFrame):
-        return table.columns.map(str).to_numpy(str)
-    return np.arange(table.shape[1])
-
-
 def _renumbered(groups: np.ndarray) -> np.ndarray | None:
     """The groups numbered from 0; or None if all rows share one, or if no two do."""
     numbers, distinct = pd.factorize(groups)
@@ -250,13 +244,13 @@ def make_dataset(
     if not is_numeric(target):
         target = canonical_classes(encoded.ranks, target)
 
-    rows, columns = canonical_order(encoded.ranks, target, _names_or_places(inputs.table), seed)
+    rows, columns = canonical_order(encoded.ranks, target, names_or_places(inputs.table), seed)
     sample = sample_rows(target[rows], MOST_ROWS)
     rows = rows[sample.rows]
     source = kept.source[rows]
 
     if inputs.settled is None:
-        times, subjects = dependence.find(inputs, kept.source, encoded, target, rows, columns)
+        times, subjects = dependence.find(inputs, kept.source, encoded, target, rows)
     else:
         times, subjects = _taken(inputs.settled.times, source), None
     groups = _taken(kept.groups, rows) if subjects is None else subjects

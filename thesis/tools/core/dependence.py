@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from thesis.common import schema
+from thesis.common import identifiers, schema
 from thesis.tools.core import replicates, series
 from thesis.tools.core.encoding import Encoded
 from thesis.tools.core.identifiers import names_subjects
-from thesis.tools.core.inputs import Inputs, index_order
+from thesis.tools.core.inputs import Inputs, index_order, names_or_places
 from thesis.tools.core.numerics import TINY
+from thesis.tools.core.ordering import canonical_order
 from thesis.tools.core.target import is_numeric, may_be_codes
 
 _COLUMNS_READ = 256  # enough to tell one subject from another
@@ -25,10 +26,8 @@ class Dependence(NamedTuple):
     subjects: np.ndarray | None  # a number that replicates share, if the user gave no groups
 
 
-def find(
-    inputs: Inputs, source: np.ndarray, encoded: Encoded, target: np.ndarray, rows: np.ndarray, columns: np.ndarray
-) -> Dependence:
-    """The dependence among some shuffled `rows` of `encoded`, whose `columns` are in the canonical order.
+def find(inputs: Inputs, source: np.ndarray, encoded: Encoded, target: np.ndarray, rows: np.ndarray) -> Dependence:
+    """The dependence among some `rows` of `encoded`. It is a fact of the table, so no seed has a part in it.
 
     `source` and `target` hold the place in the user's table, and the target, of each row of `encoded`.
     """
@@ -38,11 +37,14 @@ def find(
     times = None if order is None else np.argsort(order)[rows]
     if inputs.groups is not None:
         return Dependence(times, None)
+    all_rows, columns = canonical_order(encoded.ranks, target, names_or_places(inputs.table), seed=0)
+    shuffle = np.argsort(np.argsort(all_rows)[rows])
+    rows = rows[shuffle]
     ranks = ranks_to_compare(encoded, rows, columns)
     subjects = _subjects(inputs, source[rows], ranks, target[rows])
-    if times is not None and subjects is not None and _are_stretches(subjects, times, ranks):
-        subjects = None
-    return Dependence(times, subjects)
+    if subjects is None or (times is not None and _are_stretches(subjects, times[shuffle], ranks)):
+        return Dependence(times, None)
+    return Dependence(times, subjects[np.argsort(shuffle)])
 
 
 def _subjects(inputs: Inputs, source: np.ndarray, ranks: np.ndarray, target: np.ndarray) -> np.ndarray | None:
@@ -78,21 +80,27 @@ def _are_stretches(subjects: np.ndarray, times: np.ndarray, ranks: np.ndarray) -
 
 
 def _possible_orders(inputs: Inputs, source: np.ndarray) -> Iterator[np.ndarray]:
-    """The rows by their index, as they stand, by their dates, and by their numbers. Each order comes once."""
+    """The rows by their index, as they stand, by their times, and by their numbers. Each order comes once."""
     by_index = np.argsort(np.argsort(index_order(inputs.table))[source])
     orders = [by_index, np.arange(len(source))]
-    for place in [*_places_of_dates(inputs.table), *inputs.identifiers]:
+    for place in [*_places_of_times(inputs.table), *inputs.identifiers]:
         values = schema.as_numbers(schema.column_of(inputs.table, place).iloc[source])
         if values is not None:
             orders.append(by_index[np.argsort(values[by_index], kind="stable")])
     yield from {order.tobytes(): order for order in orders}.values()
 
 
-def _places_of_dates(table: Any) -> list[int]:
+def _places_of_times(table: Any) -> list[int]:
+    """The first few columns that hold dates, or have a name such as `day`."""
     if not isinstance(table, pd.DataFrame):
         return []
-    others = [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "biuf" and dtype != "category"]
-    return [place for place in others if schema.type_of(table.iloc[:, place]).kind == schema.DATE][:_MOST_DATES]
+    places = []
+    for place, (name, dtype) in enumerate(zip(table.columns, table.dtypes, strict=True)):
+        may_be_dates = dtype.kind not in "biuf" and dtype != "category"
+        is_date = may_be_dates and schema.type_of(table.iloc[:, place]).kind == schema.DATE
+        if is_date or identifiers.is_of_time(str(name)):
+            places.append(place)
+    return places[:_MOST_DATES]
 
 
 def group_inflation(values: np.ndarray, groups: np.ndarray) -> float:

@@ -4,7 +4,7 @@ A construction is judged in the same way, by `construction/evidence.py`.
 """
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,12 @@ FOLDS = 5
 TITLE = f"Held-out error of a random forest, with the whole search repeated in each of {FOLDS} folds:"
 
 
+class Folds(NamedTuple):
+    truth: np.ndarray  # the target as numbers
+    splits: list[Split]
+    weight: np.ndarray  # the rows that each stands for, as one of some copies or in a sample
+
+
 def check_size(y: pd.Series, truth: np.ndarray, groups: Any) -> None:
     """Refuse data that cannot fill every fold. `y` is the target as the user gave it, and `truth` is it as numbers."""
     if not is_numeric(truth):
@@ -38,10 +44,9 @@ def check_size(y: pd.Series, truth: np.ndarray, groups: Any) -> None:
         raise ValueError(f"Cross-validation needs at least {FOLDS} groups.")
 
 
-def splits_for(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> tuple[np.ndarray, list[Split]]:
-    """The target as numbers, and the folds.
+def splits_for(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> Folds:
+    """The folds of the selector's splitter, if it has one; or else folds of the rows that the selector would use.
 
-    They come from the selector's splitter, if it has one. Otherwise they keep together what the selector's own do.
     It refuses what cannot be split, so a command calls it before any time is spent.
     """
     data = inputs.check_inputs(X, y, groups)
@@ -51,10 +56,11 @@ def splits_for(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None)
     check_size(y, truth, groups)
     splitter = getattr(selector, "cv", None)
     if splitter is not None and hasattr(splitter, "split"):
-        return truth, list(splitter.split(X, truth, groups))
+        return Folds(truth, list(splitter.split(X, truth, groups)), np.ones(len(truth)))
     dataset = make_dataset(data, encoded, truth, seed=0)
     splits = folds_of(dataset, np.arange(len(dataset.rows)), FOLDS)
-    return truth, [(np.sort(dataset.source[train]), np.sort(dataset.source[test])) for train, test in splits]
+    in_table = [(np.sort(dataset.source[train]), np.sort(dataset.source[test])) for train, test in splits]
+    return Folds(truth, in_table, np.bincount(dataset.source, dataset.given_weight, len(truth)))
 
 
 def _selected_values(fitted: Any, X: pd.DataFrame) -> tuple[pd.DataFrame, float]:
@@ -67,14 +73,14 @@ def _selected_values(fitted: Any, X: pd.DataFrame) -> tuple[pd.DataFrame, float]
 
 def cross_validate(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None) -> pd.DataFrame:
     """A random forest's error on a selector's columns, and on all."""
-    truth, splits = splits_for(selector, X, y, groups)
+    truth, splits, weight = splits_for(selector, X, y, groups)
     task = task_of(truth)
     fold_selector = clone(selector).set_params(verbose=False, task=task)
     scores = []
     for train, test in tqdm(splits, "cross-validation", disable=not selector.verbose):
         train_groups = None if groups is None else np.asarray(groups)[train]
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit on all rows has given them
-            fold_selector.fit(X.iloc[train], truth[train], train_groups)
+            fold_selector.fit(X.iloc[train], truth[train], train_groups, weight[train])
         selected, mean_count = _selected_values(fold_selector, X)
         with_selected = forest_scores("selected", selected, truth, (train, test), selector.n_jobs)
         with_selected["mean count"] = mean_count

@@ -42,13 +42,14 @@ def _may_number_rows(table: Any, order: np.ndarray) -> list[int]:
 def _numbers_rows(inputs: Inputs, place: int, order: np.ndarray) -> bool:
     """Whether a column counts the rows from the start; or runs like a counter, and the labels are sorted along it.
 
-    Years and doses run like counters too, but the target seldom follows them without a single step back.
+    Time steps, years and doses run like counters too, but the target seldom follows them without a step back.
     """
-    values = schema.as_numbers(schema.column_of(inputs.table, place))[order]
+    column = schema.column_of(inputs.table, place)
+    values = schema.as_numbers(column)[order]
     is_known = ~np.isnan(values)
     if not identifiers.nearly_all_differ(len(np.unique(values[is_known])), len(values)):
         return False
-    if identifiers.counts_from_the_start(values[is_known]):
+    if identifiers.counts_from_the_start(values[is_known]) and not identifiers.is_of_time(str(column.name)):
         return True
     y = inputs.y.iloc[order[is_known][np.argsort(values[is_known], kind="stable")]]
     level, distinct = pd.factorize(y)

@@ -41,6 +41,12 @@ def index_of(table: Any) -> pd.Index | None:
     return table.index if isinstance(table, pd.DataFrame) else None
 
 
+def names_or_places(table: Any) -> np.ndarray:
+    if isinstance(table, pd.DataFrame):
+        return table.columns.map(str).to_numpy(str)
+    return np.arange(table.shape[1])
+
+
 def index_order(table: Any) -> np.ndarray:
     """The positions of the rows in the order of their index, if that holds numbers or times. A shuffle keeps it."""
     index = index_of(table)

@@ -1,4 +1,4 @@
-"""The warnings that our estimators give, and the sentences that they share.
+"""The sentences that the warnings of our estimators share.
 
 Each `about_` function yields its sentence if there is something to say, and otherwise nothing.
 """
@@ -10,14 +10,6 @@ _LEAK_SCORE_OF_CLASSES = 0.85  # about 3 errors in 100
 _LEAK_SCORE_OF_QUANTITY = 0.95
 LEAST_LEAK_ROWS = 50  # in fewer, one good column among thousands separates the classes honestly
 _FEW_COPIES = 0.01  # of the rows: too few to flatter any model, so they pass in silence
-
-
-class ChanceWarning(UserWarning):
-    """Nothing that was found predicts the target better than a search through noise would."""
-
-
-class SelectionWarning(UserWarning):
-    """Something in the data may mislead the selection: a tiny class, dependent rows, an identifier, a leak."""
 
 
 def cut_short_notice(max_time: float | None) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
@@ -21,10 +21,11 @@ from thesis.common.labels import in_order_of
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import escape_controls, nearest
+from thesis.common.warning_kinds import ChanceWarning, SelectionWarning
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import fit_budget
-from thesis.tools.core.conventions import check_column_order, validate_columns
-from thesis.tools.core.notices import ChanceWarning, SelectionWarning, cut_short_notice
+from thesis.tools.core.conventions import PipelineStep, check_column_order, validate_columns
+from thesis.tools.core.notices import cut_short_notice
 from thesis.tools.local.choice import Policy
 from thesis.tools.local.growth import RegionGrower
 from thesis.tools.local.leaves import FittedLeaf, fit_leaves
@@ -37,7 +38,7 @@ _SEARCH_SHARE = 0.7  # of max_time; the rest is for the regions' models
 
 
 @public_in("thesis")
-class LocalSelector(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class LocalSelector(Versioned, OneToOneFeatureMixin, PipelineStep, BaseEstimator):
     """Select columns and rows together: a small tree of regions, each of which reads its own columns, and predicts.
 
     A region's rule tests only columns that its rows read, so nothing about a row depends on a value outside its mask.

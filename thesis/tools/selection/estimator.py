@@ -17,16 +17,16 @@ from tqdm import tqdm
 from thesis.common import schema
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
+from thesis.common.warning_kinds import ChanceWarning, SelectionWarning
 from thesis.fuse.reward import M, training_set
 from thesis.fuse.search import PublishedSearch
 from thesis.tools.core import inputs
 from thesis.tools.core.budget import Budget, fit_budget
-from thesis.tools.core.conventions import check_column_order, transform_output, validate_columns
+from thesis.tools.core.conventions import PipelineStep, check_column_order, transform_output, validate_columns
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import Encoded, encode
 from thesis.tools.core.identifiers import with_identifiers_found
 from thesis.tools.core.inputs import Inputs
-from thesis.tools.core.notices import ChanceWarning, SelectionWarning
 from thesis.tools.core.target import task_of
 from thesis.tools.core.task import read_target
 from thesis.tools.selection import attributes, checkpoints, notices, published, warm_start
@@ -40,7 +40,7 @@ from thesis.tools.selection.request import FitRequest, make_request
 
 
 @public_in("thesis")
-class FuseSelector(Versioned, SelectorMixin, BaseEstimator):
+class FuseSelector(Versioned, SelectorMixin, PipelineStep, BaseEstimator):
     """Select features, those that matter only together included. A search proposes, and held-out rows decide.
 
     Columns may have any scale, and hold categories, text, booleans or missing values. docs/selector.md describes

@@ -3,7 +3,7 @@
 - Does it stand beside a rich model of the other claimed columns? A sum of simple effects leaves part of a curved or
   joint effect unexplained, and any column that is correlated with its causes picks up that remainder. The test errs by
   the product of two misfits: of the target, and of the column itself (Shah and Peters, 2020). This model follows both.
-- If it passed narrowly, does it stand beside its unclaimed look-alikes? It may have been named in place of one.
+- If it passed narrowly, does it stand beside each unclaimed look-alike? It may have been named in place of one.
 - Do rows that lie close together share their residuals? Replicates that are too loose to be found as subjects do.
 """
 
@@ -27,7 +27,7 @@ from thesis.tools.selection.evidence.likeness import NEAR_COPY
 from thesis.tools.selection.evidence.rich_model import RichModel
 
 _ALIKE = 0.3  # the correlation from which a column could be named in place of another
-_DECISIVE = 3  # times the bar's logarithm. Behind so strong an effect, a look-alike that was its cause would have won
+_DECISIVE = 2  # times the bar's logarithm. Behind so strong an effect, a look-alike that was its cause would have won
 _MOST_RIVALS = 3
 _LEVEL_AGAINST_RIVALS = 0.05  # the claim has passed its own bar, so this test need not count all the columns
 _DISTANCES = 25_000_000  # bounds the number of rows whose neighbours are found
@@ -67,8 +67,9 @@ class Confirmation:
         return standing
 
     def _beats_its_rivals(self, column: int, others: list[int]) -> bool:
-        rivals = self._rivals(column, others)
-        return not rivals or self._log_p(column, [*others, *rivals]) < math.log(_LEVEL_AGAINST_RIVALS)
+        """Each in turn. Together, a few noisy measures of one hidden cause leave nothing even for the best of them."""
+        bar = math.log(_LEVEL_AGAINST_RIVALS)
+        return all(self._log_p(column, [*others, rival]) < bar for rival in self._rivals(column, others))
 
     def _rivals(self, column: int, others: list[int]) -> list[int]:
         """The unclaimed columns that resemble this one and bear on the target, short of making it a near copy.
