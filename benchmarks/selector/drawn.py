@@ -13,7 +13,7 @@ from .. import measure
 from ..random_designs import FACTORS, RandomDesign
 from .common import fit_and_score
 
-DRAWS = Knob("random_designs", 100, 6)
+DRAWS = Knob("random_designs", 300, 6)
 MOST_ROWS = Knob("random_rows", 400_000, 1000, least=50)
 RATE = 0.1
 _LEAST_FRESH_ROWS = 20_000  # on which the true score of a selection is measured; or as many as the table has
