@@ -79,6 +79,15 @@ def test_noise_is_seldom_claimed(design):
     assert claims <= 0.1 * n_runs
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_of_long_random_walks_only_the_cause_is_claimed(seed):
+    rng = np.random.default_rng(seed)
+    walks = rng.normal(size=(10_000, 9)).cumsum(axis=0)
+    X = np.c_[rng.normal(size=10_000), walks[:, 1:]]
+    selector = FuseSelector(fdr=0.1, random_state=0).fit(X, walks[:, 0] + 10 * X[:, 0])
+    assert selector.get_support(indices=True).tolist() == [0]
+
+
 def test_a_true_column_is_still_claimed_among_dependent_rows():
     rng = np.random.default_rng(0)
     X, _, patient = patients(rng)

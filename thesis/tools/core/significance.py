@@ -71,27 +71,36 @@ def log_p_values(dataset: Dataset, guesses: np.ndarray, residuals: np.ndarray, b
 
     if dataset.groups is not None or dataset.times is not None:
         for candidate in np.flatnonzero(log_tail(statistic, degrees) < _WORTH_A_LOOK):
-            z_scores = np.sign(sums[candidate]) * np.sqrt(squares[candidate])
-            deflated = _deflated(dataset, z_scores, guesses[candidate].T, truth.T, by_group)
+            deflated = _deflated(dataset, statistic[candidate], guesses[candidate].T, truth.T, by_group)
             statistic[candidate] = min([statistic[candidate], *deflated])
     return log_tail(statistic, degrees)
 
 
 def _deflated(
-    dataset: Dataset, z_scores: np.ndarray, guess: np.ndarray, truth: np.ndarray, by_group: bool
+    dataset: Dataset, statistic: float, guess: np.ndarray, truth: np.ndarray, by_group: bool
 ) -> Iterator[float]:
-    """For each kind of dependence, the chi-square of the `z_scores` of a whitened `guess` (n, k) and `truth`."""
+    """For each kind of dependence, what is left of the chi-square `statistic` of a whitened `guess` (n, k)."""
+    sums = guess.T @ truth
     if dataset.groups is not None and by_group:
         n_groups = dataset.groups.max() + 1
         in_groups = np.vstack([sums_by(dataset.groups, guess * output[:, None], n_groups) for output in truth.T])
         if_independent = np.sqrt(guess.T**2 @ (truth**2).sum(axis=1) + LEAST_VARIANCE)
-        squares, factors, _ = _by_direction(
-            z_scores, in_groups.T @ in_groups / np.outer(if_independent, if_independent)
-        )
+        covariance = in_groups.T @ in_groups / np.outer(if_independent, if_independent)
+        squares, factors, _ = _by_direction(_z_scores(sums, if_independent, statistic), covariance)
         yield float(squares @ (1 / factors))
     if dataset.times is not None:
         in_time = np.argsort(dataset.times)
-        yield _in_a_series(z_scores, guess[in_time], truth[in_time])
+        lengths = np.linalg.norm(guess, axis=0) + NEGLIGIBLE
+        yield _in_a_series(_z_scores(sums, lengths, statistic), guess[in_time] / lengths, truth[in_time])
+
+
+def _z_scores(sums: np.ndarray, scales: np.ndarray, statistic: float) -> np.ndarray:
+    """The `sums` (k, outputs) on the `scales` of their covariance, with squares that add up to the `statistic`.
+
+    On any other scales, part of an inflated direction would spill into one that is not inflated, and count in full.
+    """
+    scaled = sums / scales[:, None]
+    return scaled * np.sqrt(statistic / (scaled**2).sum())
 
 
 def _in_a_series(z_scores: np.ndarray, guess: np.ndarray, truth: np.ndarray) -> float:
