@@ -51,6 +51,20 @@ def test_a_column_that_is_a_curve_in_a_cause_is_not_claimed():
     assert claimed(X, (X[:, 0] + X[:, 1]) ** 2 + 0.3 * rng.normal(size=3000)) == {0, 1}
 
 
+@pytest.mark.slow
+def test_nor_are_columns_that_follow_a_cause_with_a_slope_for_each_level():
+    false_shares = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X, level = pd.DataFrame(rng.normal(size=(3000, 12))), rng.integers(6, size=3000)
+        X[0] = pd.Categorical(level)
+        for column in range(3, 9):
+            X[column] += rng.normal(size=6)[level] * X[1]
+        found = claimed(X, np.array([2, -1, 1, 0, 3, -2])[level] * X[1] + 0.5 * X[2] + rng.normal(size=3000))
+        false_shares.append(len(found - {0, 1, 2}) / len(found))
+    assert np.mean(false_shares) <= 0.1
+
+
 def test_parities_categories_and_families_of_copies_are_still_claimed():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(1500, 10)))

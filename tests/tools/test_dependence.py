@@ -183,6 +183,27 @@ def test_sorted_rows_are_still_independent(keys):
     assert (dataset.times, dataset.groups) == (None, None)
 
 
+@pytest.mark.parametrize("keys", [["a", "b", "c", "d"], ["region", "a"], ["b", "region", "x0"], ["outside"]])
+@pytest.mark.parametrize("ascending", [True, False])
+def test_so_are_rows_sorted_by_several_factors_or_by_what_the_table_lacks(keys, ascending):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(3, size=(900, 4)), columns=list("abcd"))
+    region = rng.integers(20, size=900)
+    table["region"] = pd.Series([f"r{number}" for number in region]).mask(rng.random(900) < 0.03)
+    table["x0"] = rng.normal(size=900)
+    table["x1"] = rng.normal(size=20)[region] + table.a * table.b / 2 + rng.normal(size=900)
+    table["outside"] = table.x0 + table.x1
+    table["y"] = table[list("abcd")].sum(axis=1) + table.outside + rng.normal(size=900)
+    table = table.sort_values(keys, ascending=ascending, ignore_index=True)
+    assert dataset_of(table.drop(columns=["y", "outside"]), table.y).times is None
+
+
+def test_a_series_that_holds_its_year_and_month_is_still_one():
+    X, y = noisy_series(np.random.default_rng(0))
+    days = pd.date_range("2020-01-01", periods=len(X))
+    assert dataset_of(np.c_[days.year, days.month, X], y).times is not None
+
+
 @pytest.mark.parametrize("load", [load_iris, load_digits, load_breast_cancer])
 def test_the_clusters_of_real_tables_are_no_subjects(load):
     assert not dataset_of(*load(return_X_y=True)).has_replicates

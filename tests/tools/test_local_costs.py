@@ -82,3 +82,20 @@ def test_a_category_that_matters_gets_no_rule_if_its_levels_are_too_small_to_pla
     assert not local.regions_.rule.str.contains("family").any()
     quoted = local.curve_.query("cost <= 2.5").score.max()
     assert r2_score(y[1200:], local.predict_proba(X[1200:])[:, 1]) > quoted - 0.1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dear_column_does_not_hide_an_affordable_pair(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(3000, 8)), columns=list("abcdefgh"))
+    signal = 2 * np.sign(X.a * X.b) + rng.normal(size=3000)
+    X["c"] = signal + 0.6 * X.c
+    local = fit(X[:1200], signal[:1200] > 0, costs={"c": 20}, max_cost=3)
+    assert roc_auc_score(signal[1200:] > 0, local.predict_proba(X[1200:])[:, 1]) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_half_of_a_pair_is_not_bought(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(1200, 8)), columns=list("abcdefgh"))
+    assert columns_read(fit(X, 2 * X.a * X.b + 0.8 * X.c + 0.5 * rng.normal(size=1200), max_cost=1)) == {"c"}

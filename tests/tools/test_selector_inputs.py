@@ -1,5 +1,7 @@
 """Columns and arguments that once gave a wrong answer in silence, or a raw error."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,6 +53,31 @@ def test_years_and_doses_are_not(values):
 def test_nor_are_time_steps_from_zero(name):
     steps = np.arange(400)
     assert kept(X.assign(**{name: steps}), steps / 100 + X.x0 + 0.3 * X.x7[::-1].to_numpy())[:2] == ["x0", name]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("copy number", np.random.default_rng(1).integers(10**6, size=400)),
+        ("NO", np.random.default_rng(2).integers(10**5, size=400)),
+        ("class_rank", 1 + np.random.default_rng(3).permutation(400)),
+        ("dose", 10 + 5 * np.arange(400)),
+        ("animal", np.random.default_rng(4).choice(list("abcdefghij"), 400)),
+        ("diagnosis_code", np.random.default_rng(5).integers(25, size=400).astype(str).astype(object) + "x"),
+    ],
+)
+def test_nor_are_measurements_and_kinds_whose_name_or_values_only_resemble_one(name, values):
+    _, level = np.unique(values, return_inverse=True)
+    is_exact = name in ("dose", "diagnosis_code")  # the others could not be told from a counter beside sorted labels
+    y = level + (not is_exact) * level.std() * X.x0 > level.mean()
+    with warnings.catch_warnings(action="ignore", category=SelectionWarning):  # it predicts suspiciously well
+        assert name in kept(X.assign(**{name: values}), y)
+
+
+def test_a_shuffled_row_number_without_a_name_is_set_aside():
+    number = np.random.default_rng(0).permutation(400)
+    with pytest.warns(SelectionWarning, match="set aside"):
+        assert kept(np.c_[X, number], Y | (number < 100)) == ["x1", "x2"]
 
 
 def test_nor_are_other_measurements_in_whole_numbers():

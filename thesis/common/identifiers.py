@@ -24,6 +24,7 @@ _PERSONS = "patient|subject|participant|person|individual|donor|animal|mouse|stu
 _PERSON_NAME = re.compile(rf"(?i)^({_PERSONS})[\W_]?(id|no|nr|number|code|name)?$")
 _TIMES = "t|time|timestamp|step|timestep|period|second|minute|hour|day|week|month|quarter|year|epoch|cycle"
 _TIME_NAME = re.compile(rf"(?i)^({_TIMES})s?$|(^|[\W_])time($|[\W_])")
+_PLACEHOLDER = re.compile(r"[A-Za-z]?_?\d*")  # a name such as 0, X or V1
 _ROW_NAMES = ("unnamed 1", "Unnamed: 0")  # the column of row names that R and pandas write
 
 _NEARLY_ALL = 0.9  # of the rows: text with more distinct values than this names them
@@ -92,9 +93,19 @@ def is_of_time(name: str) -> bool:
     return _TIME_NAME.search(name) is not None
 
 
+def is_surely_named(name: str) -> bool:
+    """Whether a column's name is that of an identifier or a person."""
+    return is_of_persons(name) or _IDENTIFIER_NAME.search(name) is not None
+
+
+def may_name_subjects(name: str) -> bool:
+    """A code, as of a diagnosis, names a kind."""
+    return is_suggested_by(name) and not name.lower().endswith("code")
+
+
 def is_suggested_by(name: str) -> bool:
     """Whether a column's name is that of an identifier, a counter or a person."""
-    return any(pattern.search(name) for pattern in (_IDENTIFIER_NAME, _COUNTER_NAME, _PERSON_NAME))
+    return is_surely_named(name) or _COUNTER_NAME.search(name) is not None
 
 
 def may_start_counters(head: np.ndarray, n_rows: int) -> np.ndarray:
@@ -106,26 +117,35 @@ def may_start_counters(head: np.ndarray, n_rows: int) -> np.ndarray:
     return (n_repeats <= 1) & (never_turn_back | is_narrow)
 
 
-def counts_from_the_start(values: np.ndarray) -> bool:
-    """Whether these distinct values are whole numbers from 0 or 1, or most of those, as after a split of the rows."""
-    return (
-        are_whole(values) and 0 <= values.min() <= _FIRST_NUMBERS and values.max() < _SPLIT_COUNTER_SPAN * len(values)
-    )
+def counts_from_the_start(name: str, values: np.ndarray) -> bool:
+    """Whether these distinct values are whole numbers from 0 or 1, or most of those, as after a split of the rows.
+
+    Time steps are such numbers too. So are ranks, which have a name of their own and follow no order of the rows.
+    """
+    starts_early = 0 <= values.min() <= _FIRST_NUMBERS
+    if not (are_whole(values) and starts_early and values.max() < _SPLIT_COUNTER_SPAN * len(values)):
+        return False
+    has_telling_name = not (is_suggested_by(name) or _PLACEHOLDER.fullmatch(name))
+    return not is_of_time(name) and (_never_turn_back(values) or not has_telling_name)
+
+
+def _never_turn_back(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def runs_like_a_counter(values: np.ndarray) -> bool:
     """Whether these distinct values are whole numbers that leave few gaps, or that never turn back.
 
-    A measurement by which the rows are sorted never turns back either, but its steps grow in its tails.
+    A measurement by which the rows are sorted never turns back either, but its steps grow in its tails. Doses go up
+    by a round step.
     """
-    if not are_whole(values):
+    if not are_whole(values) or np.gcd.reduce(np.diff(values).astype(np.int64)) > 1:
         return False
     if np.ptp(values) < _SPLIT_COUNTER_SPAN * len(values):
         return True
-    steps = np.diff(values)
-    never_turn_back = (steps >= 0).all() or (steps <= 0).all()
     is_even = abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > _EVEN_PACE
-    return bool(never_turn_back and (is_even or np.median(np.abs(steps)) == 1))
+    return bool(_never_turn_back(values) and (is_even or np.median(np.abs(np.diff(values))) == 1))
 
 
 def may_be_codes(name: str, largest: float) -> bool:

@@ -153,7 +153,7 @@ def _about_identifier(X: Any, place: int) -> str:
     name = schema.column_of(X, place).name
     return (
         f"Column {name!r} looks like a row number or an identifier, and was set aside. "
-        "If it is a measurement, convert it to numbers or name it in include."
+        "If it is a measurement, name it in include, as numbers."
     )
 
 

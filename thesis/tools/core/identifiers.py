@@ -8,7 +8,7 @@ from scipy import sparse
 
 from thesis.common import identifiers, schema
 from thesis.tools.core.inputs import Inputs, index_order
-from thesis.tools.core.series import comes_in_runs
+from thesis.tools.core.sorting import comes_in_runs
 
 _DISAGREEMENT = 0.1  # of that by chance: the rows of one subject may differ in their target so often
 
@@ -40,21 +40,22 @@ def _may_number_rows(table: Any, order: np.ndarray) -> list[int]:
 
 
 def _numbers_rows(inputs: Inputs, place: int, order: np.ndarray) -> bool:
-    """Whether a column counts the rows from the start; or runs like a counter, and the labels are sorted along it.
+    """Whether a column counts the rows from the start; or might number them, and the labels are sorted along it.
 
     Time steps, years and doses run like counters too, but the target seldom follows them without a step back.
     """
     column = schema.column_of(inputs.table, place)
     values = schema.as_numbers(column)[order]
     is_known = ~np.isnan(values)
-    if not identifiers.nearly_all_differ(len(np.unique(values[is_known])), len(values)):
+    known = values[is_known]
+    if not identifiers.nearly_all_differ(len(np.unique(known)), len(values)):
         return False
-    if identifiers.counts_from_the_start(values[is_known]) and not identifiers.is_of_time(str(column.name)):
+    if identifiers.counts_from_the_start(str(column.name), known):
         return True
-    y = inputs.y.iloc[order[is_known][np.argsort(values[is_known], kind="stable")]]
+    y = inputs.y.iloc[order[is_known][np.argsort(known, kind="stable")]]
     level, distinct = pd.factorize(y)
     is_sorted = comes_in_runs(level) and not identifiers.nearly_all_differ(len(distinct), len(y))
-    return is_sorted and identifiers.runs_like_a_counter(values[is_known])
+    return is_sorted and (identifiers.runs_like_a_counter(known) or identifiers.is_suggested_by(str(column.name)))
 
 
 def _may_name_rows(table: Any) -> list[int]:
@@ -68,15 +69,16 @@ def _may_name_rows(table: Any) -> list[int]:
 def _names_rows(inputs: Inputs, place: int, order: np.ndarray) -> bool:
     """Whether a column of text, or one with the name of an identifier, names each row or each subject."""
     column = schema.column_of(inputs.table, place)
+    name = str(column.name)
     kind = schema.type_of(column).kind
-    is_suggested = identifiers.is_suggested_by(str(column.name))
-    if kind == schema.NUMERAL and not is_suggested:
-        return _numbers_rows(inputs, place, order)
-    holds_numbers = kind in (schema.NUMBER, schema.NUMERAL)
-    holds_codes = holds_numbers and is_suggested and identifiers.are_whole(schema.as_numbers(column.dropna()))
-    if kind != schema.CATEGORY and not holds_codes:
+    all_differ = identifiers.nearly_all_differ(column.nunique(), len(column))
+    if kind == schema.CATEGORY:
+        return all_differ or names_subjects(column, inputs.y)
+    if kind not in (schema.NUMBER, schema.NUMERAL) or not identifiers.are_whole(schema.as_numbers(column.dropna())):
         return False
-    return identifiers.nearly_all_differ(column.nunique(), len(column)) or names_subjects(column, inputs.y)
+    if all_differ:  # a name such as `copy number` does not decide alone
+        return identifiers.is_surely_named(name) or _numbers_rows(inputs, place, order)
+    return names_subjects(column, inputs.y)
 
 
 def names_subjects(column: pd.Series, y: pd.Series) -> bool:
@@ -85,11 +87,13 @@ def names_subjects(column: pd.Series, y: pd.Series) -> bool:
     The identifier of a shop or a product, whose rows differ in their target, is a category like any other.
     """
     name = str(column.name)
-    if column.nunique() < identifiers.LEAST_SUBJECTS or identifiers.nearly_all_differ(column.nunique(), len(column)):
+    distinct = column.dropna().unique()
+    if len(distinct) < identifiers.LEAST_SUBJECTS or identifiers.nearly_all_differ(len(distinct), len(column)):
         return False
-    if identifiers.is_of_persons(name):
-        return True
-    if not identifiers.is_suggested_by(name) or column.nunique() < identifiers.LEAST_TELLING:
+    are_many = len(distinct) >= identifiers.LEAST_TELLING
+    if identifiers.is_of_persons(name):  # a few words under `animal` or `subject` are kinds
+        return are_many or any(character.isdigit() for character in str(distinct[0]))
+    if not (are_many and identifiers.may_name_subjects(name)):
         return False
     level = pd.Series(pd.factorize(y)[0])
     by_chance = (level.value_counts(normalize=True) ** 2).sum()

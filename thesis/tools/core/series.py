@@ -5,18 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from thesis.tools.core.numerics import NEGLIGIBLE, TINY, broken_lines, means_by
+from thesis.tools.core import sorting
+from thesis.tools.core.numerics import NEGLIGIBLE, TINY
+from thesis.tools.core.target import is_numeric
 
 _LEAST_ROWS = 30  # in fewer, neighbours resemble each other by chance
 _ROWS_READ = 5000  # a long series shows in its start
 _COLUMNS_READ = 256
 _SERIAL_Z = 4.0  # of a column's correlation with its next value. One of 256 columns of noise passes in 1% of tables
 _HARMFUL = 1.25  # the factor on a test's variance from which rows count as a series
-_KEY_CORRELATION = 0.8  # of a sort key with its next value, at least
-_KEY_TURNS = 0.1  # a sort key steps back so seldom for each step forward, as one does that is sorted within another
 _DESIGNED_LEVELS = 10  # of a factor in a planned experiment, at most
-_MOST_KEYS = 4
-_KNOTS = 8  # of the broken line by which a column may follow a sort key
 
 
 def time_order(ranks: np.ndarray, target: np.ndarray, orders: Iterable[np.ndarray]) -> np.ndarray | None:
@@ -35,44 +33,45 @@ def time_order(ranks: np.ndarray, target: np.ndarray, orders: Iterable[np.ndarra
     return best
 
 
-def comes_in_runs(level: np.ndarray) -> bool:
-    """Whether the rows of each level follow one another, as in a table that is sorted by it."""
-    return bool(np.count_nonzero(np.diff(level)) == len(np.unique(level)) - 1)
-
-
 def _worst_inflation(ranks: np.ndarray, target: np.ndarray, rows: np.ndarray) -> float:
-    """The largest factor by which the order of these rows widens the test of a column.
-
-    Rows that are merely sorted, by the target or by a column, are still independent. So what follows from the sort
-    is taken out first.
-    """
+    """The largest factor by which the order of these rows widens the test of a column."""
     varied = np.flatnonzero(np.ptp(ranks, axis=1))
     read = varied[:: 1 + len(varied) // _COLUMNS_READ]
     columns = ranks[read][:, rows].astype(float)
-    columns = columns[_are_serial(columns)]
-    columns = columns[[not _is_designed(column) for column in columns]]
-    if not len(columns):
+    serial = _serial_beyond_the_sort(columns[_are_serial(columns)], target[rows])
+    if not len(serial):
         return 1.0
-    columns = _unsorted(columns, ranks[:, rows], target[rows])
-    serial = columns[_are_serial(columns)]
     if np.ptp(target[rows]) == 0:  # the start of a long table, sorted by its classes
-        return max((serial_inflation(column[:, None]) for column in serial), default=1.0)
+        return max(serial_inflation(column[:, None]) for column in serial)
     outputs = _as_numbers(target[rows])
-    return float(shift_covariance(serial.T, outputs).diagonal().max(initial=1.0))
+    return float(shift_covariance(serial.T, outputs).diagonal().max())
+
+
+def _serial_beyond_the_sort(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Of some serial `columns`, what is still serial beside a sort by the target, by some of them, or by anything."""
+    is_quantity = is_numeric(target)
+    label = np.zeros(len(target), np.int64) if is_quantity else target
+    keys = sorting.sort_keys(columns, outer=label * sorting.comes_in_runs(label))
+    columns = columns[[_may_drift(column, keys) for column in columns]]
+    if not len(columns):
+        return columns
+    if is_quantity:
+        keys.append(_as_numbers(target)[:, 0])
+    remainder = sorting.beyond_keys(columns, keys, label)
+    return remainder[_are_serial(remainder)]
+
+
+def _may_drift(column: np.ndarray, keys: list[np.ndarray]) -> bool:
+    if _is_designed(column) or any(np.array_equal(column, key) for key in keys):
+        return False
+    return bool(_are_serial(sorting.beyond_trend(column)[None])[0])
 
 
 def _as_numbers(target: np.ndarray) -> np.ndarray:
     """(n, any) a quantity's ranks, or an indicator for each class."""
-    if target.dtype.kind == "f":
+    if is_numeric(target):
         return pd.Series(target).rank().to_numpy()[:, None]
     return (target[:, None] == np.unique(target)).astype(float)
-
-
-def _lag_one_correlation(series: np.ndarray) -> np.ndarray:
-    """The correlation of each value with the next, along the last axis."""
-    centred = series - series.mean(axis=-1, keepdims=True)
-    products = (centred[..., 1:] * centred[..., :-1]).sum(axis=-1)
-    return products / np.maximum((centred**2).sum(axis=-1), NEGLIGIBLE)
 
 
 def _are_serial(columns: np.ndarray) -> np.ndarray:
@@ -88,32 +87,6 @@ def _is_designed(column: np.ndarray) -> bool:
     """Whether a column goes through a few values in runs of one length, as a factor of a planned experiment does."""
     run_lengths = np.diff(np.flatnonzero(np.diff(column)))
     return len(set(run_lengths)) <= 1 and len(np.unique(column)) <= _DESIGNED_LEVELS
-
-
-def _sort_keys(ranks: np.ndarray) -> np.ndarray:
-    """The columns by which the rows seem to be sorted."""
-    rises = np.count_nonzero(ranks[:, 1:] > ranks[:, :-1], axis=1)
-    falls = np.count_nonzero(ranks[:, 1:] < ranks[:, :-1], axis=1)
-    seldom_turns = np.minimum(rises, falls) <= 1 + _KEY_TURNS * np.maximum(rises, falls)
-    candidates = ranks[seldom_turns].astype(float)
-    correlations = _lag_one_correlation(candidates)
-    best = np.argsort(-correlations, kind="stable")[:_MOST_KEYS]
-    return candidates[best[correlations[best] > _KEY_CORRELATION]]
-
-
-def _unsorted(columns: np.ndarray, ranks: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """What is left of `columns` (any, n) beside the effects of the target and of the sort keys."""
-    keys = _sort_keys(ranks)
-    is_key = np.array([any(np.array_equal(column, key) for key in keys) for column in columns])
-    values = np.vstack([columns[~is_key], *(broken_lines(key, _KNOTS) for key in keys)]).T
-    if target.dtype.kind == "f":
-        values = np.c_[values, broken_lines(_as_numbers(target)[:, 0], _KNOTS).T]
-    else:
-        values = values - means_by(target, values, np.ones(len(target)))
-    columns, effects = np.split(values, [np.count_nonzero(~is_key)], axis=1)
-    if effects.size:
-        columns = columns - effects @ np.linalg.lstsq(effects, columns, rcond=NEGLIGIBLE)[0]
-    return columns.T
 
 
 def _spectrum(values: np.ndarray) -> np.ndarray:

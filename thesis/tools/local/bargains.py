@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from thesis.tools.core.ordering import without_repeats
+from thesis.tools.local.choice import CLEAR
 from thesis.tools.local.evidence import columns_with_evidence
 from thesis.tools.local.folds import SharedFolds
 from thesis.tools.local.regions import ROUNDING_ERROR, Region, ScoredSubset, cost_of
 
 _MOST_STEPS = 16  # columns that one run of purchases adds
 _TRIED = 3  # at each step, so many of the columns with most evidence are cross-validated, and as many of the cheapest
+_WAITING = 0.25  # a column that gains less than this share of what a later one does is waiting for that one
 _SURCHARGE = 1e-3  # this share of the mean cost is added to each price, so that none is 0
 
 
@@ -18,6 +20,26 @@ def add_extensions(region: Region, costs: np.ndarray, folds: SharedFolds) -> Non
     """If a region can afford the search's subset, give it those with further columns that show evidence."""
     if region.can_afford(costs, region.preferred.columns):
         for columns in _Shop(region, costs).purchases(region.preferred.columns, _prices(costs), np.inf):
+            region.subsets.append(_scored(region, columns, folds))
+
+
+def add_replacements(region: Region, leading: list[ScoredSubset], costs: np.ndarray, folds: SharedFolds) -> None:
+    """If the allowance parts columns that only matter together, buy others in place of those that it leaves.
+
+    `leading` holds the first columns of the region's ranking, from the fewest.
+    """
+    n_affordable = sum(region.can_afford(costs, subset.columns) for subset in leading)
+    if n_affordable in (0, len(leading)):
+        return
+    row_gains = -np.diff([subset.losses[region.rows] for subset in leading], axis=0)  # of each step to a larger subset
+    gains = row_gains.sum(axis=1)
+    clear_gains = gains * (gains > CLEAR * np.linalg.norm(row_gains, axis=1))
+    jump = clear_gains[n_affordable - 1 :].max()
+    last = n_affordable - 1
+    while jump and last and gains[last - 1] < _WAITING * jump:
+        last -= 1
+    if last < n_affordable - 1:
+        for columns in _Shop(region, costs).purchases(leading[last].columns, np.ones_like(costs), region.allowance):
             region.subsets.append(_scored(region, columns, folds))
 
 

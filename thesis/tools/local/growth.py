@@ -8,7 +8,8 @@ from thesis.common import schema
 from thesis.tools.core.dataset import Dataset
 from thesis.tools.core.ordering import without_repeats
 from thesis.tools.core.scoring import BoostedCV
-from thesis.tools.local.bargains import add_bargains, add_extensions, add_leftovers
+from thesis.tools.core.splits import Split
+from thesis.tools.local.bargains import add_bargains, add_extensions, add_leftovers, add_replacements
 from thesis.tools.local.cuts import held_out_level_means, least_rows
 from thesis.tools.local.evidence import columns_with_evidence
 from thesis.tools.local.folds import SharedFolds, half_balanced
@@ -113,7 +114,7 @@ class RegionGrower:
             ranking = _ranking_by_gain(cv, read, inherited)
             largest = min(len(ranking.order), max([len(read), *(len(subset.columns) for subset in inherited)]))
         else:
-            ranking = self.search.ranking(rows, read, [(rows[fold.train], rows[fold.test]) for fold in cv.folds])
+            ranking = self.search.ranking(rows, read, _splits(rows, cv))
             largest = ranking.size
 
         by_size = self._leading_subsets(rows, cv, ranking, len(read), largest)
@@ -130,10 +131,23 @@ class RegionGrower:
         )
         if self.weighs_costs and not quick:
             add_extensions(region, self.costs, self.folds)
+            region.subsets += self._without_the_dearest(region)
+            add_replacements(region, [by_size[size] for size in sorted(by_size)], self.costs, self.folds)
         if self.costs_differ:
             add_bargains(region, self.costs, self.folds)
         self.on_progress()
         return region
+
+    def _without_the_dearest(self, region: Region) -> list[ScoredSubset]:
+        """If the search chose a column beyond the allowance, search again: it may hide columns that act together."""
+        columns = range(len(self.costs))
+        if all(region.can_afford(self.costs, [column]) for column in region.preferred.columns):
+            return []
+        too_dear = [column for column in columns if not region.can_afford(self.costs, [column])]
+        if len(columns) - len(too_dear) - len(region.read) < 2 or self.budget.time_is_up():
+            return []
+        ranking = self.search.ranking(region.rows, region.read, _splits(region.rows, region.cv), too_dear)
+        return list(self._leading_subsets(region.rows, region.cv, ranking, len(region.read), ranking.size).values())
 
     def _leading_subsets(
         self, rows: np.ndarray, cv: BoostedCV, ranking: RegionRanking, n_read: int, largest: int
@@ -154,6 +168,11 @@ class RegionGrower:
                 break
             by_size[size] = scored(size)
         return by_size
+
+
+def _splits(rows: np.ndarray, cv: BoostedCV) -> list[Split]:
+    """A region's folds, by the rows of the whole data set."""
+    return [(rows[fold.train], rows[fold.test]) for fold in cv.folds]
 
 
 def _holds_for_other_rows(dataset: Dataset, column: int, loss_if_left: np.ndarray) -> bool:

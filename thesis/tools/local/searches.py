@@ -49,12 +49,14 @@ class RegionSearch:
         self.notices: list[str] = []
         self.beats_chance = False
 
-    def ranking(self, rows: np.ndarray, read: list[int], splits: list[Split]) -> RegionRanking:
-        """Search some rows, on the given folds of them, for the columns to add to those already `read`."""
-        if len(rows) == len(self.dataset.rows):
+    def ranking(
+        self, rows: np.ndarray, read: list[int], splits: list[Split], hidden: Sequence[int] = ()
+    ) -> RegionRanking:
+        """Search some rows, on the given folds, for the columns to add to those `read`. It sees no `hidden` ones."""
+        if len(rows) == len(self.dataset.rows) and not hidden:
             selection = self._select_in_all_rows(read, splits)
         else:
-            selection = self._select_in_region(rows, read, splits)
+            selection = self._select_in_region(rows, read, splits, hidden)
         orders = [without_repeats(read, self.dataset.place[places]) for places in selection.orders]
         return RegionRanking(
             fold_orders=orders[:-1],
@@ -71,9 +73,12 @@ class RegionSearch:
         self.beats_chance = selection.discovery.beats_chance
         return selection
 
-    def _select_in_region(self, rows: np.ndarray, read: list[int], splits: list[Split]) -> Selection:
+    def _select_in_region(
+        self, rows: np.ndarray, read: list[int], splits: list[Split], hidden: Sequence[int]
+    ) -> Selection:
         """The region's rows become a table and a data set of their own, so that they are binned anew."""
         data = self.dataset.part_of(self.data, rows)
+        data = data._replace(identifiers=(*data.identifiers, *self.dataset.columns[list(hidden)].tolist()))
         encoded = encode(data.table, identifiers=data.identifiers)
         dataset = make_dataset(data, encoded, self.dataset.target[rows], self.seed)
         table_splits = [(np.searchsorted(rows, train), np.searchsorted(rows, test)) for train, test in splits]

@@ -13,6 +13,7 @@ from thesis.tools.selection.evidence.additive import ROWS_PER_EFFECT, Additive, 
 
 _CLOSEST = 12  # the other columns that get a curve of their own; the rest get a line
 _PAIRED = 5  # of those, so many are multiplied in pairs
+_JOINT = 3  # and so many of their pairs, if those go best with the target
 _MOST_FUNCTIONS = 800  # the time grows with their square
 _MOST_KNOTS = 12
 
@@ -25,6 +26,7 @@ class RichModel:
         self.table = table
         self.knots = int(np.clip(len(dataset.rows) ** (1 / 3) / 2, 2, _MOST_KNOTS))
         self._scores: dict[int, np.ndarray] = {}
+        self._strengths: dict[tuple[int, int], float] = {}
 
     def effects(self, column: int, others: list[int]) -> list[np.ndarray]:
         """Functions of the `others`, from the most needed, as far as the rows allow."""
@@ -37,7 +39,7 @@ class RichModel:
 
         effects = [scores]
         effects += [self._curve(others[place]) for place in closest]
-        effects += [self._product(others[a], others[b]) for a, b in combinations(closest[:_PAIRED], 2)]
+        effects += [self._product(*pair) for pair in self._pairs([others[place] for place in closest])]
         effects = _within_room(effects, len(tested))
         if len(others) > 1:
             by_lines = tested - Additive(self.dataset, [scores]).unexplained(tested)
@@ -45,6 +47,22 @@ class RichModel:
             spread = np.sqrt((scores**2).mean(axis=0))  # heavy tails tend to come together
             effects += [broken_lines(values.round(6), self.knots) for values in (by_lines, by_all, spread)]
         return effects
+
+    def _pairs(self, closest: list[int]) -> list[tuple[int, int]]:
+        """The pairs of the first few columns, and the other pairs that matter most to the target."""
+        pairs = list(combinations(closest[:_PAIRED], 2))
+        rest = [pair for pair in combinations(closest, 2) if pair not in pairs]
+        return [*pairs, *sorted(rest, key=self._strength, reverse=True)[:_JOINT]]
+
+    def _strength(self, pair: tuple[int, int]) -> float:
+        """About the chi-square of a pair's product with the target, less what noise would give."""
+        pair = min(pair), max(pair)
+        if pair not in self._strengths:
+            product = self._product(*pair)
+            outputs = self.dataset.outputs - self.dataset.outputs.mean(axis=0)
+            squares = ((product @ outputs) ** 2).sum(axis=1) / ((product**2).sum(axis=1) + LEAST_VARIANCE)
+            self._strengths[pair] = round(squares.sum() / outputs.var(axis=0).sum() - len(product), 3)
+        return self._strengths[pair]
 
     def _product(self, first: int, second: int) -> np.ndarray:
         """What two columns do together. Each level of a category has its own slope in the other."""
