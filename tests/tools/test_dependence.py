@@ -198,6 +198,30 @@ def test_so_are_rows_sorted_by_several_factors_or_by_what_the_table_lacks(keys, 
     assert dataset_of(table.drop(columns=["y", "outside"]), table.y).times is None
 
 
+def test_columns_that_only_rise_are_a_series_beside_a_target_that_drifts():
+    rng = np.random.default_rng(0)
+    X, y = noisy_series(rng)
+    assert dataset_of(np.abs(X).cumsum(axis=0), y).times is not None
+
+
+def test_numbered_classes_that_come_in_turn_and_drift_are_still_classes():
+    rng = np.random.default_rng(0)
+    y = np.arange(120) // 12
+    X = rng.normal(size=(10, 60))[y] + lfilter([1], [1, -0.8], rng.normal(size=(120, 60)), axis=0) / 2
+    selector = FuseSelector(random_state=0).fit(X, y)
+    assert (selector.task_, selector.beats_chance_) == ("classification", True)
+
+
+def test_the_parts_of_a_date_do_not_hide_it():
+    X, y = noisy_series(np.random.default_rng(0))
+    date = pd.date_range("2020-01-01", periods=len(X), freq="31h")
+    parts = {"year": date.year, "month": date.month, "day": date.day, "hour": date.hour, "date": date}
+    order = np.random.default_rng(1).permutation(len(X))
+    table = pd.DataFrame(parts).join(pd.DataFrame(X).add_prefix("x")).iloc[order].reset_index(drop=True)
+    dataset = dataset_of(table, y[order])
+    assert dataset.times.tolist() == order[dataset.source].tolist()
+
+
 def test_a_series_that_holds_its_year_and_month_is_still_one():
     X, y = noisy_series(np.random.default_rng(0))
     days = pd.date_range("2020-01-01", periods=len(X))

@@ -23,6 +23,7 @@ BY_LABEL = np.argsort(Y, kind="stable")
 IDENTIFIERS = {
     "a counter": np.arange(400),
     "a counter with gaps": 1000 + np.cumsum(RNG.integers(1, 30, 400)),
+    "a counter in tens": 10 * np.arange(400),
     "text": [f"S-{number}" for number in range(400)],
     "numbers as text": [f"{number:05}" for number in range(400)],
 }
@@ -68,10 +69,17 @@ def test_nor_are_time_steps_from_zero(name):
 )
 def test_nor_are_measurements_and_kinds_whose_name_or_values_only_resemble_one(name, values):
     _, level = np.unique(values, return_inverse=True)
-    is_exact = name in ("dose", "diagnosis_code")  # the others could not be told from a counter beside sorted labels
+    is_exact = name == "diagnosis_code"  # the others could not be told from a counter beside sorted labels
     y = level + (not is_exact) * level.std() * X.x0 > level.mean()
     with warnings.catch_warnings(action="ignore", category=SelectionWarning):  # it predicts suspiciously well
         assert name in kept(X.assign(**{name: values}), y)
+
+
+@pytest.mark.parametrize(("name", "first"), [("case no", 1000), ("Unnamed: 0", 1000), ("sample", 0)])
+def test_a_counter_along_a_sorted_quantity_is_set_aside(name, first):
+    y = X.x1 + X.x2 + 0.5 * X.x7[::-1].to_numpy()
+    with pytest.warns(SelectionWarning, match="set aside"):
+        assert kept(X.assign(**{name: first + y.rank().astype(int)}), y) == ["x1", "x2"]
 
 
 def test_a_shuffled_row_number_without_a_name_is_set_aside():

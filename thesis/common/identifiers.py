@@ -95,7 +95,7 @@ def is_of_time(name: str) -> bool:
 
 def is_surely_named(name: str) -> bool:
     """Whether a column's name is that of an identifier or a person."""
-    return is_of_persons(name) or _IDENTIFIER_NAME.search(name) is not None
+    return name in _ROW_NAMES or is_of_persons(name) or _IDENTIFIER_NAME.search(name) is not None
 
 
 def may_name_subjects(name: str) -> bool:
@@ -117,16 +117,17 @@ def may_start_counters(head: np.ndarray, n_rows: int) -> np.ndarray:
     return (n_repeats <= 1) & (never_turn_back | is_narrow)
 
 
-def counts_from_the_start(name: str, values: np.ndarray) -> bool:
-    """Whether these distinct values are whole numbers from 0 or 1, or most of those, as after a split of the rows.
-
-    Time steps are such numbers too. So are ranks, which have a name of their own and follow no order of the rows.
-    """
+def counts_from_the_start(values: np.ndarray) -> bool:
+    """Whether these distinct values are whole numbers from 0 or 1, or most of those, as after a split of the rows."""
     starts_early = 0 <= values.min() <= _FIRST_NUMBERS
-    if not (are_whole(values) and starts_early and values.max() < _SPLIT_COUNTER_SPAN * len(values)):
-        return False
+    return are_whole(values) and starts_early and values.max() < _SPLIT_COUNTER_SPAN * len(values)
+
+
+def is_row_number(name: str, values: np.ndarray) -> bool:
+    """Whether a column counts from the start, and is no time step; nor a rank, which has a name and is in no order."""
     has_telling_name = not (is_suggested_by(name) or _PLACEHOLDER.fullmatch(name))
-    return not is_of_time(name) and (_never_turn_back(values) or not has_telling_name)
+    may_be_rank = has_telling_name and not _never_turn_back(values)
+    return counts_from_the_start(values) and not is_of_time(name) and not may_be_rank
 
 
 def _never_turn_back(values: np.ndarray) -> bool:
@@ -137,10 +138,9 @@ def _never_turn_back(values: np.ndarray) -> bool:
 def runs_like_a_counter(values: np.ndarray) -> bool:
     """Whether these distinct values are whole numbers that leave few gaps, or that never turn back.
 
-    A measurement by which the rows are sorted never turns back either, but its steps grow in its tails. Doses go up
-    by a round step.
+    A measurement by which the rows are sorted never turns back either, but its steps grow in its tails.
     """
-    if not are_whole(values) or np.gcd.reduce(np.diff(values).astype(np.int64)) > 1:
+    if not are_whole(values):
         return False
     if np.ptp(values) < _SPLIT_COUNTER_SPAN * len(values):
         return True

@@ -15,7 +15,7 @@ from thesis.tools.core.inputs import Inputs, Settled, names_or_places
 from thesis.tools.core.numerics import TINY
 from thesis.tools.core.ordering import canonical_classes, canonical_order
 from thesis.tools.core.sampling import sample_rows
-from thesis.tools.core.sorting import comes_in_runs
+from thesis.tools.core.sorting import runs_of
 from thesis.tools.core.target import is_numeric, outputs_of, weights_of
 from thesis.tools.core.threads import ParallelMap
 
@@ -103,8 +103,8 @@ class Dataset:
         """
         assert self.times is not None
         times = pd.Series(self.times[rows])
-        label = self.label[rows]
-        stretches = times.groupby(label * comes_in_runs(label[np.argsort(times)]))
+        in_time = np.argsort(self.times[rows])
+        stretches = times.groupby(runs_of(self.target[rows][in_time])[np.argsort(in_time)])
         return ((stretches.rank(method="first") - 0.5) / stretches.transform("size")).to_numpy()
 
     def on_target_scale(self, predictions: np.ndarray) -> np.ndarray:

@@ -91,16 +91,13 @@ def _possible_orders(inputs: Inputs, source: np.ndarray) -> Iterator[np.ndarray]
 
 
 def _places_of_times(table: Any) -> list[int]:
-    """The first few columns that hold dates, or have a name such as `day`."""
+    """The first few columns that hold dates, and the first few that have a name such as `day`."""
     if not isinstance(table, pd.DataFrame):
         return []
-    places = []
-    for place, (name, dtype) in enumerate(zip(table.columns, table.dtypes, strict=True)):
-        may_be_dates = dtype.kind not in "biuf" and dtype != "category"
-        is_date = may_be_dates and schema.type_of(table.iloc[:, place]).kind == schema.DATE
-        if is_date or identifiers.is_of_time(str(name)):
-            places.append(place)
-    return places[:_MOST_DATES]
+    others = [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "biuf" and dtype != "category"]
+    dates = [place for place in others if schema.type_of(table.iloc[:, place]).kind == schema.DATE]
+    named = [place for place, name in enumerate(table.columns) if identifiers.is_of_time(str(name))]
+    return dates[:_MOST_DATES] + named[:_MOST_DATES]
 
 
 def group_inflation(values: np.ndarray, groups: np.ndarray) -> float:

@@ -50,12 +50,17 @@ def _numbers_rows(inputs: Inputs, place: int, order: np.ndarray) -> bool:
     known = values[is_known]
     if not identifiers.nearly_all_differ(len(np.unique(known)), len(values)):
         return False
-    if identifiers.counts_from_the_start(str(column.name), known):
-        return True
+    name = str(column.name)
     y = inputs.y.iloc[order[is_known][np.argsort(known, kind="stable")]]
     level, distinct = pd.factorize(y)
-    is_sorted = comes_in_runs(level) and not identifiers.nearly_all_differ(len(distinct), len(y))
-    return is_sorted and (identifiers.runs_like_a_counter(known) or identifiers.is_suggested_by(str(column.name)))
+    if identifiers.nearly_all_differ(len(distinct), len(y)):
+        is_sorted = y.is_monotonic_increasing or y.is_monotonic_decreasing
+        looks_the_part = identifiers.counts_from_the_start(known)
+    else:
+        is_sorted = comes_in_runs(level)
+        looks_the_part = identifiers.runs_like_a_counter(known)
+    may_number_rows = looks_the_part or identifiers.is_suggested_by(name)
+    return identifiers.is_row_number(name, known) or (is_sorted and may_number_rows)
 
 
 def _may_name_rows(table: Any) -> list[int]:

@@ -13,6 +13,7 @@ _LEAST_ROWS = 30  # in fewer, neighbours resemble each other by chance
 _ROWS_READ = 5000  # a long series shows in its start
 _COLUMNS_READ = 256
 _SERIAL_Z = 4.0  # of a column's correlation with its next value. One of 256 columns of noise passes in 1% of tables
+_STILL_SERIAL_Z = 2.0  # of such a column beside its trend
 _HARMFUL = 1.25  # the factor on a test's variance from which rows count as a series
 _DESIGNED_LEVELS = 10  # of a factor in a planned experiment, at most
 
@@ -48,23 +49,31 @@ def _worst_inflation(ranks: np.ndarray, target: np.ndarray, rows: np.ndarray) ->
 
 
 def _serial_beyond_the_sort(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Of some serial `columns`, what is still serial beside a sort by the target, by some of them, or by anything."""
-    is_quantity = is_numeric(target)
-    label = np.zeros(len(target), np.int64) if is_quantity else target
-    keys = sorting.sort_keys(columns, outer=label * sorting.comes_in_runs(label))
-    columns = columns[[_may_drift(column, keys) for column in columns]]
-    if not len(columns):
+    """Of some serial `columns`, what no sort explains: by the target, by some of them, or by something else.
+
+    If the target itself drifts beyond the sort, the rows are not merely sorted, and a steady rise misleads as well.
+    """
+    is_measured = np.array([not _is_designed(column) for column in columns], bool)
+    if not is_measured.any():
+        return columns[is_measured]
+    run = sorting.runs_of(target)
+    outputs = _as_numbers(target).T
+    as_key = outputs[0] if is_numeric(target) else 1.0 + target
+    keys = sorting.sort_keys(np.vstack([as_key, columns]), outer=run)
+    columns = columns[is_measured]
+    if not run.any() and _drift(outputs, keys, run).any():
         return columns
-    if is_quantity:
-        keys.append(_as_numbers(target)[:, 0])
-    remainder = sorting.beyond_keys(columns, keys, label)
-    return remainder[_are_serial(remainder)]
+    label = run if is_numeric(target) else target
+    if is_numeric(target):
+        keys.append(as_key)
+    return sorting.beyond_keys(columns, keys, label)[_drift(columns, keys, label)]
 
 
-def _may_drift(column: np.ndarray, keys: list[np.ndarray]) -> bool:
-    if _is_designed(column) or any(np.array_equal(column, key) for key in keys):
-        return False
-    return bool(_are_serial(sorting.beyond_trend(column)[None])[0])
+def _drift(columns: np.ndarray, keys: list[np.ndarray], label: np.ndarray) -> np.ndarray:
+    """Whether each column is no key, and is serial both beside the keys and beside a trend."""
+    is_key = np.array([any(np.array_equal(column, key) for key in keys) for column in columns])
+    beside_keys = _are_serial(sorting.beyond_keys(columns, keys, label))
+    return ~is_key & beside_keys & _are_serial(sorting.beyond_trend(columns), _STILL_SERIAL_Z)
 
 
 def _as_numbers(target: np.ndarray) -> np.ndarray:
@@ -74,13 +83,13 @@ def _as_numbers(target: np.ndarray) -> np.ndarray:
     return (target[:, None] == np.unique(target)).astype(float)
 
 
-def _are_serial(columns: np.ndarray) -> np.ndarray:
+def _are_serial(columns: np.ndarray, least_z: float = _SERIAL_Z) -> np.ndarray:
     """Whether each column follows its last value beyond chance. Two rare values that meet do not count as proof."""
     centred = columns - columns.mean(axis=1, keepdims=True)
     products = centred[:, 1:] * centred[:, :-1]
     if_independent = (centred**2).sum(axis=1) ** 2 / columns.shape[1]
     variance = np.maximum((products**2).sum(axis=1), if_independent)
-    return products.sum(axis=1) > _SERIAL_Z * np.sqrt(variance) + 1
+    return products.sum(axis=1) > least_z * np.sqrt(variance) + 1
 
 
 def _is_designed(column: np.ndarray) -> bool:

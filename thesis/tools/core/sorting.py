@@ -1,7 +1,6 @@
 """What follows from the way in which a table was sorted. Rows that are merely sorted are still independent."""
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from thesis.tools.core.binning import MISSING, RANKS
 from thesis.tools.core.numerics import NEGLIGIBLE, broken_lines, means_by
@@ -10,7 +9,8 @@ _TURNS = 0.1  # a sort key steps back so seldom for each step forward
 _MOST_KEYS = 6
 _ROWS_PER_CELL = 3  # with fewer, any column seems to be sorted within the cells
 _MOST_CELLS = 16  # that get a mean of their own. More would hide a series that is sorted by its year and month
-_ROWS_PER_LEVEL = 30  # with fewer, a key's values get no means of their own
+_ROWS_PER_LEVEL = 30  # with fewer, cells and a key's values get no means of their own
+_TREND_DEGREE = 3
 _KNOTS = 8  # of the broken line by which a column may follow a sort key
 
 
@@ -19,10 +19,16 @@ def comes_in_runs(level: np.ndarray) -> bool:
     return bool(np.count_nonzero(np.diff(level)) == len(np.unique(level)) - 1)
 
 
-def beyond_trend(column: np.ndarray) -> np.ndarray:
-    """What is left of a column beside a steady rise or fall, such as a sort by something outside the table gives."""
-    rises = np.cov(column, np.arange(len(column)))[0, 1] > 0
-    return column - isotonic_regression(column, increasing=rises).x
+def runs_of(target: np.ndarray) -> np.ndarray:
+    """A number for each level of a target whose levels come one after another, as sorted classes do; or else 0."""
+    levels, level = np.unique(target, return_inverse=True)
+    return level * (len(levels) * _ROWS_PER_CELL <= len(target) and comes_in_runs(level))
+
+
+def beyond_trend(columns: np.ndarray) -> np.ndarray:
+    """What is left of `columns` (any, n) beside a smooth trend, such as a sort by something outside the table gives."""
+    trends, _ = np.linalg.qr(np.vander(np.linspace(-1, 1, columns.shape[1]), _TREND_DEGREE + 1))
+    return columns - columns @ trends @ trends.T
 
 
 def sort_keys(candidates: np.ndarray, outer: np.ndarray) -> list[np.ndarray]:
@@ -49,16 +55,18 @@ def sort_keys(candidates: np.ndarray, outer: np.ndarray) -> list[np.ndarray]:
 def beyond_keys(columns: np.ndarray, keys: list[np.ndarray], label: np.ndarray) -> np.ndarray:
     """What is left of `columns` (any, n) beside the effects of the `keys` and of the classes in `label`."""
     cell = label
+    effects = [_effect(key) for key in keys]
     for key in keys:
         distinct, finer = np.unique(np.c_[cell, key], axis=0, return_inverse=True)
-        if len(distinct) > _MOST_CELLS * len(np.unique(label)):
+        if len(distinct) > min(_MOST_CELLS * len(np.unique(label)), len(key) / _ROWS_PER_LEVEL):
+            effects.append((np.unique(cell)[:, None] == cell) * key)  # a slope in each cell
             break
         cell = finer.ravel()
-    values = np.vstack([columns, *map(_effect, keys)]).T
+    values = np.vstack([columns, *effects]).T
     values = values - means_by(cell, values, np.ones(len(cell)))
-    remainder, effects = np.split(values, [len(columns)], axis=1)
-    if effects.size:
-        remainder = remainder - effects @ np.linalg.lstsq(effects, remainder, rcond=NEGLIGIBLE)[0]
+    remainder, design = np.split(values, [len(columns)], axis=1)
+    if effects:
+        remainder = remainder - design @ np.linalg.lstsq(design, remainder, rcond=NEGLIGIBLE)[0]
     return remainder.T
 
 
