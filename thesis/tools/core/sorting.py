@@ -10,6 +10,7 @@ _MOST_KEYS = 6
 _ROWS_PER_CELL = 3  # with fewer, any column seems to be sorted within the cells
 _MOST_CELLS = 16  # that get a mean of their own. More would hide a series that is sorted by its year and month
 _ROWS_PER_LEVEL = 30  # with fewer, cells and a key's values get no means of their own
+_MOST_SLOPES = 64  # bounds the time, where a sorted target has thousands of levels
 _TREND_DEGREE = 3
 _KNOTS = 8  # of the broken line by which a column may follow a sort key
 
@@ -59,7 +60,7 @@ def beyond_keys(columns: np.ndarray, keys: list[np.ndarray], label: np.ndarray) 
     for key in keys:
         distinct, finer = np.unique(np.c_[cell, key], axis=0, return_inverse=True)
         if len(distinct) > min(_MOST_CELLS * len(np.unique(label)), len(key) / _ROWS_PER_LEVEL):
-            effects.append((np.unique(cell)[:, None] == cell) * key)  # a slope in each cell
+            effects.append((np.arange(_MOST_SLOPES)[: cell.max() + 1, None] == cell) * key)  # a slope in each cell
             break
         cell = finer.ravel()
     values = np.vstack([columns, *effects]).T
