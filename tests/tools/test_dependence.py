@@ -212,6 +212,10 @@ def test_numbered_classes_that_come_in_turn_and_drift_are_still_classes():
     assert (selector.task_, selector.beats_chance_) == ("classification", True)
 
 
+def test_columns_that_only_follow_a_drifting_target_are_no_series():
+    assert dataset_of(*load_breast_cancer(return_X_y=True)).times is None
+
+
 def test_the_parts_of_a_date_do_not_hide_it():
     X, y = noisy_series(np.random.default_rng(0))
     date = pd.date_range("2020-01-01", periods=len(X), freq="31h")

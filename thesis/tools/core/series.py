@@ -51,7 +51,7 @@ def _worst_inflation(ranks: np.ndarray, target: np.ndarray, rows: np.ndarray) ->
 def _serial_beyond_the_sort(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Of some serial `columns`, what no sort explains: by the target, by some of them, or by something else.
 
-    If the target itself drifts beyond the sort, the rows are not merely sorted, and a steady rise misleads as well.
+    If the target itself drifts beyond the sort, the rows are not merely sorted. Only classes then explain a column.
     """
     is_measured = np.array([not _is_designed(column) for column in columns], bool)
     if not is_measured.any():
@@ -61,9 +61,9 @@ def _serial_beyond_the_sort(columns: np.ndarray, target: np.ndarray) -> np.ndarr
     as_key = outputs[0] if is_numeric(target) else 1.0 + target
     keys = sorting.sort_keys(np.vstack([as_key, columns]), outer=run)
     columns = columns[is_measured]
-    if not run.any() and _drift(outputs, keys, run).any():
-        return columns
     label = run if is_numeric(target) else target
+    if not run.any() and _drift(outputs, keys, run).any():
+        return columns[_are_serial(sorting.beyond_keys(columns, [], label))]
     if is_numeric(target):
         keys.append(as_key)
     return sorting.beyond_keys(columns, keys, label)[_drift(columns, keys, label)]
