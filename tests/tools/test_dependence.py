@@ -14,7 +14,7 @@ from thesis import FuseSelector, LocalSelector
 from thesis.tools.core import holdout, series
 from thesis.tools.core.dataset import make_dataset
 from thesis.tools.core.encoding import encode
-from thesis.tools.core.identifiers import with_identifiers_found
+from thesis.tools.core.identifiers import names_subjects, with_identifiers_found
 from thesis.tools.core.inputs import check_inputs, target_as_numbers
 from thesis.tools.selection.evidence.shuffling import beats_shuffles
 
@@ -120,6 +120,19 @@ def test_the_second_opinion_weighs_the_rows_of_a_sample():
     tested = np.concatenate([test for _, test in folds.splits])
     assert y[tested].mean() > 2 * y.mean()
     assert np.average(y[tested], weights=folds.weight[tested]) == pytest.approx(y.mean())
+
+
+def test_the_second_opinion_takes_a_selector_that_refuses_weights():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 4))).add_prefix("x")
+    selector = FuseSelector(published=True, max_iter=200, n_features_to_select=2, random_state=0)
+    assert holdout.cross_validate(selector, X, X.x0 > 0).AUC.min() > 0.9
+
+
+def test_subjects_are_known_by_their_names_whichever_comes_first():
+    subject = pd.Series(["control", *(f"s{number}" for number in range(9))] * 5, name="subject")
+    y = pd.Series(np.arange(50) % 2)
+    assert names_subjects(subject, y)
+    assert names_subjects(subject[::-1], y)
 
 
 def test_the_seed_has_no_part_in_finding_the_subjects():

@@ -9,8 +9,8 @@ Schema: what a column is, such as a number, a category or a time.
 Data set: bins, target, weights and groups, made once.
     encoding, binning      any table as small integers
     dependence             which rows are held out together: `copies`, `replicates` of a subject, and a `series`.
-    sorting                what follows from a mere sort of the rows, which makes no series.
                            `stable` finds the columns in which replicates agree
+    sorting                what follows from a mere sort of the rows, which makes no series
     ordering, sampling     an order that depends on the contents alone; a sample of many rows, with its weights
     target                 the outputs that the models predict, and the weights that balance the classes
     dataset                `Dataset`, which the rest works on

@@ -27,7 +27,7 @@ TITLE = f"Held-out error of a random forest, with the whole search repeated in e
 class Folds(NamedTuple):
     truth: np.ndarray  # the target as numbers
     splits: list[Split]
-    weight: np.ndarray  # the rows that each stands for, as one of some copies or in a sample
+    weight: np.ndarray | None = None  # the rows that each stands for, if the folds hold only a sample
 
 
 def check_size(y: pd.Series, truth: np.ndarray, groups: Any) -> None:
@@ -56,10 +56,13 @@ def splits_for(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = None)
     check_size(y, truth, groups)
     splitter = getattr(selector, "cv", None)
     if splitter is not None and hasattr(splitter, "split"):
-        return Folds(truth, list(splitter.split(X, truth, groups)), np.ones(len(truth)))
+        return Folds(truth, list(splitter.split(X, truth, groups)))
     dataset = make_dataset(data, encoded, truth, seed=0)
     splits = folds_of(dataset, np.arange(len(dataset.rows)), FOLDS)
     in_table = [(np.sort(dataset.source[train]), np.sort(dataset.source[test])) for train, test in splits]
+    is_whole = len(dataset.rows) + dataset.copies == len(truth)
+    if is_whole or getattr(selector, "published", False):  # the published algorithm takes no weights
+        return Folds(truth, in_table)
     return Folds(truth, in_table, np.bincount(dataset.source, dataset.given_weight, len(truth)))
 
 
@@ -79,8 +82,9 @@ def cross_validate(selector: Any, X: pd.DataFrame, y: pd.Series, groups: Any = N
     scores = []
     for train, test in tqdm(splits, "cross-validation", disable=not selector.verbose):
         train_groups = None if groups is None else np.asarray(groups)[train]
+        train_weight = None if weight is None else weight[train]
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit on all rows has given them
-            fold_selector.fit(X.iloc[train], truth[train], train_groups, weight[train])
+            fold_selector.fit(X.iloc[train], truth[train], train_groups, train_weight)
         selected, mean_count = _selected_values(fold_selector, X)
         with_selected = forest_scores("selected", selected, truth, (train, test), selector.n_jobs)
         with_selected["mean count"] = mean_count

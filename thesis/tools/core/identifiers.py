@@ -97,7 +97,7 @@ def names_subjects(column: pd.Series, y: pd.Series) -> bool:
         return False
     are_many = len(distinct) >= identifiers.LEAST_TELLING
     if identifiers.is_of_persons(name):  # a few words under `animal` or `subject` are kinds
-        return are_many or any(character.isdigit() for character in str(distinct[0]))
+        return are_many or any(character.isdigit() for value in distinct for character in str(value))
     if not (are_many and identifiers.may_name_subjects(name)):
         return False
     level = pd.Series(pd.factorize(y)[0])
