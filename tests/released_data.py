@@ -15,7 +15,7 @@ BALLS = list(np.random.RandomState(2).standard_normal((100, 5, 3)))
 IN_BALL = [(np.linalg.norm(bag - [0.7, -0.5, 0.3], axis=1) < 1).any() for bag in BALLS]
 
 
-def shop():
+def shop(**options):
     """Dated orders, with codes as text and sizes as an ordered category, and a target that reads all three."""
     random, start = np.random.RandomState(3), pd.Timestamp("2020-01-01")
     main = pd.DataFrame({"id": range(400), "age": random.randint(18, 80, 400), "until": start + pd.Timedelta(days=90)})
@@ -28,7 +28,7 @@ def shop():
     })  # fmt: skip
     worth = (days <= 90) * ((orders.code == "2") + 0.8 * (orders["size"] == "M") + 0.6 * (days >= 60))
     y = np.bincount(orders.id, worth, 400) + main.age / 20
-    return RelatedTables(main, {"orders": orders}, "id", time="day", cutoff="until"), y
+    return RelatedTables(main, {"orders": orders}, "id", time="day", cutoff="until", **options), y
 
 
 def patients():

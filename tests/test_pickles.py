@@ -124,6 +124,8 @@ def test_a_released_constructor_gives_the_same_features_and_sql(name, data):
         run_sql(text, {"main": tables.main, **tables.related}) for text in (expected["sql"], constructor.to_sql())
     )
     pd.testing.assert_frame_equal(now.infer_objects(), before.infer_objects(), check_dtype=False, rtol=1e-12)
+    if name.endswith("related"):  # the released default must now be asked for
+        data = shop(same_day=True)
     pd.testing.assert_frame_equal(constructor.fit(*data).features_, clone(constructor).fit(*data).features_)
     if name != "956d62c/bags":  # its classes are now numbered the other way round, so a refit has other folds
         assert len(constructor.features_) == len(expected["names"])

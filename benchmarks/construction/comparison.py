@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.utils import _safe_indexing
 
 from thesis.data import related
 from thesis.runner.profiles import Knob, Scale
@@ -36,8 +37,10 @@ def _ours(unit: Row, seed: int) -> list[Row]:
     X, (train, test) = problems.joined(data), _splits(unit, data.y)[unit["fold"]]
     plain = evidence.plain_aggregates(X[train], X)
     error = problems.forest_error(plain[train], data.y[train], plain[test], data.y[test])
+    given = problems.as_given(data)
+    training, testing = (_safe_indexing(given, rows) for rows in (train, test))
     return [
-        {"method": OURS, **problems.construct_and_judge(X[train], data.y[train], X[test], data.y[test])},
+        {"method": OURS, **problems.construct_and_judge(training, data.y[train], testing, data.y[test])},
         {"method": PLAIN, "error": error, "features": plain.shape[1]},
     ]
 

@@ -16,6 +16,7 @@ from thesis.runner.store import Row
 from ..peers import relational
 
 CUSTOMERS = Knob("customers", 2000, 400, least=50)
+_INSTANCES = "instances"
 TOLERANCE = 0.03  # of a rechecked error: another version of the forest may decide a few test rows otherwise
 
 
@@ -28,11 +29,18 @@ def load(unit: Row) -> related.Related:
         return related.mutagenesis()
     data = named.load(name)
     instances = pd.DataFrame(data.X).add_prefix("x").assign(id=data.bag)
-    return related.Related(pd.DataFrame({"id": np.arange(len(data.y))}), {"instances": instances}, data.y)
+    return related.Related(pd.DataFrame({"id": np.arange(len(data.y))}), {_INSTANCES: instances}, data.y)
 
 
 def joined(data: related.Related) -> RelatedTables:
     return RelatedTables(data.main, data.related, "id")
+
+
+def as_given(data: related.Related) -> Any:
+    """The data as a user gives them to the constructor: a set of bags as a list, and anything else as tables."""
+    if list(data.related) != [_INSTANCES]:
+        return joined(data)
+    return [bag.drop(columns="id") for _, bag in data.related[_INSTANCES].groupby("id")]
 
 
 def forest() -> RandomForestClassifier:

@@ -7,6 +7,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from engines import run_sql
 
 from thesis.cli import main
 from thesis.common.schema import ColumnType
@@ -32,7 +33,7 @@ def shop(tmp_path, monkeypatch):
 
 COMMAND = ["construct", "customers.csv", "--target", "left", "--key", "id", "--quiet"]
 ORDERS = ["--related", "orders.csv", "--foreign-key", "customer"]
-DATED = ["--time", "day", "--cutoff", "until"]
+DATED = ["--time", "day", "--cutoff", "until", "--same-day", "keep"]
 
 
 @pytest.mark.slow
@@ -193,7 +194,7 @@ def test_saved_features_are_applied_to_new_files(bank, tmp_path, capsys):
     for text, tables, cause in (
         (saved, "--related card.csv", "need the related tables"),
         (saved[:200], related, "is damaged"),
-        (saved.replace('features": 2', 'features": 3'), related, "upgrade"),
+        (saved.replace('features": 3', 'features": 4'), related, "upgrade"),
     ):
         (tmp_path / "f.json").write_text(text)
         assert main(f"apply f.json new.csv {tables} --output x.csv".split()) == 1
@@ -253,16 +254,34 @@ def test_keys_come_back_as_they_went_in(shop, kind, capsys):
         assert len(written.merge(customers.drop(columns="left").astype(str))) == len(customers)
 
 
-def test_a_zone_in_one_file_only_is_named(shop, capsys):
+def test_a_zone_in_one_file_only_is_refused(shop, capsys):
     shop[1].assign(day=shop[1].day + "T07:00+09:00").to_csv("orders.csv", index=False)
-    assert main([*COMMAND, *ORDERS, *DATED]) == 0
-    assert "'day' of 'orders' and the cut-off 'until' do not both have a time zone" in capsys.readouterr().out
+    assert main([*COMMAND, *ORDERS, *DATED]) == 1
+    assert "'day' of 'orders' and the cut-off 'until' do not both have a time zone" in capsys.readouterr().err
 
 
-def test_a_column_that_the_sql_cannot_read_is_named(shop, capsys):
-    shop[1].assign(day=pd.to_datetime(shop[1].day).dt.strftime("%d %b %Y")).to_csv("orders.csv", index=False)
-    assert main([*COMMAND, *ORDERS, *DATED, "--sql", "out.sql"]) == 0
-    assert "The column 'day' of 'orders' is written with the names of months" in capsys.readouterr().out
+def test_no_sql_is_written_for_a_time_that_it_cannot_read_unless_the_database_has_typed_it(shop, tmp_path, capsys):
+    customers, orders = shop
+    orders.assign(day=pd.to_datetime(orders.day).dt.strftime("%d %b %Y")).to_csv("orders.csv", index=False)
+    assert main([*COMMAND, *ORDERS, *DATED, "--sql", "out.sql"]) == 1
+    assert "The column 'day' of 'orders' is written with the names of months" in capsys.readouterr().err
+    assert not (tmp_path / "out.sql").exists()
+    assert main([*COMMAND, *ORDERS, *DATED, "--sql", "out.sql", "--typed"]) == 0
+    found = run_sql((tmp_path / "out.sql").read_text(), {"customers": customers, "orders": orders})
+    assert found.iloc[:, -1].tolist() == (customers.left == "yes").tolist()
+
+
+def test_the_search_is_not_lost_if_its_sql_is_refused(shop, tmp_path, capsys):
+    customers, orders = shop
+    minutes = pd.Series(np.random.default_rng(0).integers(10, 60, len(orders)))
+    orders[["customer"]].assign(wait=minutes.map("1:{}:00".format)).to_csv("orders.csv", index=False)
+    customers.assign(left=customers.id.map(minutes.groupby(orders.customer).max())).to_csv("customers.csv", index=False)
+    outputs = ["--save", "f.json", "--report", "out.html", "--no-explain"]
+    assert main([*COMMAND, *ORDERS, *outputs, "--sql", "out.sql"]) == 1
+    assert "out.sql was not written" in capsys.readouterr().err
+    assert {path.name for path in tmp_path.iterdir()} == {"customers.csv", "orders.csv", "f.json", "out.html"}
+    assert "SELECT" not in (tmp_path / "out.html").read_text()
+    assert main([*COMMAND, *ORDERS, *outputs]) == 0
 
 
 def construct_from_amounts(shop, spelling, *options):
@@ -275,31 +294,15 @@ def construct_from_amounts(shop, spelling, *options):
     return main([*COMMAND, *ORDERS, "--features", "1", "--numeric", "orders.amount", *options])
 
 
-@pytest.mark.parametrize(
-    ("spelling", "dialect", "is_named"),
-    [
-        ("{}", "duckdb", False),
-        ("{} kg", "sqlite", False),
-        ("{} kg", "duckdb", True),
-        ("{} kg", "postgresql", True),
-        ("${}", "sqlite", True),
-        ("{:,}", "sqlite", True),
-    ],
-)
-def test_a_notation_is_named_if_the_dialect_cannot_read_it(shop, spelling, dialect, is_named, capsys):
-    assert construct_from_amounts(shop, spelling, "--sql", "out.sql", "--dialect", dialect) == 0
-    printed = capsys.readouterr().out
-    assert "mean(amount of orders)" in printed
-    assert ("The column 'amount' of 'orders' is written with" in printed) == is_named
-
-
 def test_each_file_is_read_once_and_the_saved_features_hold_its_records(shop, tmp_path, monkeypatch):
     opened, read_contents = [], reader.read_contents
     monkeypatch.setattr(reader, "read_contents", lambda path, *rest: opened.append(path) or read_contents(path, *rest))
     assert construct_from_amounts(shop, "{} kg", "--sql", "out.sql", "--save", "f.json", "--missing", "-1") == 0
     assert [path.name for path in opened] == ["customers.csv", "orders.csv"]
     saved = json.loads((tmp_path / "f.json").read_text())["features"]["types"]["orders"]["amount"]
-    assert ColumnType(**saved) == ColumnType("number", [], unit="kg", missing=["-1"], spellings=[])
+    assert ColumnType(**saved) == ColumnType(
+        "number", [], "declared", unit="kg", missing=["-1"], spellings=[], grain=[0, 0, 1], known_with=[]
+    )
 
 
 def test_long_numbers_can_be_the_cut_off(shop, capsys):

@@ -1,12 +1,10 @@
 """The whole grammar, on awkward tables: three engines against `transform`, and the cut-off against tampering."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from engines import postgresql_program, postgresql_server, run_sql
 
 from thesis import FuseConstructor, read_table
 from thesis.cli import main as thesis
@@ -22,21 +20,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWa
 
 MAIN, ORDERS, LINES, GOODS, SHOPS = "m'ain", 'or"ders; --', "select", "gööds %s", "m"
 KEY = ["the 'id'", "k0"]
-
-
-@pytest.fixture(scope="module")
-def socket():
-    if not postgresql_program("initdb"):
-        pytest.skip("PostgreSQL is not installed, so its dialect is not tested. `apt-get install postgresql` adds it.")
-    with postgresql_server() as folder:
-        yield folder
-
-
-@pytest.fixture(params=["sqlite", "duckdb", "postgresql"])
-def engine(request):
-    """A dialect, and the function that runs a statement in it."""
-    socket = request.getfixturevalue("socket") if request.param == "postgresql" else None
-    return request.param, partial(run_sql, dialect=request.param, socket=socket)
 
 
 def database(seed):

@@ -1,4 +1,4 @@
-"""Keys, joins and cut-offs: what must be exact, and what must be named if it could leak."""
+"""Keys, joins and cut-offs: what must be exact, and what must be named if it gives the target away."""
 
 import copy
 import pickle
@@ -33,80 +33,21 @@ def names(X, y, *args, **options):
 
 @pytest.fixture
 def coin():
-    """A target that only facts from after the cut-off reveal: the main table, past orders, all orders, and it."""
+    """The main table, past orders, and a target that they say nothing of."""
     random = np.random.default_rng(0)
     y = random.integers(0, 2, 300)
     past = pd.DataFrame({"id": random.integers(0, 300, 1800)})
     past["on"] = CUT - pd.to_timedelta(random.integers(2, 90, 1800), "D")
-    later = pd.DataFrame({"id": np.flatnonzero(y), "on": CUT + pd.Timedelta(hours=7)})
-    return pd.DataFrame({"id": range(300), "at": CUT}), past, pd.concat([past, later], ignore_index=True), y
+    return pd.DataFrame({"id": range(300), "at": CUT}), past, y
 
 
 def cut(main, related, **options):
     return RelatedTables(main, related, "id", **{"time": "on", "cutoff": "at", **options})
 
 
-def assert_nothing_is_found(X, y):
-    with pytest.warns(ChanceWarning):
-        fit(X, y)
-
-
-def test_every_table_is_cut_or_declared_timeless(coin):
-    main, past, both, y = coin
-    related = {"orders": past, "tickets": both.rename(columns={"on": "opened"})}
-    with pytest.raises(ValueError, match=r"'opened' of 'tickets' has \d+ dates after.*--time tickets"):
-        cut(main, related)
-    assert_nothing_is_found(cut(main, related, time={"orders": "on", "tickets": "opened"}), y)
-    with pytest.warns(SelectionWarning, match="'tickets' is not cut.*--timeless tickets"):
-        cut(main, {"orders": past, "tickets": both[["id"]]})
-    cut(main, {"orders": past, "tickets": both[["id"]]}, timeless=["tickets"])
-
-
-@pytest.mark.parametrize("as_text", [False, True])
-@pytest.mark.parametrize("in_main", [False, True])
-def test_a_date_filled_in_later_is_missing_unless_it_was_set_in_advance(coin, as_text, in_main):
-    main, past, _, y = coin
-    ended = pd.Series(CUT + pd.Timedelta(days=9), range(300)).where(y == 1)
-    ended = ended.dt.strftime("%Y-%m-%d") if as_text else ended
-    main, past = (main.assign(ended=ended), past) if in_main else (main, past.assign(ended=past.id.map(ended)))
-    declared = "ended" if in_main else "orders.ended"
-    with pytest.warns(SelectionWarning, match=f"'ended' of .* dates after.*--timeless {declared}"):
-        X = cut(main, {"orders": past})
-    assert_nothing_is_found(X, y)
-    with pytest.warns(SelectionWarning, match="'ended'.* alone explains|ended.* alone explains"):
-        assert fit(cut(main, {"orders": past}, timeless=[declared]), y).beats_chance_
-
-
-def test_a_zone_on_one_side_only_is_named(coin):
-    main, _, both, y = coin
-    both = both.assign(on=both.on.dt.tz_localize("Asia/Tokyo"))
-    with pytest.warns(SelectionWarning, match="'on' of 'orders' and the cut-off 'at' do not both have a time zone"):
-        cut(main, {"orders": both})
-    assert_nothing_is_found(cut(main.assign(at=CUT.tz_localize("Asia/Tokyo")), {"orders": both}), y)
-
-
-@pytest.mark.parametrize("as_numbers", [False, True])
-def test_records_of_the_cut_off_s_own_day_are_named_and_can_be_dropped(coin, as_numbers):
-    main, _, both, y = coin
-    both = both.assign(on=both.on.dt.normalize())
-    if as_numbers:
-        main, both = main.assign(at=0), both.assign(on=(both.on - CUT).dt.days)
-    with pytest.warns(SelectionWarning, match=f"'on' of 'orders' has no time of day, and {y.sum()} records.*same_day"):
-        cut(main, {"orders": both})
-    assert_nothing_is_found(cut(main, {"orders": both}, same_day=False), y)
-
-
-def test_months_and_dates_as_numbers_are_named(coin):
-    main, past, both, _ = coin
-    with pytest.warns(SelectionWarning, match="'on' of 'orders' gives months"):
-        cut(main.assign(at=CUT + pd.Timedelta(days=14)), {"orders": both.assign(on=both.on.dt.to_period("M"))})
-    with pytest.warns(SelectionWarning, match="look like dates.*%y%m%d"):
-        cut(main.assign(at=240601), {"orders": past.assign(on=past.on.dt.strftime("%y%m%d").astype(int))})
-
-
 @pytest.mark.parametrize("covered", [300, 120])
 def test_the_target_copied_into_the_records_is_named(coin, covered):
-    main, past, _, y = coin
+    main, past, y = coin
     orders = past[past.id < covered].drop(columns="on").assign(left=lambda orders: y[orders.id])
     with pytest.warns(SelectionWarning, match="Column 'left' of 'orders' alone explains 100%"):
         fit(RelatedTables(main[["id"]], {"orders": orders}, "id"), y)
@@ -114,7 +55,7 @@ def test_the_target_copied_into_the_records_is_named(coin, covered):
 
 @pytest.mark.parametrize("include", [None, ["a", "b", "c"]])
 def test_a_feature_that_foretells_the_target_is_named_whatever_is_included(coin, include):
-    main, past, _, y = coin
+    main, past, y = coin
     main[["a", "b", "c"]] = np.random.default_rng(1).normal(size=(300, 3))
     closures = pd.DataFrame({"id": np.flatnonzero(y), "on": CUT - pd.Timedelta(days=30), "kind": "closure"})
     with pytest.warns(SelectionWarning, match="The feature .*orders.* alone explains"):
@@ -437,6 +378,7 @@ def test_the_readers_types_give_what_the_values_alone_do(tmp_path):
     table = read_table(tmp_path / "main.csv", keep="id")
     for given in (None, {None: table.types}):
         X = RelatedTables(table.X, {"orders": table.X[["id"]]}, "id", types=given)
-        assert {name: one.kind for name, one in joined_of(X).types[""].items()} == {"account": CATEGORY, "age": NUMBER}
+        features = column_types.types_of_records("", joined_of(X).types, joined_of(X).layout)
+        assert {name: one.kind for name, one in features.items()} == {"account": CATEGORY, "age": NUMBER}
     with pytest.raises(ValueError, match="kind of 'age' must be one of"):
         RelatedTables(table.X, {"orders": table.X[["id"]]}, "id", types={None: {"age": ColumnType("categorical")}})

@@ -18,7 +18,9 @@ class CompactDates(NamedTuple):
     beyond_chance: bool  # whether they are so many and so varied that they can be nothing else
 
 
-def read_compact_dates(digits: pd.Series, order: str = "ymd", times: pd.Series | str = "") -> CompactDates | None:
+def read_compact_dates(
+    digits: pd.Series, order: str = "ymd", times: pd.Series | str = "", first_year: int = FIRST_YEAR
+) -> CompactDates | None:
     """Some distinct texts of digits as dates, or None unless all have six digits or all eight, and all are valid.
 
     `times` has what follows each date, such as " 09:00".
@@ -30,12 +32,12 @@ def read_compact_dates(digits: pd.Series, order: str = "ymd", times: pd.Series |
     layout = order.replace("y", "y" * year_width).replace("m", "mm").replace("d", "dd")
     year, month, day = (digits.str[layout.index(field) : layout.rindex(field) + 1] for field in "ymd")
     if year_width == 2:
-        years_after_first = (year.astype(int) - FIRST_YEAR) % 100
-        year = (FIRST_YEAR + years_after_first).astype(str)
+        years_after_first = (year.astype(int) - first_year) % 100
+        year = (first_year + years_after_first).astype(str)
 
     iso = year + "-" + month + "-" + day + times
     dates = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
-    if not dates.dt.year.between(*_LIKELY_YEARS).all():
+    if dates.isna().any() or (year_width > 2 and not dates.dt.year.between(*_LIKELY_YEARS).all()):
         return None
     # A run of counts within one hundred has one "month", and months such as 201001 have no "day" above 12.
     beyond_chance = len(dates) >= _LEAST_DISTINCT and month.nunique() > 1 and day.max() > "12"
@@ -47,8 +49,17 @@ def compact_format(times: np.ndarray) -> str | None:
 
     The numbers are known to be times, so less is asked of them than of any column of a file.
     """
-    if len(times) < _LEAST_DISTINCT:
+    if not len(times) or (times % 1).any() or times.max() >= 10 ** len("yyyymmdd"):
         return None
     digits = pd.Series(times[:_MOST_TRIED].astype(np.int64).astype(str), dtype=object)
+    if are_months(digits):
+        return "%Y%m"
     found = read_compact_dates(digits)
-    return None if found is None else _FORMATS[found.layout]
+    if found is None or (found.layout == "yymmdd" and len(times) < _LEAST_DISTINCT):
+        return None
+    return _FORMATS[found.layout]
+
+
+def are_months(digits: pd.Series) -> bool:
+    """Whether some texts are all like 202403."""
+    return bool(digits.str.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])").all())

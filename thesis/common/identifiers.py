@@ -24,8 +24,9 @@ _PERSONS = "patient|subject|participant|person|individual|donor|animal|mouse|stu
 _PERSON_NAME = re.compile(rf"(?i)^({_PERSONS})[\W_]?(id|no|nr|number|code|name)?$")
 _TIMES = "t|time|timestamp|step|timestep|period|second|minute|hour|day|week|month|quarter|year|epoch|cycle"
 _TIME_NAME = re.compile(rf"(?i)^({_TIMES})s?$|(^|[\W_])time($|[\W_])")
+_AGE_NAME = re.compile(r"(?i)(^|[\W_])age($|[\W_])")
 _PLACEHOLDER = re.compile(r"[A-Za-z]?_?\d*")  # a name such as 0, X or V1
-_ROW_NAMES = ("unnamed 1", "Unnamed: 0")  # the column of row names that R and pandas write
+ROW_NAMES = ("unnamed 1", "Unnamed: 0")  # the column of row names that R and pandas write
 
 _NEARLY_ALL = 0.9  # of the rows: text with more distinct values than this names them
 _FEW_ROWS = 10  # in fewer, values may well differ by chance
@@ -53,7 +54,7 @@ def _is_named_as_identifier(name: str, n_distinct: int) -> bool:
 
 
 def _differ_beyond_chance(name: str, n_distinct: int) -> bool:
-    return n_distinct >= _FEW_ROWS or name in _ROW_NAMES
+    return n_distinct >= _FEW_ROWS or name in ROW_NAMES
 
 
 def text_identifies(name: str, n_distinct: int, n_present: int) -> bool:
@@ -82,6 +83,9 @@ def numbers_identify(name: str, values: np.ndarray) -> bool:
     n_distinct = len(np.unique(values))
     if _is_named_as_identifier(name, n_distinct):
         return True
+    is_measure = is_of_time(name) or _AGE_NAME.search(name)  # a few years or ages may all differ, and leave no gap
+    if is_measure and not counts_from_the_start(values):
+        return False
     return n_distinct == len(values) and _differ_beyond_chance(name, n_distinct)
 
 
@@ -95,7 +99,7 @@ def is_of_time(name: str) -> bool:
 
 def is_surely_named(name: str) -> bool:
     """Whether a column's name is that of an identifier or a person."""
-    return name in _ROW_NAMES or is_of_persons(name) or _IDENTIFIER_NAME.search(name) is not None
+    return name in ROW_NAMES or is_of_persons(name) or _IDENTIFIER_NAME.search(name) is not None
 
 
 def may_name_subjects(name: str) -> bool:

@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from typing import Any, TypeVar
 
-FORMAT = 6  # format 0 is the first release's, which stored no number
+FORMAT = 7  # format 0 is the first release's, which stored no number
 _KEY = "_thesis_format"
 _MIGRATIONS = "thesis.tools.migrations"
 

@@ -28,6 +28,8 @@ THOUSANDS = "thousands"  # a separator between groups of digits: 1,200 or 1.200 
 BOUNDS = "bounds"  # a bound before the number: <1.4
 PLUS = "plus"  # a bound after the number: 3+
 AFFIXED = "affixed"  # something else before the number, or another minus sign: $5, ="007", (300), 300-, −5
+DECLARED = "declared"  # the user has called the column numeric, so any other text in it is missing
+POINT_ZERO = "point-zero"  # a key is written as 7.0 for 7
 
 # The notations of dates. In a layout, such as "dd/mm/yyyy" or "yymmdd", each field has a fixed place, though the
 # separator may vary. Some cells may be ISO dates instead. A time may follow in either case, as ISO writes it:
@@ -41,10 +43,11 @@ _FIELD_ORDERS = (
     ("mm", "dd", "yy"),
 )
 DATE_LAYOUTS = tuple(separator.join(fields) for fields, separator in product(_FIELD_ORDERS, ("", "/", ".", "-")))
+UNPADDED = "unpadded"  # after a layout with separators: a day, a month or an hour may have one digit, as in 1/13/2020
 MONTH_NAMES = "month-names"  # 3 March 2020
 PERIODS = "periods"  # months or quarters: 2011-10, Oct-11, 2012Q3
 CLOCK = "clock"  # the dates fit a layout, but their times are not as ISO writes them: 3:04 PM, 10:00 UTC
-MIXED = "mixed"  # no one layout fits: 1/13/2020 beside 12/1/2020, or 20231231.0
+MIXED = "mixed"  # no one layout fits: 1/13/2020 beside 12/1/20, or 20231231.0
 
 MOST_SPELLINGS = 100  # in a field of a record, which must not become a copy of the column
 
@@ -63,6 +66,14 @@ _CODE = r"[A-Za-z]+\d+(\.\d+)?|\d+[A-Za-z]"  # as V57 or 2A among numbers
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
 
 
+class Grain(NamedTuple):
+    """How coarse a column of times is: each value stands for a period, and is known only when that has ended."""
+
+    span: float = 0  # of every value: in seconds for dates, and in the column's own unit for numbers
+    months: int = 0  # the length of the period that a date stands for, if it lies on `day`
+    day: int = 1  # of the month
+
+
 class ColumnType(NamedTuple):
     """All that is known of a column. It is settled once, by the reader or by `type_of`, and then handed on.
 
@@ -78,10 +89,10 @@ class ColumnType(NamedTuple):
         Of an ORDERED column, from the lowest.
     notation
         Empty for plain numbers, ISO dates, text, and values that a format such as Parquet stores with their type.
-        Numbers have TRUTH, or DURATION, or those of COMMA, THOUSANDS, BOUNDS, PLUS and AFFIXED that apply to any
-        cell, in that order and with spaces between. Dates have one of DATE_LAYOUTS, or one of MONTH_NAMES, PERIODS,
-        CLOCK and MIXED. A category that was read from numbers keeps their notation, and so does a target that was
-        turned from dates into numbers.
+        Numbers have TRUTH, or DURATION, or those of COMMA, THOUSANDS, BOUNDS, PLUS, AFFIXED and DECLARED that
+        apply, in that order and with spaces between. Dates have one of DATE_LAYOUTS, perhaps with UNPADDED, or one
+        of MONTH_NAMES, PERIODS, CLOCK and MIXED. A category that was read from numbers keeps their notation, and so
+        does a target that was turned from dates into numbers.
     unit
         What is written beside the numbers, such as "kg", "$" or "%", in the singular. It stands after the number,
         unless the notation has AFFIXED.
@@ -94,11 +105,25 @@ class ColumnType(NamedTuple):
         and prefers those with a digit.
     spellings
         Pairs of a spelling and the value that it was read as, sorted: the words of a TRUTH column, as ("Yes", 1.0),
-        and the levels that lost repeated spaces or invisible characters, as ("New  York", "New York"). If there are
-        more than MOST_SPELLINGS, that many are kept and the notation is MIXED.
+        the levels that lost repeated spaces or invisible characters, as ("New  York", "New York"), and those that
+        could have meant missing, as ("NA", "NA"). If there are more than MOST_SPELLINGS, that many are kept and the
+        notation is MIXED.
     holds_codes
         Whether its whole numbers name things, as those of accounts do, and the user has not called them numeric. The
         constructor takes such a column for a category.
+    decimal
+        The decimal mark of its numbers, "." or ",". It is empty if no cell of the column shows one.
+    order
+        Of the fields of its dates that are not in ISO format, such as "dmy". It is "ms" for durations whose two
+        fields are minutes and seconds.
+    first_year
+        Of the hundred that its years of two digits name, or 0 if it has none.
+    padded
+        Whether some cells have blanks around them.
+    grain
+        The reader notes months and quarters. Beside a cut-off, the constructor completes it from the values.
+    known_with
+        Pairs of a table and a column of dates. The constructor takes a value for missing until those have passed.
     """
 
     kind: str
@@ -109,6 +134,12 @@ class ColumnType(NamedTuple):
     missing: tuple[str, ...] = ()
     spellings: tuple[tuple[str, Any], ...] = ()
     holds_codes: bool = False
+    decimal: str = ""
+    order: str = ""
+    first_year: int = 0
+    padded: bool = False
+    grain: Grain = Grain()
+    known_with: tuple[tuple[str, str], ...] = ()
 
 
 def is_frame(X: Any) -> bool:

@@ -6,7 +6,7 @@ from enum import Enum
 import pandas as pd
 
 from thesis.tables.errors import listed
-from thesis.tables.request import ReadRequest, Remark
+from thesis.tables.request import DOUBTS, ReadRequest, Remark
 from thesis.tables.roles import Roles
 from thesis.tables.summary import Summary
 
@@ -25,7 +25,7 @@ class Reason(Enum):
     PEDIGREE = "not a SNP", "not SNPs"
     NOTE = "a note on the sample", "notes on the samples"
     LABELS = "a further column of the labels", "further columns of the labels"
-    SWAPPABLE = "", None  # its remark says why
+    DOUBTFUL = "", None  # its remark says why
 
     def __init__(self, note: str, plural: str | None) -> None:
         self.note = note
@@ -34,15 +34,15 @@ class Reason(Enum):
 
 def _is_shared(identifier: Summary, request: ReadRequest) -> bool:
     """Whether an identifier names things that many rows share, such as districts, and so is a category."""
-    if request.records:  # a feature may count the distinct values among a row's records, however many there are
-        return identifier.distinct < identifier.present / 2
+    if request.records:  # it may be a key or a label, or show that records repeat. The constructor decides
+        return True
     return identifier.distinct <= _FEW_CODES and identifier.distinct**2 <= identifier.present
 
 
 def _reason_in_values(name: str, summary: Summary, roles: Roles, request: ReadRequest) -> Reason | None:
     """Why a column's values make it no feature, if they do."""
     if not summary.present:
-        return Reason.SWAPPABLE if Remark.SWAPPABLE in request.remarks.get(name, ()) else Reason.EMPTY
+        return Reason.EMPTY if request.remarks.get(name, {}).keys().isdisjoint(DOUBTS) else Reason.DOUBTFUL
     if name.startswith("unnamed ") and summary.missing > summary.present:
         return Reason.MARGIN
     if summary.identifies and name not in roles.numeric and not _is_shared(summary, request):
@@ -56,7 +56,7 @@ def set_aside(
     """The columns that are no features. `ruled_out` has those that the layout of the files rules out."""
     reasons = {}
     for name, summary in summaries.items():
-        if name == roles.target or name in roles.keep:
+        if name == roles.target or name in roles.keep or name in request.types:
             continue
         if name in ruled_out:
             reasons[name] = ruled_out[name]
@@ -73,7 +73,7 @@ def shared_identifiers(
     summaries: dict[str, Summary], roles: Roles, aside: dict[str, Reason], request: ReadRequest
 ) -> list[str]:
     """The features whose numbers name things that many rows share, and which should become categories."""
-    spared = {roles.target, *aside, *roles.numeric}
+    spared = {roles.target, *aside, *roles.numeric, *request.types}
     names = []
     for name, summary in summaries.items():
         if summary.identifies and summary.type == "number" and name not in spared and _is_shared(summary, request):

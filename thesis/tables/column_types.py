@@ -7,8 +7,10 @@ import pandas as pd
 
 from thesis.common import schema
 from thesis.common.schema import ColumnType
+from thesis.tables.errors import TableError
 from thesis.tables.request import ReadRequest, Remark
 from thesis.tables.summary import Summary
+from thesis.tables.values.recorded import AS_IN_TRAINING
 
 PLAIN_NUMBER = ColumnType(schema.NUMBER)  # one record serves all such columns, of which there may be a million
 _PLAIN_CATEGORY = ColumnType(schema.CATEGORY)
@@ -29,8 +31,9 @@ def _evident_type(dtype: np.dtype, written: ColumnType | None, summary: Summary)
     if isinstance(dtype, pd.CategoricalDtype):
         return None if dtype.ordered else _PLAIN_CATEGORY
     # Text in which the reader found no number stays a category, unless tidying has changed it or none is left.
-    if written is not None and written.kind == schema.CATEGORY and not written.spellings and summary.present:
-        return _PLAIN_CATEGORY
+    if written is not None and written.kind == schema.CATEGORY and summary.present:
+        is_tidy = all(spelling == level for spelling, level in written.spellings)
+        return _PLAIN_CATEGORY if is_tidy else None
     return None
 
 
@@ -76,4 +79,13 @@ def column_types(
     for name, remarks in request.remarks.items():
         if Remark.ZONES in remarks and name in types:
             types[name] = types[name]._replace(zone="UTC")
+    for name in types.keys() & request.types.keys():
+        _refuse_other_zone(name, request.types[name], types[name], summaries[name])
+        types[name] = request.types[name]
     return types
+
+
+def _refuse_other_zone(name: str, record: ColumnType, found: ColumnType, summary: Summary) -> None:
+    if summary.present and bool(record.zone) != bool(found.zone):
+        now, before = ("no time zone", "one") if record.zone else ("a time zone", "none")
+        raise TableError(f"Column {name!r} has {now}, but had {before} in training. {AS_IN_TRAINING}")

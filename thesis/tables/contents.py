@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from thesis.common.schema import NUMBER, ColumnType
-from thesis.tables.errors import TableError
+from thesis.tables.errors import NoRowsError, TableError
 from thesis.tables.formats.archives import unpacked
 from thesis.tables.formats.arff import read_arff
 from thesis.tables.formats.frames import as_grid, read_frame
@@ -26,12 +26,12 @@ from thesis.tables.request import ReadRequest
 from thesis.tables.roles import Contents, Roles, assign_roles
 from thesis.tables.values.columns import typed_columns
 from thesis.tables.values.numerals import Kind, Numerals, classify
+from thesis.tables.values.recorded import is_stored_as_recorded
 from thesis.tables.values.text_table import TypedColumns
 
 _LAID_OUT_BY_PEOPLE = ("text", "workbook")  # these formats may have titles and footers, or lack a header
 _PLINK = ("bed", "raw")
 _TYPED = ("parquet", "feather", "stata")
-_NO_ROWS = "The file has no rows of data."
 
 
 def _without_padding(grid: Grid, names: list[str], blank: np.ndarray) -> Grid:
@@ -45,7 +45,7 @@ def _without_padding(grid: Grid, names: list[str], blank: np.ndarray) -> Grid:
         return grid._replace(names=names)
     used = np.delete(np.arange(len(names)), unnamed[is_empty])
     if not len(used):
-        raise TableError(_NO_ROWS)
+        raise NoRowsError
     return grid._replace(names=[names[position] for position in used], cells=grid.cells[:, used])
 
 
@@ -68,7 +68,7 @@ def _from_grid(
     itself declares to be categories.
     """
     if not grid.cells.size:
-        raise TableError(_NO_ROWS)
+        raise NoRowsError(grid.names)
     if numerals is None:
         numerals = classify(grid.spellings, request.missing)
     identifier = None
@@ -94,8 +94,10 @@ def _from_grid(
     return Contents(typed.frame, roles, written, identifier, types=typed.types)
 
 
-def _is_read_as_text(name: str, dtype: np.dtype, roles: Roles) -> bool:
+def _is_read_as_text(name: str, dtype: np.dtype, roles: Roles, request: ReadRequest) -> bool:
     """Whether a stored column is text, or is to have another type than that which it is stored with."""
+    if name in request.types:
+        return not is_stored_as_recorded(dtype, request.types[name])
     if isinstance(dtype, pd.CategoricalDtype):
         return name in roles.numeric
     return dtype.kind == "O" or name in roles.categorical
@@ -128,7 +130,7 @@ def _from_frame(stored: pd.DataFrame, request: ReadRequest) -> Contents:
         return _from_grid(as_grid(stored), request)
     roles = assign_roles(list(stored.columns), request)
     stored = stored.set_axis(roles.names, axis=1)
-    textual = [name for name, dtype in stored.dtypes.items() if _is_read_as_text(name, dtype, roles)]
+    textual = [name for name, dtype in stored.dtypes.items() if _is_read_as_text(name, dtype, roles, request)]
     frame, types = _without_declared(stored.drop(columns=textual), request.missing)
     if textual:
         grid = as_grid(stored[textual])

@@ -17,6 +17,25 @@ class TableError(ValueError):
     """A file cannot be read, or could be read in two ways."""
 
 
+class NoColumnError(TableError):
+    """An option names a column that the file lacks."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
+class NoRowsError(TableError):
+    """A file has nothing under its first line, whose cells are `names`."""
+
+    def __init__(self, names: Sequence[str] = ()) -> None:
+        super().__init__(names)
+        self.names = list(names)
+
+    def __str__(self) -> str:
+        return "The file has no rows of data."
+
+
 class LayoutError(TableError):
     """A file lacks a header, or has its samples in columns.
 

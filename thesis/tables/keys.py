@@ -1,10 +1,12 @@
 """Find the column in a file of data, and that in a file of labels, which identify the same samples."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
 import pandas as pd
 
+from thesis.common.schema import level_name
 from thesis.tables.errors import TableError, listed
 from thesis.tables.names import column_named, exact_matches
 from thesis.tables.request import ReadRequest
@@ -12,6 +14,7 @@ from thesis.tables.roles import Contents
 
 _SEARCHED_COLUMNS = 20  # an identifier that has another name in each file is sought among the first columns
 _EXAMPLES = 3  # of a column's values, in a message
+_TWINS_BY_CHANCE = 0.2  # of the keys without a match: so many may differ from another only by case or zeros
 
 
 class KeyColumns(NamedTuple):
@@ -33,6 +36,37 @@ def as_keys(column: pd.Series) -> pd.Series:
     places, keys = pd.factorize(column)
     text = pd.Series(map(str, keys), dtype=object).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     return pd.Series(text.reindex(places).to_numpy(object), column.index, object)
+
+
+class Twins(NamedTuple):
+    """Keys that would find a match but for case, blanks or leading zeros."""
+
+    number: int
+    key: tuple[object, ...]  # the first of them
+    twin: tuple[object, ...]
+
+
+def twin_keys(lost: pd.DataFrame, known: pd.DataFrame) -> Twins | None:
+    """The twins that the `lost` keys have among the `known` ones, if they are more than chance would give."""
+    lost, known = lost.drop_duplicates(), known.drop_duplicates()
+    if lost.empty:
+        return None
+    twin_of = dict(zip(_plainly(known), known.itertuples(index=False, name=None), strict=True))
+    keys = zip(_plainly(lost), lost.itertuples(index=False, name=None), strict=True)
+    pairs = [(key, twin_of[plain]) for plain, key in keys if plain in twin_of]
+    if len(pairs) <= _TWINS_BY_CHANCE * min(len(lost), len(known)):
+        return None
+    return Twins(len(pairs), *pairs[0])
+
+
+def _plainly(keys: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+    columns = [[plain_level(key) for key in column.tolist()] for _, column in keys.items()]
+    return zip(*columns, strict=True)
+
+
+def plain_level(value: object) -> str:
+    """What is left of a key or a level once spreadsheets and people have had their way with it."""
+    return level_name(value).casefold().lstrip("0")
 
 
 def written_keys(contents: Contents, name: str) -> pd.Series:

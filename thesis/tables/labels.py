@@ -10,7 +10,7 @@ from thesis.tables.account import Reason
 from thesis.tables.contents import read_contents
 from thesis.tables.errors import LayoutError, TableError, listed
 from thesis.tables.formats import plink
-from thesis.tables.keys import KeyColumns, key_columns, written_keys
+from thesis.tables.keys import KeyColumns, key_columns, twin_keys, written_keys
 from thesis.tables.names import exact_matches
 from thesis.tables.request import ReadRequest
 from thesis.tables.roles import Contents, Roles
@@ -41,6 +41,8 @@ def read_labels(request: ReadRequest) -> Contents:
         target=request.target,
         decimal=request.decimal,
         date_order=request.date_order,
+        first_year=request.first_year,
+        keep_lines=request.keep_lines,
         missing=request.missing,
         categorical=request.categorical,
         numeric=request.numeric,
@@ -105,6 +107,15 @@ def _check_repeats(labels: Contents, key_column: str, keys: _Keys, request: Read
     if len(disputed):
         raise TableError(f"The labels disagree about the repeated identifier(s) {listed(disputed)}. Keep one row each.")
     request.notices.append(f"Identifiers repeated in the labels: {listed(keys.of_labels[repeated].unique())}.")
+
+
+def _refuse_misspelt(keys: _Keys, matched: np.ndarray) -> None:
+    lost = keys.of_data[~matched].dropna().to_frame()
+    if twins := twin_keys(lost, keys.of_labels.to_frame()):
+        raise TableError(
+            f"The data hold {twins.key[0]!r} where the labels hold {twins.twin[0]!r}, and so {twins.number:,} "
+            "identifier(s) find no match. Write them alike in both files."
+        )
 
 
 def _announce_join(keys: _Keys, matched: np.ndarray, request: ReadRequest) -> None:
@@ -174,6 +185,7 @@ def join_labels(data: Contents, labels: Contents, request: ReadRequest) -> Sampl
     _check_repeats(labels, columns.in_labels, keys, request)
     keys = keys._replace(of_labels=keys.of_labels.dropna().drop_duplicates())
     matched = keys.of_data.isin(keys.of_labels).to_numpy()
+    _refuse_misspelt(keys, matched)
     _announce_join(keys, matched, request)
 
     label_columns = _in_order_of_data(labels.frame.drop(columns=columns.in_labels), keys)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from thesis.common.spelling import nearest
-from thesis.tables.errors import TableError
+from thesis.tables.errors import NoColumnError, TableError
 
 NATIVE = "\x01"  # marks a cell that its file holds as a number, so that no locale is read into it
 _INVISIBLE = dict.fromkeys(map(ord, NATIVE + "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))  # as `translate` drops them
@@ -45,7 +45,7 @@ def column_named(name: str, names: Iterable[str]) -> str:
     names = list(names)
     found = exact_matches(name, names)
     if not found:
-        raise TableError(f"There is no column {tidy(name)!r}. {nearest(tidy(name), names)}")
+        raise NoColumnError(f"There is no column {tidy(name)!r}. {nearest(tidy(name), names)}", tidy(name))
     if len(found) > 1:
         raise TableError(f"{len(found)} columns are named {tidy(name)!r}. Rename all but the one that you mean.")
     return found[0]

@@ -1,6 +1,6 @@
 """Read a user's file into features and a target. docs/select.md lists the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from thesis.common.spelling import escape_controls
 from thesis.tables.account import Reason, column_table, set_aside, shared_identifiers
 from thesis.tables.column_types import PLAIN_NUMBER, column_types
 from thesis.tables.contents import read_contents
-from thesis.tables.errors import TableError
+from thesis.tables.errors import NoColumnError, NoRowsError, TableError
 from thesis.tables.formats import plink
 from thesis.tables.labels import Samples, join_labels, read_labels
 from thesis.tables.names import column_named
@@ -143,7 +143,8 @@ def _read(path: Path, request: ReadRequest) -> Table:
     ruled_out = _ruled_out(samples, request)
     summaries = summarise(frame)
     aside = set_aside(summaries, contents.roles, ruled_out, request)
-    for name in shared_identifiers(summaries, contents.roles, aside, request):
+    codes = shared_identifiers(summaries, contents.roles, aside, request)
+    for name in codes:
         request.remark(name, Remark.CODES, summaries[name].values)
         frame[name] = frame[name].astype("category")
         summaries[name] = summaries[name]._replace(type="category")
@@ -151,6 +152,7 @@ def _read(path: Path, request: ReadRequest) -> Table:
     y = None if target is None else _as_quantity(frame[target], request)
     X = frame.drop(columns=[*aside, target] if target else list(aside))
     types = column_types(X, y, contents.types, summaries, contents.roles.numeric, request)
+    types |= {name: types[name]._replace(holds_codes=True) for name in codes}
     if contents.genotypes is not None:
         snp_names = _snp_names(contents)
         snps = _snp_frame(contents.genotypes, samples)
@@ -188,6 +190,8 @@ def read_table(
     encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    first_year: int | None = None,
+    keep_lines: bool = False,
     no_header: bool = False,
     header_line: int | None = None,
     transpose: bool = False,
@@ -200,11 +204,12 @@ def read_table(
     ignore: Names = (),
     keep: Names = (),
     records: bool = False,
+    types: Mapping[str, ColumnType] | None = None,
 ) -> Table:
     """Read a table of samples, as `thesis select` does.
 
     The file may be delimited text, Excel, OpenDocument, Parquet, Feather, Stata, ARFF, JSON records, a GEO series
-    matrix or PLINK's .bed or .raw, and may be compressed. A reading is certain, or announced, or refused.
+    matrix or PLINK's .bed or .raw, and may be compressed. A doubtful reading is refused.
 
     Parameters
     ----------
@@ -212,6 +217,10 @@ def read_table(
         The file, and the name of the column to predict. Without a target, `y` is None.
     sheet, separator, encoding, decimal, date_order
         Detected unless given. `decimal` is "." or ",", and `date_order` is "dmy", "mdy" or "ymd".
+    first_year
+        Of the hundred that years of two digits name. Without it, they are read only if their century is plain.
+    keep_lines
+        Lines that look damaged, or like totals that do not add up, are samples. A short one lacks its last values.
     no_header, header_line
         Name the columns by position, from 1; or take the names from this line of the file, from 1.
     transpose
@@ -225,7 +234,9 @@ def read_table(
     keep
         Columns that stay in `X` even if they look like identifiers, or come from `labels`.
     records
-        The file is a related table, in which an identifier that repeats, such as a product's, is a category.
+        The file is a related table, in which an identifier is a category: it may be a key, or a product's.
+    types
+        The `types` of an earlier file. These columns are read as they were there, and what does not fit is refused.
 
     Returns
     -------
@@ -246,6 +257,8 @@ def read_table(
         encoding=encoding,
         decimal=decimal,
         date_order=date_order,
+        first_year=first_year,
+        keep_lines=keep_lines,
         no_header=no_header,
         header_line=header_line,
         transpose=transpose,
@@ -258,10 +271,15 @@ def read_table(
         ignore=_as_tuple(ignore),
         keep=_as_tuple(keep),
         records=records,
+        types=types or {},
     )
     try:
         return _read(Path(path).expanduser(), request)
+    except NoRowsError:
+        raise
     except (TableError, MemoryError) as error:
         cause = str(error) if isinstance(error, TableError) else "There is not enough memory to read the file."
         lines = [escape_controls(line) for line in (cause, *request.notices)]  # what was assumed may be the cause
+        if isinstance(error, NoColumnError):
+            raise NoColumnError("\n".join(lines), error.name) from None
         raise TableError("\n".join(lines)) from error.__cause__

@@ -1,10 +1,12 @@
 """What the user says of a file, and what the reader has to tell in return."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
 from thesis.common.checks import check_count
+from thesis.common.schema import ColumnType
 from thesis.tables.errors import TableError
 
 _SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}
@@ -17,7 +19,7 @@ class Remark(Enum):
     MERGED = "Numbers that differ by trailing zeros count as equal", "--categorical keeps them apart."
     BOUNDS = "Bounds were read as the number that they name", "--missing or --categorical overrules that."
     UNITS = "Read as numbers, without their unit", "--categorical keeps the text."
-    PERCENT = "Only some values have a percent sign, and 5% was read as 5", ""
+    PERCENT = "Only some values have a sign such as %, and 5% was read as 5", ""
     COMMA = "Read with a decimal comma", "If these are lists, give --categorical."
     MARKS = "Words or marks among numbers count as missing", "--categorical keeps them."
     MIXED = "Read as categories, though they hold numbers", "--numeric reads plain numbers, and the rest as missing."
@@ -26,8 +28,9 @@ class Remark(Enum):
     ALIKE = "Levels that look alike count as different", ""
     TIMES = "Read as times or durations", "--categorical keeps the text."
     MONTHS = "Read as dates, on the first day of the period", "--categorical keeps the text."
-    CENTURY = "Years of two digits were read as 1930 to 2029", "--date-order says where the year stands."
+    CENTURY = "Years of two digits were given their century", "--first-year and --date-order overrule that."
     SWAPPABLE = "Dates whose day and month could be swapped", "--date-order dmy or --date-order mdy settles it."
+    NO_CENTURY = "Dates whose century is in doubt", "--first-year 1900, for 1900 to 1999, or another, settles it."
     ORDER = "The order of day and month was taken from the dates that tell it", "--date-order overrules that."
     COMPACT = "Read as dates without separators", "--numeric keeps the numbers."
     ZONES = "Times with a zone were converted to UTC", ""
@@ -36,6 +39,10 @@ class Remark(Enum):
     def __init__(self, assumption: str, remedy: str) -> None:
         self.assumption = assumption
         self.remedy = remedy
+
+
+DOUBTS = (Remark.SWAPPABLE, Remark.NO_CENTURY)  # a column with one of these cannot be read, and is set aside
+KEEP_LINES = "--keep-lines reads each line as it stands"
 
 
 @dataclass
@@ -48,6 +55,8 @@ class ReadRequest:
     encoding: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    first_year: int | None = None
+    keep_lines: bool = False
     no_header: bool = False
     header_line: int | None = None
     transpose: bool = False
@@ -60,11 +69,13 @@ class ReadRequest:
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     records: bool = False
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
 
     notices: list[str] = field(default_factory=list)
     remarks: dict[str, dict[Remark, str]] = field(default_factory=dict)  # for each column, with an example
     other_names: list[str] = field(default_factory=list)  # of the labels, or before transposing; options may name them
     for_labels: bool = False  # this file holds the labels, and options may name columns that are yet to be read
+    is_spaced: bool = False  # a space follows each separator
     unlabelled: int = 0  # rows left out so far for want of a target
 
     def __post_init__(self) -> None:
@@ -80,6 +91,8 @@ class ReadRequest:
             raise TableError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise TableError(f"The date order must be 'dmy', 'mdy' or 'ymd', not {self.date_order!r}.")
+        if self.first_year is not None and self.first_year not in range(1700, 2101):
+            raise TableError(f"The first year must be a whole number from 1700 to 2100, not {self.first_year!r}.")
 
     def _check_layout(self) -> None:
         if self.header_line is not None:

@@ -6,7 +6,8 @@
 | 1       | 0e197fa    | estimators hold plain data, and no internal class                       |
 | 4       | 956d62c    | classes go by their public names, and a column's type is one record     |
 | 5       | no release | a bag machine has fences for wild values, and holds no Gram matrix      |
-| 6       | today      |                                                                         |
+| 6       | no release | a record counts only if it is known to be earlier than the cut-off      |
+| 7       | today      |                                                                         |
 
 `RelatedTables` stored no format until 5, and so counts as format 0, though 956d62c wrote it.
 
@@ -114,8 +115,11 @@ def upgrade(unpickled: Any, state: State, version: int) -> None:
 
     if not isinstance(unpickled, RelatedTables):
         _upgrade_estimator(unpickled, state, version)
-    elif version == 0:  # these stored no number until format 5
+        return
+    if version == 0:  # these stored no number until format 5
         _upgrade_related_tables(state)
+    if version < 7 and state["layout"]["same_day"]:  # that was also the default, and so is not the user's word
+        state["layout"]["same_day"] = None
 
 
 def _upgrade_estimator(estimator: Any, state: State, version: int) -> None:
@@ -168,6 +172,28 @@ def upgrade_saved_features(saved: State, version: int) -> None:
     if version < 2:
         _one_record_for_each_column(saved["features"])
         saved["plan"]["foreign_keys"] = saved["plan"].pop("own")
+    if version < 3:
+        _without_full_records(saved)
+
+
+def _without_full_records(saved: State) -> None:
+    """Before format 3, a record did not say all of how numbers and dates were written, so they are read afresh.
+
+    A level such as NA was one unless the record called it missing, and years of two digits began in 1930.
+    """
+    from thesis.common.compact_dates import FIRST_YEAR
+    from thesis.tables.values.numerals import NO_TEXT
+    from thesis.tools.construction.layout import MAIN, full_name
+
+    has_related_files = bool(saved["plan"]["foreign_keys"])
+    reread = []
+    for table, columns in saved["features"]["types"].items():
+        for name, record in columns.items():
+            if record["kind"] == "category":
+                record["spellings"] = [(word, word) for word in sorted(NO_TEXT - set(record.get("missing", ())))]
+            else:
+                reread.append(full_name(table if has_related_files else MAIN, name))
+    saved["reading"] |= {"reread": reread, "first_year": FIRST_YEAR, "keep_lines": None}
 
 
 def _upgrade_related_tables(state: State) -> None:
@@ -302,6 +328,7 @@ def _joins_as_a_tree(features: State) -> None:
         for name, (kind, _) in types.items():
             if kind == "number":
                 types[name] = ("stored number", ())
+    layout["same_day"] = True
     features["forms"] = {}
 
 

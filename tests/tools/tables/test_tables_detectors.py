@@ -43,6 +43,6 @@ def test_compact_dates_come_with_their_layout(form, order, layout):
 def test_times_that_are_compact_dates_give_their_format(form):
     numbers = pd.date_range("1997-01-01", periods=12).strftime(form).astype(float).to_numpy()
     assert compact_format(numbers) == form
-    assert compact_format(numbers[:9]) is None
+    assert compact_format(numbers[:9]) == (form if form == "%Y%m%d" else None)  # eight digits are no chance
     assert compact_format(numbers + 25) is None
     assert compact_format(ROWS) is None

@@ -24,26 +24,28 @@ def record(tmp_path, cells, **options):
 @pytest.mark.parametrize(
     ("cells", "options", "fields"),
     [
-        (["1.5", "-2", "3e2", ""], {}, {}),
-        (["1.5", "NA", "-", "#DIV/0!"], {}, {"missing": ("#DIV/0!", "-", "NA")}),
-        (["1.5", "-999.0", "-999"], {"missing": -999}, {"missing": ("-999", "-999.0")}),
-        (["1", "low", "2", "<LOD 1,5"], {"numeric": "v"}, {"missing": ("<LOD 1,5", "low")}),
-        (["1,5", "-2,25", "3"], {}, {"notation": "comma"}),
-        (["1", "2"], {"decimal": ","}, {}),
-        (["1.200", "3"], {"decimal": ","}, {"notation": "thousands"}),
-        (["1.200,5", "3,5"], {}, {"notation": "comma thousands"}),
-        (["1,200.5", "3.5"], {}, {"notation": "thousands"}),
+        (["1.5", "-2", "3e2", ""], {}, {"decimal": "."}),
+        (["1.5", "NA", "-", "#DIV/0!"], {}, {"missing": ("#DIV/0!", "-", "NA"), "decimal": "."}),
+        (["1.5", "-999.0", "-999"], {"missing": -999}, {"missing": ("-999", "-999.0"), "decimal": "."}),
+        (["1", "low", "2", "<LOD 1,5"], {"numeric": "v"}, {"missing": ("<LOD 1,5", "low"), "notation": "declared"}),
+        (["1,5", "-2,25", "3"], {}, {"notation": "comma", "decimal": ","}),
+        (["1", "2"], {}, {}),
+        (["1", "2\xa0"], {}, {"padded": True}),
+        (["1", "2"], {"decimal": ","}, {"decimal": ","}),
+        (["1.200", "3"], {"decimal": ","}, {"notation": "thousands", "decimal": ","}),
+        (["1.200,5", "3,5"], {}, {"notation": "comma thousands", "decimal": ","}),
+        (["1,200.5", "3.5"], {}, {"notation": "thousands", "decimal": "."}),
         (["1 200", "3"], {}, {"notation": "thousands"}),
-        (["<1.4", "3.1", "2.2"], {}, {"notation": "bounds"}),
+        (["<1.4", "3.1", "2.2"], {}, {"notation": "bounds", "decimal": "."}),
         (["0", "1", "2", "3+"], {}, {"notation": "plus"}),
-        (["71 kg", "65.5 kg"], {}, {"unit": "kg"}),
-        (["1,5 years", "2 years"], {}, {"notation": "comma", "unit": "year"}),
-        (["5%", "-7.5 %"], {}, {"unit": "%"}),
+        (["71 kg", "65.5 kg"], {}, {"unit": "kg", "decimal": "."}),
+        (["1,5 years", "2 years"], {}, {"notation": "comma", "unit": "year", "decimal": ","}),
+        (["5%", "-7.5 %"], {}, {"unit": "%", "decimal": "."}),
         (["$5", "-$6"], {}, {"notation": "affixed", "unit": "$"}),
         (["(300)", "5"], {}, {"notation": "affixed"}),
         (["300-", "5"], {}, {"notation": "affixed"}),
         (["−3", "5"], {}, {"notation": "affixed"}),
-        (["1:30", "2:45", "?"], {}, {"notation": "duration", "missing": ("?",)}),
+        (["1:30", "2:45", "?"], {}, {"notation": "duration", "missing": ("?",), "order": "hm"}),
         (["Yes", "no", "NA"], {}, {"notation": "truth", "missing": ("NA",), "spellings": (("Yes", 1), ("no", 0))}),
     ],
 )
@@ -52,26 +54,28 @@ def test_how_numbers_are_written(tmp_path, cells, options, fields):
 
 
 @pytest.mark.parametrize(
-    ("form", "notation"),
+    ("form", "notation", "fields"),
     [
-        ("%Y-%m-%d", ""),
-        ("%Y-%m-%dT%H:%M:%S.%f", ""),
-        ("%Y/%m/%d", "yyyy/mm/dd"),
-        ("%d/%m/%Y %H:%M", "dd/mm/yyyy"),
-        ("%m-%d-%y", "mm-dd-yy"),
-        ("%d.%m.%Y", "dd.mm.yyyy"),
-        ("%Y%m%d", "yyyymmdd"),
-        ("%y%m%d %H:%M:%S", "yymmdd"),
-        ("%Y%m%d.0", "mixed"),
-        ("%-d/%-m/%Y", "mixed"),
-        ("%d %b %Y", "month-names"),
-        ("%Y-%m", "periods"),
-        ("%d/%m/%Y %I:%M %p", "clock"),
-        ("%Y-%m-%d %-H:%M", "clock"),
+        ("%Y-%m-%d", "", {}),
+        ("%Y-%m-%dT%H:%M:%S.%f", "", {}),
+        ("%Y/%m/%d", "yyyy/mm/dd", {}),
+        ("%d/%m/%Y %H:%M", "dd/mm/yyyy", {"order": "dmy"}),
+        ("%m-%d-%y", "mm-dd-yy", {"order": "mdy", "first_year": 1949}),
+        ("%d.%m.%Y", "dd.mm.yyyy", {"order": "dmy"}),
+        ("%Y%m%d", "yyyymmdd", {"order": "ymd"}),
+        ("%y%m%d %H:%M:%S", "yymmdd", {"order": "ymd", "first_year": 1949}),
+        ("%Y%m%d.0", "mixed", {"order": "ymd"}),
+        ("%-d/%-m/%Y", "dd/mm/yyyy unpadded", {"order": "dmy"}),
+        ("%d %b %Y", "month-names", {}),
+        ("%Y-%m", "periods", {"grain": schema.Grain(months=1)}),
+        ("%YQ2", "periods", {"grain": schema.Grain(months=3)}),
+        ("%d/%m/%Y %I:%M %p", "clock", {"order": "dmy"}),
+        ("%Y-%m-%d %-H:%M", "yyyy-mm-dd unpadded", {}),
     ],
 )
-def test_how_dates_are_written(tmp_path, form, notation):
-    assert record(tmp_path, [*DAYS.strftime(form), "NULL"]) == ColumnType(DATE, notation=notation, missing=("NULL",))
+def test_how_dates_are_written(tmp_path, form, notation, fields):
+    found = record(tmp_path, [*DAYS.strftime(form), "NULL"])
+    assert found == ColumnType(DATE, notation=notation, missing=("NULL",), **fields)
 
 
 def test_iso_dates_may_stand_among_those_of_a_layout(tmp_path):
@@ -121,7 +125,7 @@ def test_stored_types_are_kept(tmp_path):
         "seen": ColumnType(DATE, zone="UTC"),
         "wait": ColumnType(NUMBER, notation="duration"),
         "dose": ColumnType(NUMBER, missing=("-9",)),
-        "text": ColumnType(NUMBER, notation="comma"),
+        "text": ColumnType(NUMBER, notation="comma", decimal=","),
         "y": ColumnType(NUMBER),
     }
 
@@ -153,9 +157,10 @@ def test_whole_numbers_that_name_things(tmp_path):
 
 
 def test_the_records_stay_with_their_table(tmp_path):
-    table = read_table(saved(tmp_path, with_column(["yes", "no", "?"])), "y")
+    content = SAMPLES.assign(v=np.resize(["yes", "no", "?"], 40), c=-SAMPLES.a).to_csv(index=False)
+    table = read_table(saved(tmp_path, content), "y")
     assert len(table) == 4
-    assert table.types["a"] is table.types["b"]
+    assert table.types["a"] is table.types["c"]
     for same in (pickle.loads(pickle.dumps(table)), copy.deepcopy(table), table._replace(notices=[])):
         assert type(same) is Table
         assert same.types == table.types

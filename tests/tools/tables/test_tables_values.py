@@ -20,10 +20,10 @@ MANY = [f"{value}.5" for value in range(20)]
         (["0", "1", "2", "3+"], [0, 1, 2, 3], "Bounds"),
         (["71 kg", "80kg", "65.5 kg"], [71, 80, 65.5], "without their unit"),
         (["1 year", "2 years"], [1, 2], "without their unit"),
-        (["5%", "7.5 %", "0.3"], [5, 7.5, 0.3], "percent sign"),
+        (["5%", "7.5 %", "0"], [5, 7.5, 0], ""),
         (["None", "1", "2"], [np.nan, 1, 2], "count as missing: 'v' ('None' on line 2)"),
         (["1,2", "2,3", "3"], [1.2, 2.3, 3], "If these are lists"),
-        (["250.1", "250.10", "250.2"], [250.1, 250.1, 250.2], "trailing zeros"),
+        (["1.5", "1.50", "2.5", "2.50", "0.1", "0.10"], [1.5, 1.5, 2.5, 2.5, 0.1, 0.1], "trailing zeros"),
         (["$1,200", "($300)", "−$5.50"], [1200, -300, -5.5], ""),
         (["1,23,456", "12,345"], [123456, 12345], ""),
         (["1.250", "2.125", "0.500"], [1.25, 2.125, 0.5], ""),
@@ -124,9 +124,12 @@ def test_dates(tmp_path, cells, options, dates):
 
 @pytest.mark.parametrize("form", ["13/02/{}", "13 Feb {}", "Feb-{}", "13 Feb {} 10:30"])
 def test_years_of_two_digits_do_not_depend_on_today(tmp_path, form):
-    table, notices = read(tmp_path, with_column([form.format(year) for year in ("00", "29", "30", "68", "99")]))
-    assert table.v.dt.year[:5].tolist() == [2000, 2029, 1930, 1968, 1999]
+    table, notices = read(tmp_path, with_column([form.format(year) for year in ("00", "29", "10", "88", "99")]))
+    assert table.v.dt.year[:5].tolist() == [2000, 2029, 2010, 1988, 1999]
     assert "two digits" in notices
+    content = with_column([form.format(year) for year in ("00", "29", "30", "68", "99")])
+    assert "v" not in read(tmp_path, content)[0]
+    assert read(tmp_path, content, first_year=1930)[0].v.dt.year[:5].tolist() == [2000, 2029, 1930, 1968, 1999]
 
 
 def test_an_ambiguous_date_that_is_needed_is_refused(tmp_path):

@@ -1,5 +1,6 @@
 """Formats that store the types of their columns: Parquet, Feather and Stata."""
 
+import re
 import warnings
 from pathlib import Path
 
@@ -12,12 +13,16 @@ import pyarrow.parquet as pq
 
 from thesis.tables import errors
 from thesis.tables.errors import check_size, check_unpacked_size, parsing
-from thesis.tables.layout.grid import BLANKS, Grid, as_cell
+from thesis.tables.layout.grid import Grid, as_cell, without_blanks
 from thesis.tables.names import tidy
 from thesis.tables.request import ReadRequest, Remark
 
 _ITEM_BYTES = 8  # what an item of a list takes once it is read, however well it was packed
 _FIRST_FEATHER = b"FEA1"  # the signature of Feather's first version, which is never compressed
+_TOP_CODE = re.compile(
+    r"(?i)\b(or|and) (older|younger|more|less|fewer|over|under|above|below|higher|lower|greater|later|earlier|up)\b"
+    r"|\b(than|over|under|above|below|least|most) \W?\d|\d\W?\+|[<>≤≥]\W*\d|(top|bottom).?cod"
+)
 
 
 def _to_pandas(table: pa.Table) -> pd.DataFrame:
@@ -100,7 +105,7 @@ def _with_labels(column: pd.Series, labels: dict[int, str], missing: tuple[str, 
     """A column as its Stata labels, if each value has a label of its own. Otherwise it keeps its numbers.
 
     A labelled number that lies off the scale of the others, as 99 for "refused" does, becomes its label even then.
-    It is later dealt with as any word among numbers.
+    It is later dealt with as any word among numbers. A top code, such as "89 or older", is a number like the others.
     """
     values = np.unique(column.dropna()).tolist()
     used_labels = {labels[value] for value in values if value in labels}
@@ -113,7 +118,7 @@ def _with_labels(column: pd.Series, labels: dict[int, str], missing: tuple[str, 
     highest = scale[-1] + step
     words = {}
     for value, label in labels.items():
-        is_on_scale = lowest <= value <= highest
+        is_on_scale = lowest <= value <= highest or _TOP_CODE.search(label)
         if label in missing or not is_on_scale:
             words[value] = label
     if column.isin(list(words)).any():
@@ -184,6 +189,6 @@ def as_grid(frame: pd.DataFrame) -> Grid:
         positions, column_spellings = _spelled(column)
         cells[:, j] = positions + len(spellings)
         spellings += column_spellings
-    trimmed = pc.utf8_trim(pa.array(spellings, pa.large_string()), BLANKS)
+    trimmed, padded = without_blanks(pa.array(spellings, pa.large_string()))
     row_numbers = np.arange(1, len(frame) + 1)
-    return Grid(list(frame.columns), trimmed, cells, row_numbers, "in row")
+    return Grid(list(frame.columns), trimmed, cells, row_numbers, "in row", padded)

@@ -2,16 +2,24 @@
 
 import csv
 from collections.abc import Iterator
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
 
-from thesis.tables.errors import TableError, check_size
+from thesis.tables.errors import TableError, check_size, listed
 from thesis.tables.formats.decoding import count_lines, find_encoding, read_lines
 from thesis.tables.layout.grid import IN_COLUMN, Grid, Line, collect
 from thesis.tables.request import ReadRequest
 
 Notes = dict[str, dict[int, str]]  # under each note's name, its values by the position of the sample
+
+
+def _add_note(notes: Notes, name: str, sample: int, value: str) -> None:
+    """A sample's second value under one name, as of a second channel, goes under `name (2)`."""
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    free = next(candidate for candidate in names if sample not in notes.get(candidate, {}))
+    notes.setdefault(free, {})[sample] = value
 
 
 def _read_notes(lines: Iterator[Line]) -> Notes:
@@ -28,7 +36,7 @@ def _read_notes(lines: Iterator[Line]) -> Notes:
                 notes.setdefault("title", {})[sample] = cell
             elif tag.startswith("!Sample_characteristics") and ":" in cell:
                 name, _, value = cell.partition(":")  # a line may mix several characteristics
-                notes.setdefault(name.strip(), {})[sample] = value
+                _add_note(notes, name.strip(), sample, value)
     return notes
 
 
@@ -70,4 +78,7 @@ def read_geo(path: Path, request: ReadRequest) -> tuple[Grid, list[str]]:
     cells = as_written.cells[:, 1:].T.copy()
     file_columns = np.arange(2, len(header) + 1)
     request.notices.append("The file is a GEO series matrix, and was read with a row for each sample.")
+    repeated = [f"{name} (2)" for name in notes if f"{name} (2)" in notes]
+    if repeated:
+        request.notices.append(f"Repeated characteristics were numbered: {listed(repeated)}.")
     return Grid(names, as_written.spellings, cells, file_columns, IN_COLUMN), names[: len(descriptions)]

@@ -6,15 +6,18 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
+
 from thesis.tables import errors
-from thesis.tables.errors import TableError, check_size, listed
+from thesis.tables.errors import TableError, check_size
 from thesis.tables.formats.decoding import count_lines, find_encoding, read_lines
 from thesis.tables.formats.dialect import TextDialect, find_dialect, find_separator
 from thesis.tables.layout.grid import Line
-from thesis.tables.layout.head import HEAD_ROWS
-from thesis.tables.request import ReadRequest
+from thesis.tables.layout.head import HEAD_ROWS, NUMERAL
+from thesis.tables.request import KEEP_LINES, ReadRequest
 
 _MAX_SAMPLE_SIZE = 1 << 20  # characters, after which three lines are enough to show the dialect
+_MOST_LINES = 0.7
 _COMMENT_MARKS = ("# ", "##", "#\n")
 
 
@@ -68,10 +71,18 @@ def _repair(lines: Iterable[str], dialect: TextDialect) -> Iterator[str]:
         yield line
 
 
-def _hides_a_row(row: list[str], separator: str) -> bool:
-    """Whether the cells hold enough separators for another row, as they do after a stray quotation mark."""
-    hidden_separators = sum(cell.count(separator) for cell in row)
-    return len(row) > 1 and hidden_separators >= len(row) - 1
+def _hides_rows(row: list[str], separator: str) -> bool:
+    """Whether the lines of a quoted value look like rows of the table, as they do after a stray quotation mark.
+
+    The lines of prose have commas here and there, with a space after each, and no number in a fixed place.
+    """
+    text = separator.join(row)
+    lines = [line.split(separator) for line in text.split("\n") if line]
+    fitting = [cells for cells in lines if len(cells) == len(lines[0])]
+    if len(lines[0]) < max(len(row), 2) or len(fitting) < max(2, _MOST_LINES * len(lines)):
+        return False
+    are_numbers = np.array([[bool(NUMERAL.fullmatch(cell.strip())) for cell in cells] for cells in fitting])
+    return are_numbers.mean(axis=0).max() > _MOST_LINES or f"{separator} " not in text
 
 
 def _parse(lines: Iterable[str], dialect: TextDialect, request: ReadRequest) -> Iterator[Line]:
@@ -84,22 +95,19 @@ def _parse(lines: Iterable[str], dialect: TextDialect, request: ReadRequest) -> 
         strict=True,
     )
     start = 1
-    suspect_lines = []
     try:
         for row in reader:
             spans_lines = reader.line_num > start
-            if spans_lines and _hides_a_row(row, dialect.separator):
-                suspect_lines.append(start)
+            if spans_lines and not request.keep_lines and _hides_rows(row, dialect.separator):
+                raise TableError(
+                    f"A quoted value runs from line {start} to line {reader.line_num}, which look like rows of their "
+                    f"own. Look for a stray quotation mark. If there is none, {KEEP_LINES}."
+                )
             if row:
                 yield start, row
             start = reader.line_num + 1
     except csv.Error as error:
         raise TableError(f"Line {start}: {error}. Look for a stray quotation mark.") from error
-    if suspect_lines:
-        request.notices.append(
-            f"A quoted value runs over several lines, from line(s) {listed(suspect_lines)}. "
-            "If it should not, look for a stray quotation mark."
-        )
 
 
 def text_rows(path: Path, request: ReadRequest) -> tuple[Iterator[Line], int]:
@@ -121,5 +129,6 @@ def text_rows(path: Path, request: ReadRequest) -> tuple[Iterator[Line], int]:
     request.separator, width = find_separator(sample, request)
     check_size(height, width)
     dialect = find_dialect(sample, request.separator)
+    request.is_spaced = request.separator != " " and all(f"{request.separator} " in line for line in sample[-3:])
     lines = _repair(_lines_from(path, encoding, start), dialect)
     return _parse(lines, dialect, request), height

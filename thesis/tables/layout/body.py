@@ -6,7 +6,9 @@ from thesis.tables.errors import TableError, listed
 from thesis.tables.layout.grid import Line
 from thesis.tables.layout.head import NUMERAL, count_filled
 from thesis.tables.names import tidy
-from thesis.tables.request import ReadRequest
+from thesis.tables.request import KEEP_LINES, ReadRequest
+
+_WORDS_OF_PROSE = 3
 
 
 def padded(row: list[str], width: int) -> list[str]:
@@ -24,8 +26,8 @@ def _is_note(row: list[str], n_filled: int, width: int) -> bool:
         return True
     if n_filled != 1 or width < 2:
         return False
-    # In a table of two columns, a lone value may be a sample that lacks its other value.
-    return width > 2 or count_filled(row[:width]) == 0
+    # A lone number is a line that was cut short. In a table of two columns, so may a lone word be.
+    return (width > 2 and not NUMERAL.fullmatch(row[0])) or count_filled(row[:width]) == 0
 
 
 def _refuse_extra_values(number: int, row: list[str], width: int) -> None:
@@ -43,13 +45,25 @@ def _ends_early(row: list[str], header: list[str] | None, width: int) -> bool:
     return not header or count_filled(header[len(row) :]) > 0
 
 
-def _refuse_hidden_gaps(number: int, row: list[str], width: int, separator: str | None) -> None:
-    """Between spaces a missing value leaves no trace, so the numbers of a short row could belong to any column."""
-    if separator == " " and any(map(NUMERAL.fullmatch, row)):
+def _refuse_short_row(number: int, row: list[str], width: int, request: ReadRequest) -> None:
+    """Nothing shows which values a short row lacks, so those that it has could belong to any column."""
+    if request.separator == " ":
+        if any(map(NUMERAL.fullmatch, row)):
+            raise TableError(
+                f"Line {number} has {len(row)} values for {width} columns, and spaces do not show which are "
+                "missing. Write NA for them, and put names that hold spaces in quotes."
+            )
+    elif not request.keep_lines:
         raise TableError(
-            f"Line {number} has {len(row)} values for {width} columns, and spaces do not show which are "
-            "missing. Write NA for them, and put names that hold spaces in quotes."
+            f"Line {number} has {len(row)} values for {width} columns, so they may have shifted. Correct it. "
+            f"If short lines only lack their last values, {KEEP_LINES}."
         )
+
+
+def _is_remark(row: list[str]) -> bool:
+    """Whether a short row is prose that happens to hold a separator, as in `Source: the lab, 2020`."""
+    is_prose = ": " in row[0] or len(row[0].split()) >= _WORDS_OF_PROSE
+    return is_prose and sum(1 for cell in row if NUMERAL.fullmatch(cell)) < 2
 
 
 def body_rows(rows: Iterable[Line], header: list[str] | None, width: int, request: ReadRequest) -> Iterator[Line]:
@@ -57,28 +71,33 @@ def body_rows(rows: Iterable[Line], header: list[str] | None, width: int, reques
     names = _tidied(header or [])
     skipped_lines = []
     short_lines = []
+    remarks: list[Line] = []  # they are such only if no sample follows them
     for number, row in rows:
         may_be_header = header and row[-1] == header[-1] and row[0] == header[0]  # spares tidying every row
         if may_be_header and _tidied(row) == names:
             skipped_lines.append(number)
             continue
-        if len(row) == width:
-            yield number, row
-            continue
+        if len(row) != width:
+            n_filled = count_filled(row)
+            if n_filled == 0:
+                continue
+            if _is_note(row, n_filled, width):
+                skipped_lines.append(number)
+                continue
+            _refuse_extra_values(number, row, width)
+            if _ends_early(row, header, width):
+                if _is_remark(row) and not request.keep_lines:
+                    remarks.append((number, row))
+                    continue
+                _refuse_short_row(number, row, width, request)
+                short_lines.append(number)
+            row = padded(row[:width], width)
+        if remarks and count_filled(row):
+            _refuse_short_row(*remarks[0], width, request)
+        yield number, row
 
-        n_filled = count_filled(row)
-        if n_filled == 0:
-            continue
-        if _is_note(row, n_filled, width):
-            skipped_lines.append(number)
-            continue
-        _refuse_extra_values(number, row, width)
-        if _ends_early(row, header, width):
-            _refuse_hidden_gaps(number, row, width, request.separator)
-            short_lines.append(number)
-        yield number, padded(row[:width], width)
-
+    skipped_lines += [number for number, _ in remarks]
     if skipped_lines:
-        request.notices.append(f"Skipped notes or repeated headers, on line(s) {listed(skipped_lines)}.")
+        request.notices.append(f"Skipped notes or repeated headers, on line(s) {listed(sorted(skipped_lines))}.")
     if short_lines:
         request.notices.append(f"Line(s) {listed(short_lines)} end early; their last values count as missing.")

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from thesis.tables.errors import listed
+from thesis.tables.errors import TableError, listed
 from thesis.tables.layout.grid import Grid, is_one_of, matches
-from thesis.tables.layout.sums import FEW_LABELS, labelled_sums, unlabelled_sums
-from thesis.tables.request import ReadRequest
+from thesis.tables.layout.head import NUMERAL
+from thesis.tables.layout.sums import FEW_LABELS, labelled_sums, summarise, unlabelled_sums
+from thesis.tables.request import KEEP_LINES, ReadRequest
 from thesis.tables.values.numerals import Kind, Numerals
 
 # The words with which people label a row of summaries.
@@ -17,6 +18,9 @@ _OTHER = r"count|n|q[13]|[257][05] ?%"
 _LABEL_COLUMNS = 3  # a row's label is among its first cells
 _MAX_FOOTER = 20  # rows
 _SUMMED_COLUMNS = 50  # enough to tell a total from a coincidence
+_COMPARED_ROWS = 200  # from the top, which show what a sample is like
+_NEARLY_ALL = 0.9
+_WORDS_OF_A_NAME = 4  # at most
 
 
 class _RowLabels:
@@ -78,26 +82,36 @@ class _RowJudge:
         """The rows that hold one cell of text, where most rows hold more than two."""
         is_word = (self._numerals.kind[self._first_cells] & Kind.WORD) > 0
         is_note = (self._n_filled == 1) & is_word & (self._usual_filled > 2)
-        if not has_target:  # a single word may then be the key of a row that has no other value
-            texts = self._grid.spellings.take(self._first_cells[is_note])
-            is_note[is_note] = matches(texts, r"[\s:]")
+        if not has_target:  # the text may then be the key of a row that has no other value
+            for row in np.flatnonzero(is_note).tolist():
+                is_note[row] = self._is_phrase(row)
         return is_note
 
-    def footer(self, lone_notes: np.ndarray) -> np.ndarray:
-        """The notes and summaries that end the table. It walks up from the last row, until it meets a sample."""
+    def footer(self, lone_notes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The notes that end the table, and the rows among them that are labelled as summaries.
+
+        It walks up from the last row, until it meets a sample.
+        """
         n_rows = len(lone_notes)
-        in_footer = np.zeros(n_rows, bool)
-        start = n_rows
+        is_note = np.zeros(n_rows, bool)
+        is_summary = np.zeros(n_rows, bool)
         for row in reversed(range(max(2, n_rows - _MAX_FOOTER), n_rows)):
-            if self._reads_as_note(row) and self._labels.is_new(row, 0):
-                in_footer[row] = True
-            elif not lone_notes[row] and not self._labels.is_new_summary(row):
-                break
-            start = row
+            if self._reads_as_note(row) and self._labels.is_new(row, 0) and not self.has_level(row):
+                is_note[row] = True
+            elif not lone_notes[row]:
+                if not self._labels.is_new_summary(row):
+                    break
+                is_summary[row] = True
         # Summaries go only if a sum or an average is among them. Alone, `Max` may be a sample's name.
-        if self._labels.names_total[start:, 0].any():
-            in_footer[start:] = True
-        return in_footer
+        return is_note, is_summary & self._labels.names_total[is_summary, 0].any()
+
+    def _is_phrase(self, row: int) -> bool:
+        """Whether a row's first cell is like `Source: the lab`, or has several words where few other rows have."""
+        text = self._grid.text(self._first_cells[row : row + 1])[0]
+        if ":" in text or " " not in text:
+            return ":" in text
+        others = self._grid.text(self._grid.cells[:_COMPARED_ROWS, self._labels.columns[row, 0]])
+        return bool(np.median([other.count(" ") for other in others]) == 0 or text.count(" ") >= _WORDS_OF_A_NAME)
 
     def _reads_as_note(self, row: int) -> bool:
         """Whether a row is like `Source: the lab`, or is a phrase in a half-empty row that has no number."""
@@ -105,8 +119,26 @@ class _RowJudge:
         n_filled = self._n_filled[row]
         if ": " in text and n_filled < self._usual_filled:
             return True
-        has_number = (self._numerals.kind[self._grid.cells[row]] & Kind.NUMBER).any()
-        return " " in text and n_filled <= self._usual_filled / 2 and not has_number
+        return n_filled <= self._usual_filled / 2 and not self.has_number(row) and self._is_phrase(row)
+
+    def has_number(self, row: int) -> bool:
+        return bool((self._numerals.kind[self._grid.cells[row]] & Kind.NUMBER).any())
+
+    def has_level(self, row: int) -> bool:
+        """Whether a row has a word or a date in a column where the rows above have such, beside its label."""
+        is_word = self._numerals.kind[self._grid.cells[[row, *range(min(row, _COMPARED_ROWS))]]] & Kind.TEXT > 0
+        is_word[0, self._labels.columns[row, 0]] = False
+        for column in np.flatnonzero(is_word[0] & is_word[1:].any(axis=0)):
+            (word,) = self._grid.text(self._grid.cells[row, [column]])
+            above = self._grid.spellings.take(self._grid.cells[:row, column])
+            if NUMERAL.fullmatch(word) or is_one_of(above, [word]).any():
+                return True
+        return False
+
+    def lacks_values(self, row: int) -> bool:
+        """Whether a row has no value in a column that every other row of the table's start has one in."""
+        has_value = self._numerals.kind[self._grid.cells[[row, *range(min(row, _COMPARED_ROWS))]]] & Kind.VALUE > 0
+        return bool((~has_value[0] & (has_value[1:].mean(axis=0) > _NEARLY_ALL)).any())
 
     def sums_among(self, rows: np.ndarray) -> np.ndarray:
         """Which of these rows hold the sum or the mean of others, under either decimal mark."""
@@ -122,14 +154,45 @@ class _RowJudge:
                 adds_up |= unlabelled_sums(values)
         return adds_up
 
+    def summarises(self, rows: list[int], is_sample: np.ndarray) -> bool:
+        """Whether any of these rows holds the sum, the mean or the median of the samples, under either decimal mark."""
+        cells = self._grid.cells[:, :_SUMMED_COLUMNS]
+        is_sample = is_sample & ~self._labelled_as_total
+        readings = (self._numerals.point, self._numerals.comma)
+        with np.errstate(all="ignore"):
+            return any(summarise(reading[cells[rows]], reading[cells[is_sample]]) for reading in readings)
+
+    def label(self, row: int) -> str:
+        return self._grid.example(row, self._labels.columns[row, self._labels.names_summary[row].argmax()])
+
     def doubtful_total(self, skipped: np.ndarray) -> str | None:
         """The label and the place of a row that is kept though it is called a total, if few rows of many are."""
         rows = np.flatnonzero(self._labelled_as_total & ~skipped)
         if not 0 < len(rows) <= FEW_LABELS or len(skipped) <= _MAX_FOOTER:
             return None
-        row = rows[0]
-        position = self._labels.names_total[row].argmax()
-        return self._grid.example(row, self._labels.columns[row, position])
+        return self.label(rows[0])
+
+
+def _true_summaries(
+    judge: _RowJudge, grid: Grid, labelled: np.ndarray, is_data: np.ndarray, request: ReadRequest
+) -> np.ndarray:
+    """Those of the last rows that are `labelled` as summaries and are such. A customer may be called Total."""
+    rows = [row for row in np.flatnonzero(labelled).tolist() if not judge.has_level(row)]
+    is_summary = np.zeros_like(labelled)
+    if request.keep_lines or not rows:
+        return is_summary
+    data_rows = np.flatnonzero(is_data)
+    adds_up = judge.summarises(rows, is_data & ~labelled) or labelled[data_rows[judge.sums_among(data_rows)]].any()
+    for row in rows:
+        if not adds_up and not judge.has_number(row):
+            continue
+        if not adds_up and not judge.lacks_values(row):
+            raise TableError(
+                f"The row with {judge.label(row)} is labelled as a summary, but its numbers are not those of the rows "
+                f"above. If it is one, delete it. If it is a sample, {KEEP_LINES}."
+            )
+        is_summary[row] = True
+    return is_summary
 
 
 def without_footers(grid: Grid, numerals: Numerals, request: ReadRequest) -> Grid:
@@ -144,7 +207,9 @@ def without_footers(grid: Grid, numerals: Numerals, request: ReadRequest) -> Gri
 
     judge = _RowJudge(grid, numerals, filled)
     lone_notes = judge.lone_notes(has_target=request.target is not None)
-    skipped = lone_notes | judge.footer(lone_notes)
+    end_notes, summaries = judge.footer(lone_notes)
+    skipped = lone_notes | end_notes
+    skipped |= _true_summaries(judge, grid, summaries, ~skipped, request)
     remaining = np.flatnonzero(~skipped)
     skipped[remaining] = judge.sums_among(remaining)
 

@@ -28,6 +28,7 @@ class Grid(NamedTuple):
     cells: np.ndarray  # int32 (rows, columns), as positions in `spellings`
     lines: np.ndarray  # where each row is in the file
     place: str = ON_LINE  # what `lines` counts, in the words of a message
+    padded: np.ndarray = np.zeros(0, int)  # the positions of the spellings that had blanks around them
 
     def take_rows(self, rows: np.ndarray) -> "Grid":
         return self._replace(cells=self.cells[rows], lines=self.lines[rows])
@@ -81,6 +82,12 @@ def as_cell(value: Any) -> str:
     return NATIVE + repr(value).removesuffix(".0")
 
 
+def without_blanks(spellings: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The trimmed spellings, and the positions of those that have changed."""
+    trimmed = pc.utf8_trim(spellings, BLANKS)
+    return trimmed, np.flatnonzero(as_mask(pc.not_equal(trimmed, spellings)))
+
+
 class _Encoder:
     """Turns cells into positions among their spellings, a chunk at a time. Each chunk lists its spellings anew."""
 
@@ -91,7 +98,7 @@ class _Encoder:
 
     def add(self, cells: list[str]) -> None:
         encoded = pa.array(cells, pa.large_string()).dictionary_encode()
-        self.spellings.append(pc.utf8_trim(encoded.dictionary, BLANKS))
+        self.spellings.append(encoded.dictionary)
         self.positions.append(encoded.indices.to_numpy() + np.int32(self._n_spellings))
         self._n_spellings += len(encoded.dictionary)
 
@@ -112,4 +119,5 @@ def collect(names: list[str], rows: Iterable[Line], place: str = ON_LINE) -> Gri
     encoder.add(chunk)
     chunk.clear()
     cells = np.concatenate(encoder.positions).reshape(len(lines), len(names))
-    return Grid(names, pa.concat_arrays(encoder.spellings), cells, np.array(lines, int), place)
+    spellings, padded = without_blanks(pa.concat_arrays(encoder.spellings))
+    return Grid(names, spellings, cells, np.array(lines, int), place, padded)

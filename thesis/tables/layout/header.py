@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from thesis.tables.errors import LayoutError, TableError, check_size, listed
+from thesis.tables.errors import LayoutError, NoRowsError, TableError, check_size, listed
 from thesis.tables.layout.body import body_rows, padded
 from thesis.tables.layout.grid import Grid, Line, collect
 from thesis.tables.layout.head import COMPARED_ROWS, HEAD_ROWS, NUMERAL, Head, count_filled, names_target
@@ -36,7 +36,7 @@ def _first_lines(rows: Iterator[Line], start: int) -> list[Line]:
         if len(lines) == HEAD_ROWS or (len(lines) > 2 and n_cells > _MAX_HEAD_CELLS):
             break
     if len(lines) < 2:
-        raise TableError("The file has no rows of data.")
+        raise NoRowsError([tidy(cell) for _, row in lines for cell in row])
     return lines
 
 
@@ -109,6 +109,15 @@ def _refuse_samples_in_columns(head: Head, header: int, naming: list[int], targe
         )
 
 
+def _header_under_comments(head: Head, target: str | None) -> int | None:
+    """The first row without a comment mark, if it is a header. cBioPortal describes the columns above it."""
+    at = next((at for at, row in enumerate(head.rows) if not row[0].startswith("#")), 0)
+    if at == 0 or len(head.rows[at]) != len(head.rows[at - 1]) or head.fullness(at) < head.usual_filled:
+        return None
+    is_header = names_target(head.rows[at], target) if target else at > 1
+    return at if is_header and not head.is_data(at, target) and not head.holds_target(at, target) else None
+
+
 def _find_start(head: Head, request: ReadRequest) -> int:
     """The position of the header, or of the first row of data if there is no header."""
     if request.header_line:
@@ -121,6 +130,9 @@ def _find_start(head: Head, request: ReadRequest) -> int:
     if request.transpose:
         return max(wide, key=head.fullness)
 
+    under_comments = _header_under_comments(head, request.target)
+    if under_comments is not None:
+        return under_comments
     naming = _rows_naming_target(head, wide, request.target)
     candidates = _header_candidates(head, wide, naming, request.target)
     if not candidates:

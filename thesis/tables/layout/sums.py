@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 FEW_LABELS = 2  # a table with no subtotals has at most a sum and a mean
 _MAX_SECTIONS = 5000  # with more, `average` is a level of an ordinary column
@@ -38,6 +39,24 @@ def _agrees_in_most_columns(row: np.ndarray, statistics: list[_Statistic]) -> bo
     for statistic in statistics:
         agrees, compared = statistic.compare(row)
         if 2 * agrees.sum() > compared.sum():
+            return True
+    return False
+
+
+def summarise(rows: np.ndarray, samples: np.ndarray) -> bool:
+    """Whether any of the `rows` holds the sum, the mean or the median of the `samples`, as rounding leaves them.
+
+    They may differ from column to column, as when a row of totals gives the mean of a rate.
+    """
+    total, mean = _sum_and_mean(samples)
+    median = _Statistic(pd.DataFrame(samples).median().to_numpy(), mean.tolerance)
+    for row in rows:
+        places = [len(f"{value:.10g}".partition(".")[2]) for value in row]
+        rounding = 0.5 * 10.0 ** -np.array(places) * (mean.tolerance > 0)
+        statistics = [_Statistic(one.value, np.fmax(one.tolerance, rounding)) for one in (total, mean, median)]
+        agrees, compared = np.any([statistic.compare(row) for statistic in statistics], axis=0)
+        is_new = ~(samples == row).any(axis=0)  # an ordinary sample is near the median of small whole numbers
+        if 2 * agrees.sum() > compared.sum() and (agrees & is_new).any():
             return True
     return False
 

@@ -12,6 +12,7 @@ from thesis.tables.values.numerals import Kind, Numerals
 # Above this share of numeric columns, the samples are numbers. Exports add up to three columns of text to each.
 _MIN_NUMERIC_SHARE = 0.2
 _ANNOTATION_NUMBERS_PER_WORD = 0.05  # beside samples of numbers, a column with fewer numbers than this is no sample
+_PROBED_ROWS = 20
 
 
 def _annotation_columns(n_numbers: np.ndarray, n_words: np.ndarray) -> np.ndarray:
@@ -87,8 +88,24 @@ def _with_header_as_column(
     return turned, name
 
 
+def _without_second_header(grid: Grid, numerals: Numerals, request: ReadRequest) -> Grid:
+    """The grid without a first row that only says what the numbers under it are, as `log2 ratio` does."""
+    if len(grid.lines) < 2:
+        return grid
+    first = grid.text(grid.cells[0])
+    above_numbers = (numerals.kind[grid.cells[1:_PROBED_ROWS]] & Kind.NUMBER > 0).any(axis=0)
+    are_words = numerals.kind[grid.cells[0, above_numbers]] & Kind.WORD > 0
+    is_named = request.target is not None and exact_matches(request.target, first.tolist())
+    words = set(first[above_numbers][1:])  # the first may be above numeric identifiers
+    if is_named or len(are_words) < 3 or not are_words.all() or len(words) > 1:
+        return grid
+    request.notices.append(f"Skipped line {grid.lines[0]}, which describes the columns and holds no data.")
+    return grid.take_rows(np.arange(1, len(grid.lines)))
+
+
 def transposed(grid: Grid, numerals: Numerals, request: ReadRequest) -> tuple[Grid, str | None]:
     """The grid with a row for each sample, and the name of the column that identifies the samples, if one does."""
+    grid = _without_second_header(grid, numerals, request)
     kinds = numerals.kind[grid.cells]
     n_numbers = ((kinds & Kind.NUMBER) > 0).sum(axis=0)
     n_words = ((kinds & (Kind.WORD | Kind.TRUTH)) > 0).sum(axis=0)

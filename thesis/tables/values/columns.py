@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from thesis.common.schema import NUMBER, ColumnType
 from thesis.tables.layout.grid import Grid
 from thesis.tables.request import ReadRequest
 from thesis.tables.roles import Roles
 from thesis.tables.values.number_columns import is_numeric, read_numbers
 from thesis.tables.values.numerals import Kind, Numerals
+from thesis.tables.values.recorded import read_as_recorded
 from thesis.tables.values.text_table import TextTable, TypedColumns
 from thesis.tables.values.time_columns import TimeColumn, compact_date_columns, try_times
 from thesis.tables.values.word_columns import read_categories, read_truths
@@ -31,6 +33,8 @@ def _plainly_numeric(table: TextTable, ignored: np.ndarray) -> np.ndarray:
     """
     only_marks = table.having(Kind.MARK) & ~table.having(Kind.NUMBER | Kind.DIGITS)
     troublesome = ignored & table.having(Kind.COMMA | Kind.AMBIGUOUS_SEPARATOR | Kind.SIGNED)
+    if table.request.decimal == ",":
+        troublesome |= ignored & table.having(Kind.POINT)
     return ~table.having(Kind.TEXT) & ~only_marks & ~troublesome
 
 
@@ -47,7 +51,7 @@ def _sort_columns(table: TextTable) -> _Sorted:
     examined[list(times)] = False
 
     numeric = ~categorical & _plainly_numeric(table, ignored)
-    digits_beside_more = table.having(Kind.NUMBER | Kind.DIGITS) & table.having(Kind.TEXT | Kind.CODE)
+    digits_beside_more = table.having(Kind.NUMBER | Kind.DIGITS) & table.having(Kind.TEXT | Kind.CODE | Kind.PADDED)
     for column in table.columns(examined & (declared_numeric | digits_beside_more)):
         may_hold_times = column.has(Kind.DIGITS) and not column.is_declared_numeric
         found = try_times(column) if may_hold_times else None
@@ -80,7 +84,32 @@ def _frames_of_the_rest(table: TextTable, columns: _Sorted, text: np.ndarray) ->
 
 def typed_columns(grid: Grid, numerals: Numerals, roles: Roles, request: ReadRequest) -> TypedColumns:
     """The columns of `grid`, whose names must be distinct. Ignored ones are not examined for faults."""
+    if not request.types:
+        return _with_padding(_typed_afresh(TextTable(grid, numerals, roles, request)), grid, request)
     table = TextTable(grid, numerals, roles, request)
+    recorded = table.named(set(request.types))
+    values = {column.name: read_as_recorded(column) for column in table.columns(recorded)}
+    others = grid._replace(names=table.names[~recorded].tolist(), cells=grid.cells[:, ~recorded])
+    typed = TypedColumns(pd.DataFrame(), {})
+    if others.names:
+        typed = _typed_afresh(TextTable(others, numerals, roles, request))
+    return typed._replace(frame=pd.concat([typed.frame, pd.DataFrame(values)], axis=1)[grid.names])
+
+
+def _with_padding(typed: TypedColumns, grid: Grid, request: ReadRequest) -> TypedColumns:
+    """Note in their records which columns have blanks around some cells, since a database may keep those."""
+    if not request.is_spaced and not len(grid.padded):
+        return typed
+    is_padded = np.zeros(len(grid.spellings), bool)
+    is_padded[grid.padded] = True
+    for position in np.flatnonzero(request.is_spaced | is_padded[grid.cells].any(axis=0)):
+        name = grid.names[position]
+        typed.types[name] = typed.types.get(name, ColumnType(NUMBER))._replace(padded=True)
+    return typed
+
+
+def _typed_afresh(table: TextTable) -> TypedColumns:
+    grid = table.grid
     has_digits = table.having(Kind.NUMBER | Kind.DIGITS)
     columns = _sort_columns(table)
 

@@ -33,14 +33,13 @@ def _on_24_hour_clock(hours: pd.Series, half: pd.Series) -> pd.Series:
     return hours.where(half.isna(), hours % 12 + 12 * (half == "p"))
 
 
-def _are_minutes_and_seconds(first: pd.Series, third: pd.Series, fraction: pd.Series) -> pd.Series:
-    """Which times have two fields that are minutes and seconds, rather than hours and minutes.
+def _are_minutes_and_seconds(first: pd.Series, third: pd.Series, fraction: pd.Series) -> bool:
+    """Whether times of two fields, which start with `first`, are minutes and seconds rather than hours and minutes.
 
     They are if the column has fractions, or if they stand beside longer times, as 59:30 does by 1:02:03.
     """
-    two_fields = first.notna() & third.isna()
-    beside_longer = third.notna().any() and 24 < first[two_fields].max() < 60
-    return two_fields & (fraction.notna().any() or beside_longer)
+    beside_longer = third.notna().any() and 24 < first.max() < 60
+    return bool(fraction.notna().any() or beside_longer)
 
 
 def _as_fraction(text: str) -> float:
@@ -48,8 +47,8 @@ def _as_fraction(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _clock_seconds(clock: pd.DataFrame) -> pd.Series:
-    """From the fields of `CLOCK`."""
+def _clock_seconds(clock: pd.DataFrame, order: str) -> tuple[pd.Series, str]:
+    """From the fields of `CLOCK`, with the `order` of those that have two. It is found if it is empty."""
     days = clock.days.astype(float)
     hours = _on_24_hour_clock(clock.hours.astype(float), clock.half)
     minutes = clock.minutes.astype(float)
@@ -57,20 +56,24 @@ def _clock_seconds(clock: pd.DataFrame) -> pd.Series:
     fraction = clock.fraction.astype(object).map(_as_fraction, na_action="ignore").astype(float)
 
     whole = _HOUR * hours + _MINUTE * minutes + seconds.fillna(0)
-    scale = np.where(_are_minutes_and_seconds(hours, seconds, fraction), _MINUTE, 1)
+    two_fields = hours.notna() & seconds.isna()
+    if two_fields.any() and not order:
+        order = "ms" if _are_minutes_and_seconds(hours[two_fields], seconds, fraction) else "hm"
+    scale = np.where(two_fields & (order == "ms"), _MINUTE, 1)
     total = whole / scale + fraction.fillna(0)
     sign = np.where(clock.sign.notna(), -1, 1)
     with_days = sign * _DAY * days + total  # as Python writes them, only the days are negative
-    return with_days.where(days.notna(), sign * total)
+    return with_days.where(days.notna(), sign * total), order
 
 
-def read_durations(text: pd.Series) -> np.ndarray | None:
-    """As timedelta64, with NaT where a text is no duration; or None if the texts as a whole are not durations."""
-    clock = fields_of(text, CLOCK)
-    mostly_clocks = clock.hours.count() > len(text) / 2
-    if not mostly_clocks and not text.str.fullmatch(SEVERAL_UNITS, case=False).any():
-        return None
+def are_durations(text: pd.Series) -> bool:
+    mostly_clocks = text.str.fullmatch(CLOCK, case=False).sum() > len(text) / 2
+    return bool(mostly_clocks or text.str.fullmatch(SEVERAL_UNITS, case=False).any())
+
+
+def read_durations(text: pd.Series, order: str = "") -> tuple[np.ndarray, str]:
+    """As timedelta64, with NaT where a text is no duration; and their order, as `schema.ColumnType` has it."""
     amounts = fields_of(text, _WITH_UNITS).astype(float)
     from_units = (amounts * [_HOUR, _MINUTE, 1]).sum(axis=1, min_count=1)
-    seconds = _clock_seconds(clock).fillna(from_units)
-    return pd.to_timedelta(seconds, unit="s").to_numpy()
+    seconds, order = _clock_seconds(fields_of(text, CLOCK), order)
+    return pd.to_timedelta(seconds.fillna(from_units), unit="s").to_numpy(), order

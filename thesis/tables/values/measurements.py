@@ -46,7 +46,7 @@ def _split(text: str) -> _Parts:
     return _Parts(match["number"], bool(match["bound"] or match["plus"]), _PLURAL.sub("", unit))
 
 
-def _read_measurements(column: TextColumn) -> _Measurements:
+def read_measurements(column: TextColumn) -> _Measurements:
     """The column with each word that has a digit split into its parts."""
     rows = column.rows_with(Kind.DIGITS)
     places, spellings = pd.factorize(column.text(rows))
@@ -59,7 +59,7 @@ def _read_measurements(column: TextColumn) -> _Measurements:
     numerals.comma[rows] = found.comma
     numerals.kind[rows] = found.kind
     bounded = np.zeros(len(rows), bool)
-    bounded[rows] = np.array([part.bounded for part in parts])[places]
+    bounded[rows] = np.array([part.bounded for part in parts], bool)[places]
     units = np.full(len(rows), "", object)
     units[rows] = np.array([part.unit for part in parts], object)[places]
     return _Measurements(numerals, bounded, units)
@@ -94,12 +94,12 @@ def _accept(column: TextColumn, found: _Measurements, unit: str) -> None:
     kinds = found.numerals.kind & ~Kind.CODE
     table.cell_kinds[:, column.position] = kinds
     table.column_kinds[column.position] = np.bitwise_or.reduce(kinds)
-    table.measured[column.position] = Measured(found.numerals, unit)
+    table.measured[column.position] = Measured(found.numerals, unit, found.units)
 
 
 def try_measurements(column: TextColumn) -> None:
     """Turn `<1.4`, `3+` and `71 kg` into numbers, if the user says so or the column as a whole supports it."""
-    found = _read_measurements(column)
+    found = read_measurements(column)
     values = found.numerals.any_value()
     is_number = np.isfinite(values)
     n_present = column.rows_with(Kind.VALUE).sum()

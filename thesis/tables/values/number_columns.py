@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from thesis.common.schema import NUMBER, ColumnType
+from thesis.common.schema import DECLARED, NUMBER, ColumnType
 from thesis.tables.errors import TableError
 from thesis.tables.request import Remark
 from thesis.tables.values.decimal_mark import decimal_commas
@@ -14,6 +14,9 @@ from thesis.tables.values.text_table import FEW_VALUES, MOSTLY, REMEDIES, TextCo
 
 _TYPOS = 0.02  # among few distinct numbers, a larger share of words may be a level of its own
 _FEW_WORDS = 2  # beside many distinct numbers, so few distinct words are marks such as BLQ, however frequent
+_LEAST_TWINS = 3  # numbers that are written in two ways, if that is only a matter of style
+_MULTIPLES = ("%", "‰", "k", "K", "M", "B", "bn", "mn", "Mio")  # these change the scale of the number before them
+_WITH_POINT = ColumnType(NUMBER, decimal=".")  # one record serves all such columns, of which there may be a million
 
 
 def _words_are_faults(column: TextColumn, n_distinct_words: int) -> bool:
@@ -51,45 +54,66 @@ def is_numeric(column: TextColumn) -> bool:
     if column.has(Kind.TEXT):
         _check_category(column)
         return False
-    return True
+    return not (column.has(Kind.PADDED) and _zeros_tell_codes_apart(column))
 
 
-def _check_signs(column: TextColumn, values: np.ndarray) -> str:
-    """The column's currency or percent sign. Several are refused, and percentages beside bare numbers announced."""
+def _zeros_tell_codes_apart(column: TextColumn) -> bool:
+    """Whether 250.1 and 250.10 are two codes. In a quantity values seldom repeat, or most are written both ways."""
     numbers = column.rows_with(Kind.NUMBER)
-    cell_signs = signs(column.table.grid.spellings.take(column.cells))
-    used = [sign for sign in dict.fromkeys(cell_signs[numbers]) if sign]
+    if column.position in column.table.measured or column.has(Kind.DRESSED):
+        return False
+    values = column.numerals().point[numbers]
+    if len(np.unique(values)) >= len(values) / 2 or (values < 0).any():
+        return False
+    spellings = pd.Series(column.text(numbers), values).drop_duplicates()
+    decimals = spellings[spellings.str.contains(".", regex=False)]
+    twins = decimals.index[decimals.index.duplicated()].unique()
+    if twins.empty:
+        return False
+    places = decimals.str.partition(".")[2].str.len()
+    could_have_twin = places.index[places < places[twins].max()].unique()
+    merged = numbers & np.isin(column.numerals().point, twins) & column.rows_with(Kind.PADDED)
+    is_quantity = len(twins) >= max(_LEAST_TWINS, len(could_have_twin) / 2)
+    column.remark(Remark.MERGED if is_quantity else Remark.CODES, merged)
+    return not is_quantity
+
+
+def _check_signs(column: TextColumn, cell_signs: np.ndarray) -> str:
+    """The column's currency or percent sign. Several are refused."""
+    used = [sign for sign in dict.fromkeys(cell_signs[column.rows_with(Kind.NUMBER)]) if sign]
     if len(used) > 1 and not column.is_declared_numeric:
         first, second = (cell_signs == sign for sign in used[:2])
         raise TableError(f"{column.holds(first)}, but also {column.example(second)}. {REMEDIES}")
-    if used == ["%"]:
-        bare = numbers & (cell_signs == "") & (values != 0)
-        if bare.any():
-            column.remark(Remark.PERCENT, bare)
     return used[0] if used else ""
 
 
-def _check_padding(column: TextColumn, values: np.ndarray) -> None:
-    """Announce that 250.1 and 250.10 count as equal, where values repeat so often that they may be codes."""
-    if column.count_distinct_numbers() >= column.rows_with(Kind.NUMBER).sum() / 2:
+def check_one_scale(column: TextColumn, values: np.ndarray, units: np.ndarray, unit: str, is_declared: bool) -> None:
+    """Refuse 25% beside 0.24, and 1.2k beside 900. `units` has that of each cell."""
+    bare = (units == "") & (np.abs(values) > 0)
+    if unit not in _MULTIPLES or not bare.any():
         return
-    padded = column.rows_with(Kind.PADDED)
-    merged = padded & np.isin(values, values[~padded])
-    if merged.any():
-        column.remark(Remark.MERGED, merged)
+    if not is_declared:
+        raise TableError(
+            f"{column.holds(units == unit)}, but also {column.example(bare)}, which may be on another scale. "
+            "Write them alike. If they are on one scale, give --numeric COLUMN."
+        )
+    column.remark(Remark.PERCENT, bare)
 
 
 def _check_numbers(column: TextColumn, values: np.ndarray) -> str:
     """Announce or refuse what reading a column as numbers has glossed over. Returns the column's unit, if any."""
     if column.has(Kind.MARK | Kind.TEXT):
         column.remark(Remark.MARKS, column.rows_with(Kind.MARK | Kind.TEXT))
-    sign = _check_signs(column, values) if column.has(Kind.SIGNED) else ""
-    if column.has(Kind.PADDED):
-        _check_padding(column, values)
     measured = column.table.measured.get(column.position)
+    unit, units = "", None
+    if column.has(Kind.SIGNED):
+        units = signs(column.table.grid.spellings.take(column.cells))
+        unit = _check_signs(column, units)
     if measured is not None and measured.unit:
-        return measured.unit
-    return sign
+        unit, units = measured.unit, measured.units
+    if units is not None:
+        check_one_scale(column, values, units, unit, column.is_declared_numeric)
+    return unit
 
 
 def read_numbers(table: TextTable, numeric: np.ndarray) -> TypedColumns:
@@ -102,22 +126,29 @@ def read_numbers(table: TextTable, numeric: np.ndarray) -> TypedColumns:
     values[by_comma] = table.numerals.comma[cells[by_comma]]
 
     measured = np.isin(positions, list(table.measured))
-    needs_checks = measured | table.having(Kind.MARK | Kind.TEXT | Kind.SIGNED | Kind.PADDED)[positions]
+    needs_checks = measured | table.having(Kind.MARK | Kind.TEXT | Kind.SIGNED)[positions]
     units = {}
     for i in np.flatnonzero(needs_checks).tolist():
         column = table.column(positions[i])
         values[i] = column.numerals().values(by_comma[i])
         units[i] = _check_numbers(column, values[i])
 
-    # Only the columns with a spelled gap, or with more than plain numbers, need a record.
     spellings = table.grid.spellings
     absent = np.isnan(values)
     missing = missing_spellings(spellings, cells, absent)
     dressed = np.flatnonzero(measured | by_comma | table.having(Kind.DRESSED)[positions])
     found = number_notations(spellings, cells[dressed], ~absent[dressed], by_comma[dressed])
     notations = dict(zip(dressed.tolist(), found, strict=True))
-    types = {}
-    for i in missing.keys() | notations.keys():
-        notation = notations.get(i, "")
-        types[names[i]] = ColumnType(NUMBER, notation=notation, unit=units.get(i, ""), missing=missing.get(i, ()))
+    declared = set(np.flatnonzero(table.named(table.roles.numeric)[positions]).tolist())
+    shows_mark = table.having(Kind.POINT | Kind.COMMA | Kind.AMBIGUOUS_SEPARATOR)[positions]
+    types = dict.fromkeys(names[shows_mark].tolist(), _WITH_POINT)
+    for i in missing.keys() | notations.keys() | declared:
+        notation = f"{notations.get(i, '')} {DECLARED if i in declared else ''}".strip()
+        types[names[i]] = ColumnType(
+            NUMBER,
+            notation=notation,
+            unit=units.get(i, ""),
+            missing=missing.get(i, ()),
+            decimal="," if by_comma[i] else "." if shows_mark[i] else "",
+        )
     return TypedColumns(pd.DataFrame(values.T, columns=names, copy=False), types)

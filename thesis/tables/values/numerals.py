@@ -112,9 +112,12 @@ def _padded(spellings: pa.Array, dotted: np.ndarray) -> np.ndarray:
     zero_ended = np.flatnonzero(dotted & as_mask(pc.ends_with(spellings, "0")))
     if not len(zero_ended):
         return zero_ended
-    trimmed = pc.utf8_rtrim(spellings.take(zero_ended), "0")
-    twins = spellings.filter(pc.is_in(spellings, trimmed))
-    return zero_ended[as_mask(pc.is_in(trimmed, twins))]
+    ending = spellings.take(zero_ended)
+    has_twin = np.zeros(len(zero_ended), bool)
+    for trimmed in (pc.utf8_rtrim(ending, "0"), pc.utf8_slice_codeunits(ending, 0, -1)):  # 250.00 has 250.0
+        twins = spellings.filter(pc.is_in(spellings, trimmed))
+        has_twin |= as_mask(pc.is_in(trimmed, twins))
+    return zero_ended[has_twin]
 
 
 def _read_plain(spellings: pa.Array, native: np.ndarray) -> Numerals:

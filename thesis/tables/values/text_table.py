@@ -26,6 +26,7 @@ class Measured(NamedTuple):
 
     numerals: Numerals  # an entry for each row
     unit: str
+    units: np.ndarray  # the same or nothing, for each row
 
 
 class TextTable:

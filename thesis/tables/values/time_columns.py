@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from thesis.common.schema import DATE, NUMBER, ColumnType
+from thesis.common.schema import ColumnType
 from thesis.tables.errors import TableError
 from thesis.tables.layout.grid import matches
 from thesis.tables.names import NATIVE
-from thesis.tables.request import Remark
+from thesis.tables.request import DOUBTS, Remark
 from thesis.tables.values.notation import missing_spellings
 from thesis.tables.values.numerals import Kind
 from thesis.tables.values.text_table import MOSTLY, TextColumn, TextTable
-from thesis.tables.values.times import Times, looks_like_time, read_compact, read_times
+from thesis.tables.values.times import DateOptions, Times, looks_like_time, read_compact, read_times
 
 _PROBED_CELLS = 20  # spread over a column, which tell whether it is worth reading as times
 _PROBED_ROWS = 10  # from the top, which rule out compact dates in most columns
@@ -26,21 +26,36 @@ class TimeColumn(NamedTuple):
     type: ColumnType
 
 
-def _by_row(times: Times, places: np.ndarray, present: np.ndarray) -> np.ndarray:
+def by_row(times: Times, places: np.ndarray, present: np.ndarray) -> np.ndarray:
     """A value for each row. `places` has, for each `present` row, the place of its spelling in `times`."""
     values = np.full(len(present), "NaT", times.values.dtype)
     values[present] = times.values[places]
     return values
 
 
+def _options(column: TextColumn) -> DateOptions:
+    request = column.table.request
+    return DateOptions(request.date_order, request.first_year, column.name)
+
+
+def refuse_doubts(column: TextColumn, times: Times) -> None:
+    for doubt in set(times.remarks).intersection(DOUBTS):
+        raise TableError(
+            f"{column.holds(column.rows_with(Kind.VALUE))}. {doubt.assumption} are not read. {doubt.remedy}"
+        )
+
+
 def _accept(column: TextColumn, times: Times, values: np.ndarray) -> TimeColumn:
+    """Doubtful dates are all missing, and so are set aside. If the user has asked for them, they are refused."""
+    roles = column.table.roles
+    if column.name == roles.target or column.name in roles.keep:
+        refuse_doubts(column, times)
     for remark in times.remarks:
         column.remark(remark, column.rows_with(Kind.VALUE))
     cells = column.cells[np.newaxis]  # as a table of one column
     absent = np.isnat(values)[np.newaxis]
     missing = missing_spellings(column.table.grid.spellings, cells, absent)
-    kind = DATE if values.dtype.kind == "M" else NUMBER
-    return TimeColumn(values, ColumnType(kind, notation=times.notation, missing=missing.get(0, ())))
+    return TimeColumn(values, times.record._replace(missing=missing.get(0, ())))
 
 
 def _mostly_look_like_times(text: np.ndarray) -> bool:
@@ -49,26 +64,17 @@ def _mostly_look_like_times(text: np.ndarray) -> bool:
 
 
 def try_times(column: TextColumn) -> TimeColumn | None:
-    """A column as dates or durations, if most of it is. Dates whose day and month could be swapped are all missing."""
+    """A column as dates or durations, if most of it is."""
     present = column.rows_with(Kind.VALUE)
     text = column.text(present)
     if not _mostly_look_like_times(text):
         return None
     places, spellings = pd.factorize(text)
-    times = read_times(spellings, column.table.request.date_order)
-    values = _by_row(times, places, present)
-
-    if Remark.SWAPPABLE in times.remarks:
-        roles = column.table.roles
-        if column.name == roles.target or column.name in roles.keep:
-            raise TableError(
-                f"{column.holds(present)}, where day and month could be swapped. "
-                "Give --date-order dmy or --date-order mdy."
-            )
-        return _accept(column, times, values)
+    times = read_times(spellings, _options(column))
+    values = by_row(times, places, present)
 
     unread = present & np.isnat(values)
-    if not unread.any():
+    if not unread.any() or not set(DOUBTS).isdisjoint(times.remarks):
         return _accept(column, times, values)
     like_times = np.array([looks_like_time(spelling) for spelling in spellings])
     if like_times[places].mean() < MOSTLY:
@@ -87,10 +93,10 @@ def _try_compact(column: TextColumn) -> TimeColumn | None:
         return None
     places, spellings = pd.factorize(column.text(present))
     expected = column.name in column.table.roles.keep
-    times = read_compact(spellings, column.table.request.date_order, expected)
+    times = read_compact(spellings, _options(column), expected)
     if times is None:
         return None
-    return _accept(column, times, _by_row(times, places, present))
+    return _accept(column, times, by_row(times, places, present))
 
 
 def compact_date_columns(table: TextTable, candidates: np.ndarray) -> dict[int, TimeColumn]:

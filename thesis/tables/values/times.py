@@ -9,12 +9,15 @@ import pandas as pd
 import pyarrow as pa
 
 from thesis.common import schema
-from thesis.common.compact_dates import FIRST_YEAR, read_compact_dates
+from thesis.common.compact_dates import FIRST_YEAR, are_months, read_compact_dates
+from thesis.common.schema import ColumnType, Grain
 from thesis.tables.request import Remark
+from thesis.tables.values.centuries import first_year_around, is_century_plain
 from thesis.tables.values.date_notation import MONTH_NAME, date_notation, layout_notation
-from thesis.tables.values.durations import CLOCK, SEVERAL_UNITS, fields_of, read_durations
+from thesis.tables.values.durations import CLOCK, SEVERAL_UNITS, are_durations, fields_of, read_durations
 
 _MOST_SWAPPABLE = 0.75  # of the distinct dates: twice the share among the days of a year
+_LEAST_REWRITTEN = 8  # ISO dates among others. By chance, one in a thousand such sets has no day after the 12th
 _LAST_MONTH = 12
 _LAST_DAY = 31
 
@@ -57,7 +60,15 @@ _ANY_TIME = re.compile(re.sub(r"\?P<\w+>", "", _ANY_FORM), re.IGNORECASE)  # a g
 class Times(NamedTuple):
     values: np.ndarray  # datetime64 or timedelta64, with NaT where a spelling is neither
     remarks: list[Remark]
-    notation: str = ""  # as `schema.ColumnType` has it
+    record: ColumnType = ColumnType(schema.DATE)
+
+
+class DateOptions(NamedTuple):
+    """What the user or an earlier file has said of a column's dates."""
+
+    order: str | None = None
+    first_year: int | None = None
+    name: str = ""  # of the column, which may tell that they are births
 
 
 def looks_like_time(text: str) -> bool:
@@ -93,13 +104,23 @@ def _evident_order(fields: pd.DataFrame) -> str | None:
     return "dmy" if first.equals(second) else None
 
 
-def _order_may_vary(text: pd.Series, fields: pd.DataFrame) -> bool:
-    """Whether the order may differ from date to date: they are written in several ways, or too few tell it."""
-    first = fields.a.astype(int)
-    second = fields.b.astype(int)
-    swappable = (first <= _LAST_MONTH) & (second <= _LAST_MONTH) & (first != second)
-    n_separators = text[fields.index].str.extract(r"(\D)")[0].nunique()
-    return bool(len(fields) < len(text) or n_separators > 1 or swappable.mean() > _MOST_SWAPPABLE)
+def _could_be_swapped(first: pd.Series, second: pd.Series) -> pd.Series:
+    return (first.astype(int) <= _LAST_MONTH) & (second.astype(int) <= _LAST_MONTH)
+
+
+def _order_varies(text: pd.Series, year_last: pd.DataFrame, year_first: pd.DataFrame) -> bool:
+    """Whether some dates are written in a way of their own, and none of those shows its order.
+
+    A spreadsheet that expects the other order rewrites just the dates that it can swap.
+    """
+    separators = text[year_last.index].str.extract(r"(\D)")[0]
+    ways = [(fields.a, fields.b) for _, fields in year_last.groupby(separators)]
+    if len(year_first) >= _LEAST_REWRITTEN:
+        ways.append((year_first.b, year_first.c))
+    for first, second in ways:
+        if _could_be_swapped(first, second).all() and (first.astype(int) != second.astype(int)).any():
+            return len(ways) > 1
+    return False
 
 
 class _Rewritten:
@@ -127,15 +148,17 @@ class _Rewritten:
         self.text[fields.index] = year + "-" + month + "-" + day + time
         self.short_year[fields.index] = is_short
 
-    def has_zone(self) -> bool:
-        return bool(self.text.str.contains(_ZONED, na=False).any())
+    def zoned(self) -> pd.Series:
+        """Whether each of the spellings with a time of day has a zone."""
+        return self.text[self.text.str.contains(":", na=False)].str.contains(_ZONED)
 
-    def dates(self) -> np.ndarray:
+    def dates(self, first_year: int) -> np.ndarray:
         """As datetime64 in UTC."""
         dates = _parse(self.text)
-        if self.short_year.any():
-            too_late = self.short_year & (dates.dt.year >= FIRST_YEAR + 100)
-            dates = dates.mask(too_late, dates - pd.DateOffset(years=100))
+        centuries_late = (dates.dt.year - first_year) // 100
+        for count in centuries_late[self.short_year].dropna().unique():
+            moved = dates - pd.DateOffset(years=100 * int(count))
+            dates = dates.mask(self.short_year & (centuries_late == count), moved)
         return dates.to_numpy()
 
 
@@ -152,7 +175,23 @@ def _parse(text: pd.Series) -> pd.Series:
     return pd.to_datetime(dates, utc=True).dt.tz_localize(None)
 
 
-def _read_dates(text: pd.Series, date_order: str | None) -> Times:
+def _in_doubt(count: int, doubt: Remark) -> Times:
+    return Times(np.full(count, np.datetime64("NaT", "s")), [doubt])
+
+
+def _with_century(times: Times, is_short: np.ndarray, options: DateOptions) -> Times:
+    """The times as they are, with their first year recorded, unless the century of some is in doubt."""
+    if not is_short.any():
+        return times
+    dates = times.values[is_short]
+    if options.first_year is None and not is_century_plain(dates, options.name):
+        return _in_doubt(len(is_short), Remark.NO_CENTURY)
+    record = times.record._replace(first_year=options.first_year or first_year_around(dates))
+    return Times(times.values, [*times.remarks, Remark.CENTURY], record)
+
+
+def read_dates(spellings: np.ndarray, options: DateOptions) -> Times:
+    text = pd.Series(spellings, dtype=object)
     remarks = []
     first_days = _first_days(text)
     has_periods = first_days.notna().any()
@@ -164,41 +203,51 @@ def _read_dates(text: pd.Series, date_order: str | None) -> Times:
     if not year_first.empty:
         rewritten.add_numeric(year_first, "ymd")
 
-    order = "ymd"
+    order = ""
     year_last = _three_numbers(text, _YEAR_LAST)
     if not year_last.empty:
-        settled = date_order or _evident_order(year_last)
-        if settled is None:
-            return Times(np.full(len(text), np.datetime64("NaT", "s")), [Remark.SWAPPABLE])
-        order = settled
-        if not date_order and order != "ymd" and _order_may_vary(text, year_last):
+        order = options.order or _evident_order(year_last) or ""
+        is_guessed = not options.order and order != "ymd"
+        if not order or (is_guessed and _order_varies(text, year_last, year_first)):
+            return _in_doubt(len(text), Remark.SWAPPABLE)
+        if is_guessed and _could_be_swapped(year_last.a, year_last.b).mean() > _MOST_SWAPPABLE:
             remarks.append(Remark.ORDER)
         rewritten.add_numeric(year_last, order)
 
-    if rewritten.has_zone():
+    dates = rewritten.dates(options.first_year or FIRST_YEAR)
+    zoned = rewritten.zoned()
+    if zoned.any():
         remarks.append(Remark.ZONES)
-    if rewritten.short_year.any():
-        remarks.append(Remark.CENTURY)
-    notation = schema.PERIODS if has_periods else date_notation(pa.array(text, pa.large_string()), order)
-    return Times(rewritten.dates(), remarks, notation)
+        dates = np.where(text.index.isin(zoned.index[~zoned]), np.datetime64("NaT"), dates)  # in whose zone?
+    notation = date_notation(pa.array(text, pa.large_string()), order or "ymd")
+    record = ColumnType(schema.DATE, notation=notation, order=order)
+    if has_periods:
+        has_quarters = text[first_days.notna()].str.contains("Q", case=False).any()
+        record = record._replace(notation=schema.PERIODS, grain=Grain(months=3 if has_quarters else 1))
+    return _with_century(Times(dates, remarks, record), rewritten.short_year.to_numpy(bool), options)
 
 
-def read_times(spellings: np.ndarray, date_order: str | None) -> Times:
-    """Durations if most spellings are those, and otherwise dates. `date_order` is the user's, if any."""
+def read_times(spellings: np.ndarray, options: DateOptions) -> Times:
+    """Durations if most spellings are those, and otherwise dates."""
     text = pd.Series(spellings, dtype=object)
-    durations = read_durations(text)
-    if durations is not None:
-        return Times(durations, [Remark.TIMES], schema.DURATION)
-    return _read_dates(text, date_order)
+    if not are_durations(text):
+        return read_dates(spellings, options)
+    durations, order = read_durations(text)
+    return Times(durations, [Remark.TIMES], ColumnType(schema.NUMBER, notation=schema.DURATION, order=order))
 
 
-def read_compact(spellings: np.ndarray, date_order: str | None, expected: bool) -> Times | None:
+def read_compact(spellings: np.ndarray, options: DateOptions, expected: bool) -> Times | None:
     """Dates such as 970103 or 20240131 09:00, if all are valid, and `expected` or too many to be so by chance."""
     fields = fields_of(pd.Series(spellings, dtype=object), _COMPACT)
     if fields.digits.isna().any():
         return None
-    found = read_compact_dates(fields.digits, date_order or "ymd", fields.time.fillna(""))
-    if found is None or not (found.beyond_chance or expected or date_order):
+    order = options.order or "ymd"
+    found = read_compact_dates(fields.digits, order, fields.time.fillna(""), options.first_year or FIRST_YEAR)
+    is_expected = options.order or (expected and not are_months(fields.digits))  # 201103 is no day of November 2020
+    if found is None or not (found.beyond_chance or is_expected):
         return None
     notation = layout_notation(pa.array(spellings, pa.large_string()), found.layout)
-    return Times(found.dates, [Remark.COMPACT], notation)
+    has_zone = fields.time.fillna("").astype(object).str.contains(_ZONED).any()
+    remarks = [Remark.COMPACT, Remark.ZONES] if has_zone else [Remark.COMPACT]
+    times = Times(found.dates, remarks, ColumnType(schema.DATE, notation=notation, order=order))
+    return _with_century(times, np.full(len(spellings), "yyyy" not in found.layout), options)

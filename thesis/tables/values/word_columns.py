@@ -70,9 +70,11 @@ def _category_types(table: TextTable, names: list[str], cells: np.ndarray, absen
     missing = missing_spellings(table.grid.spellings, cells, absent)
     untidy = untidy_levels(table.grid.spellings, cells, ~absent)
     types = dict.fromkeys(names, ColumnType(CATEGORY))
-    for i in missing.keys() | untidy.keys():
-        words = sorted(untidy.get(i, ()))
-        meanings = tuple((word, tidy(word)) for word in words[:MOST_SPELLINGS])
+    could_be_missing = is_one_of(table.grid.spellings, NO_TEXT)[cells] & ~absent
+    kept = distinct_spellings(table.grid.spellings, cells, could_be_missing)
+    for i in missing.keys() | untidy.keys() | kept.keys():
+        words = sorted(kept.get(i, ())) + sorted(untidy.get(i, ()))
+        meanings = tuple((word, tidy(word)) for word in sorted(words[:MOST_SPELLINGS]))
         notation = MIXED if len(words) > MOST_SPELLINGS else ""
         types[names[i]] = ColumnType(CATEGORY, notation=notation, missing=missing.get(i, ()), spellings=meanings)
     return types

@@ -31,11 +31,11 @@ def _declare_tables(parser: argparse.ArgumentParser) -> None:
         ("--foreign-key", "[TABLE.]COLUMN", "the key's name in the related tables, if it differs"),
         ("--link", "TABLE.COLUMN=PARENT.COLUMN", "the table's records point to those of another"),
         ("--lookup", "TABLE.COLUMN=PARENT.COLUMN", "the table has a row for each value of the parent's column"),
-        ("--time", "[TABLE.]COLUMN", "dates the records of every related table, or of one"),
-        ("--timeless", "TABLE[.COLUMN]", "a table without a time, or a date that was set in advance"),
+        ("--time", "[TABLE.]COLUMN", "dates the records of each related table that has it, or of one"),
+        ("--timeless", "TABLE[.COLUMN]", "a table or a column that was known before any cut-off"),
     ):
         add(flag, action="append", default=[], metavar=metavar, help=f"{purpose}; repeatable")
-    add("--cutoff", metavar="COLUMN", help="of the main file: records dated later do not count for that row")
+    add("--cutoff", metavar="COLUMN", help="of the main file: only records known to be earlier count for that row")
     add("--same-day", choices=["keep", "drop"], help="the records of the cut-off's own day")
     add("--groups", metavar="COLUMN", help="of the main file: rows that are held out together")
 
@@ -45,6 +45,7 @@ def _declare_results(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, metavar="FILE.csv", help="or .parquet: the key, the features and the target of each row")
     add("--sql", type=Path, metavar="FILE.sql", help="write the features as a SELECT statement")
     add("--dialect", choices=["sqlite", "duckdb", "postgresql"], default="sqlite", help="of that statement")
+    add("--typed", action="store_true", help="the database holds as dates what the files write as `3 March 2020`")
     add("--save", type=Path, metavar="FILE.json", help="save the features for `thesis apply`")
     add("--report", type=Path, metavar="FILE.html", help="write a self-contained report")
     add("--no-explain", action="store_true", help="leave out the report's evidence, which takes five more searches")
@@ -58,6 +59,7 @@ def _declare_search(parser: argparse.ArgumentParser) -> None:
     add(
         "--include", action="append", default=[], metavar="COLUMN", help="keep this column of the main file; repeatable"
     )
+    add("--prototypes", action="store_true", help="let features measure the distance to a record, which they then hold")
     add("--time-order", action="store_true", help="validate on later rows only: by cut-off, or else by their order")
     add("--task", choices=["auto", "classification", "regression"], default="auto")
     add("--max-time", type=float, metavar="SECONDS", help="stop searching after this long")

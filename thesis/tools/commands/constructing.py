@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from typing import Any
 
 import pandas as pd
 
@@ -12,14 +11,13 @@ from thesis.tables.reader import Table, column_named
 from thesis.tools.commands import joining, reading, saved
 from thesis.tools.commands.links import Plan
 from thesis.tools.commands.outputs import printing_warnings
+from thesis.tools.construction import sql
 from thesis.tools.construction.column_types import types_of_records
 from thesis.tools.construction.estimator import FuseConstructor
 from thesis.tools.construction.evidence import Evidence, split_inputs
-from thesis.tools.construction.examples import checked_examples
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.core import holdout
-from thesis.tools.core.target import is_numeric
 from thesis.tools.report import page
 
 
@@ -31,21 +29,29 @@ def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], no
     with printing_warnings(alerts):
         X, y, groups, main_name = joining.join(args, tables, plan)
     assert y is not None  # --target is required
-    summary = _summary(args, X, y, groups)
-    print(escape_controls(summary), file=sys.stderr)
+    if args.sql and not args.typed:  # every statement reads the times, so they are refused before the search
+        joined = joined_of(X)
+        for table, name in joined.layout.time_columns.items():
+            sql.refuse_unreadable(table, name, joined.time_types[table])
 
     constructor = _constructor(args, X)
     if args.cv:
         split_inputs(constructor, X, y, groups)  # too few rows are refused before the search
-    statement = ""
+    sizes = _sizes(args, X)
+    print(escape_controls(f"{sizes}."), file=sys.stderr)
     with printing_warnings(alerts):
         constructor.fit(X, y, groups)
-        if args.sql or args.save or args.report:
-            statement = constructor.to_sql(main_name, args.dialect)
+    task = "regression" if constructor.task_ == "regression" else f"{y.nunique()} classes"
+    print(escape_controls(f"The target is {y.name!r} ({task})."), file=sys.stderr)
     features = constructor._fitted()
     _print_names(list(features.queries))
 
-    if args.sql:
+    refusal = None
+    try:
+        statement = constructor.to_sql(main_name, args.dialect, args.typed)
+    except sql.UnreadableError as error:
+        statement, refusal = f"-- {error}", error
+    if args.sql and not refusal:
         write_atomically(args.sql, f"{statement};\n".encode())
     if args.save:
         saved.save(args.save, saved.Saved(features, plan, reading.remembered(args)))
@@ -65,21 +71,21 @@ def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], no
                 sql=statement,
                 X=pd.DataFrame(features.values(X), columns=list(features.queries)),
                 y=y,
-                summary=summary,
+                summary=f"{sizes}; target {y.name!r} ({task}).",
                 reading=notices,
                 alerts=alerts,
             )
             write_atomically(args.report, report)
+    if args.sql and refusal:
+        raise ValueError(f"{args.sql} was not written, though any other output was. {refusal}")
 
 
-def _summary(args: argparse.Namespace, X: RelatedTables, y: pd.Series, groups: Any) -> str:
+def _sizes(args: argparse.Namespace, X: RelatedTables) -> str:
     joined = joined_of(X)
     sizes = [f"{len(X):,} rows"]
     for name in joined.layout.queried[1:]:
         sizes.append(f"{joined.count_records(name):,} records of {name}")
-    _, examples = checked_examples(X, y, groups, args.task, time_order=False)
-    task = "regression" if is_numeric(examples.target) else f"{y.nunique()} classes"
-    return f"{args.file.name}: {', '.join(sizes)}; target {y.name!r} ({task})."
+    return f"{args.file.name}: {', '.join(sizes)}"
 
 
 def _constructor(args: argparse.Namespace, X: RelatedTables) -> FuseConstructor:
@@ -90,6 +96,7 @@ def _constructor(args: argparse.Namespace, X: RelatedTables) -> FuseConstructor:
         max_features=args.max_features,
         include=[column_named(name, main_columns) for name in args.include],
         time_order=args.time_order,
+        prototypes=args.prototypes or not args.related,
         task=args.task,
         max_time=args.max_time,
         random_state=args.seed,

@@ -4,20 +4,26 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from thesis.tables.names import exact_matches
+import pandas as pd
+
+from thesis.tables.errors import NoColumnError, NoRowsError
+from thesis.tables.names import exact_matches, tidy
 from thesis.tables.reader import Table, TableError, column_named, read_table
 from thesis.tables.request import Remark
 from thesis.tools.commands import reading
-from thesis.tools.commands.links import Plan
+from thesis.tools.commands.links import Plan, sharing_time
 from thesis.tools.construction.layout import MAIN
 
-ColumnOptions = dict[str, list[str]]  # those keywords of `read_table` that name columns
+ColumnOptions = dict[str, Any]  # those keywords of `read_table` that name columns
 
 
 def read_files(
     args: argparse.Namespace, files: dict[str, Path], plan: Plan, options: dict[str, ColumnOptions]
 ) -> dict[str, Table]:
-    """The main file, and the related `files`, by the names of their tables."""
+    """The main file, and the related `files`, by the names of their tables.
+
+    A time that was named for all tables is taken out of the `plan` for those that lack it.
+    """
     tables = {}
     for name, path in {MAIN: args.file, **files}.items():
         try:
@@ -41,7 +47,10 @@ def _read_with_keys(
     split_keys = ",".join(keys).split(",")
     try:
         return _read(args, files, name, _keeping(options, split_keys, times))
-    except TableError:
+    except NoColumnError as error:
+        if name in sharing_time(args, list(files)) and times and tidy(times[0]) == error.name:
+            del plan.times[name]
+            return _read_with_keys(args, files, name, plan, options)
         if split_keys == keys:
             raise
         return _read(args, files, name, _keeping(options, keys, times))
@@ -51,15 +60,20 @@ def _keeping(options: ColumnOptions, keys: list[str], times: list[str]) -> Colum
     """Keys are read as they are written, and neither they nor times are ever set aside."""
     categorical = [*options.get("categorical", []), *keys]
     keep = [*options.get("keep", []), *keys, *times]
-    return options | {"categorical": categorical, "keep": keep}
+    types = {name: record for name, record in options.get("types", {}).items() if not exact_matches(name, keys)}
+    return options | {"categorical": categorical, "keep": keep, "types": types}
 
 
 def _read(args: argparse.Namespace, files: dict[str, Path], name: str, options: ColumnOptions) -> Table:
-    if name != MAIN:
-        keywords: dict[str, Any] = reading.dialect(args) | options
-        return read_table(files[name], records=True, **keywords)
-    holds_bags = not files
-    return reading.read(args, records=holds_bags, **options)
+    if name == MAIN:
+        holds_bags = not files
+        return reading.read(args, records=holds_bags, **options)
+    try:
+        return read_table(files[name], records=True, **reading.dialect(args) | options)
+    except NoRowsError as error:
+        if not all(exact_matches(column, error.names) for column in options["keep"]):
+            raise
+        return Table(pd.DataFrame(columns=error.names, dtype=float), None, [], pd.DataFrame())
 
 
 def _advice(name: str, related: list[str]) -> str:
@@ -76,7 +90,7 @@ def _advice(name: str, related: list[str]) -> str:
 def _announce_codes(table: Table) -> None:
     """Tell the user which columns of numbers the constructor will take for categories."""
     for name in table.X:
-        if table.types[name].holds_codes:
+        if name in table.types and table.types[name].holds_codes and table.X[name].dtype.kind != "O":
             table.notices.append(f"{Remark.CODES.assumption}: {name!r}. {Remark.CODES.remedy}")
             table.columns.loc[table.columns.column == name, "type"] = "category"
 

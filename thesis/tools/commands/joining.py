@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from thesis.common.schema import ColumnType
+from thesis.common.schema import POINT_ZERO, ColumnType
 from thesis.tables.keys import as_keys
 from thesis.tables.reader import Table, column_named
 from thesis.tools.commands.files import key_columns
@@ -26,11 +26,14 @@ class ConstructorInputs(NamedTuple):
     main_name: str  # what the SQL calls the main table
 
 
-def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan) -> ConstructorInputs:
-    """Without related tables, the main file is taken to hold the instances of bags, each with its bag's target."""
+def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan, is_new: bool = True) -> ConstructorInputs:
+    """Without related tables, the main file is taken to hold the instances of bags, each with its bag's target.
+
+    Unless the plan `is_new`, its keys were accepted when the features were built, and these say what is timeless.
+    """
     related = {name: _frame(table, plan.keys_in(name)) for name, table in tables.items()}
     main = related.pop(MAIN)
-    types = {name: _types(table, args.missing) for name, table in tables.items()}
+    types = {name: _types(table, args.missing, plan.keys_in(name)) for name, table in tables.items()}
     key = key_columns(plan.key, tables[MAIN])
     y = tables[MAIN].y
     groups = None
@@ -42,10 +45,12 @@ def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan) -> Cons
 
     foreign_keys = {name: key_columns(typed, tables[name]) for name, typed in plan.foreign_keys.items()}
     for name, frame in related.items():
-        if name not in plan.parents:
+        if is_new and name not in plan.parents:
             _refuse_wrong_key(name, frame[foreign_keys[name]], main[key], is_named=name in plan.named)
     times = {name: column_named(time, tables[name].X.columns) for name, time in plan.times.items()}
     cutoff = times.pop(MAIN, None)
+    if cutoff is not None and not times and not plan.timeless:
+        raise ValueError("No related file has the column of --time. Name each table's time as TABLE.COLUMN.")
     X = RelatedTables(
         main,
         related,
@@ -55,7 +60,7 @@ def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan) -> Cons
         cutoff=cutoff,
         links=_parents(plan, tables, lookup=False),
         lookups=_parents(plan, tables, lookup=True),
-        timeless=plan.timeless,
+        timeless=plan.timeless if is_new else [name for name in plan.timeless if name in related],
         same_day=plan.same_day,
         types=types,
     )
@@ -76,14 +81,16 @@ def _frame(table: Table, keys: list[str]) -> pd.DataFrame:
     return frame
 
 
-def _types(table: Table, missing: list[str]) -> dict[str, ColumnType]:
+def _types(table: Table, missing: list[str], keys: list[str]) -> dict[str, ColumnType]:
     """A table's types. What the user declared `missing` is so in later data too, even if this file lacks it."""
-    if not missing:
-        return table.types
     types = {}
     for name, column_type in table.types.items():
         spellings = sorted({*column_type.missing, *missing})
         types[name] = column_type._replace(missing=tuple(spellings))
+    for name in {name for key in keys for name in key_columns(key, table)} & types.keys():
+        distinct = pd.Series(table.X[name].dropna().unique())
+        if (as_keys(distinct) != distinct.astype(object)).any():
+            types[name] = types[name]._replace(notation=POINT_ZERO)
     return types
 
 

@@ -135,6 +135,14 @@ def _parse_link(text: str, flag: str, tables: list[str], main: str) -> tuple[str
     return table, key, Parent(MAIN if parent == main else parent, parent_key, lookup=flag == "--lookup")
 
 
+def sharing_time(args: argparse.Namespace, tables: list[str]) -> list[str]:
+    """The tables whose time the user has named only by a column for all of them."""
+    if "time" not in args:
+        return []
+    named_times = by_table(args.time, tables)
+    return [table for table in tables if not named_times[table]]
+
+
 def _times(args: argparse.Namespace, tables: list[str]) -> dict[str, str]:
     """The cut-off, and each table's time. One without a table is for all that are not timeless."""
     named_times = by_table(args.time, tables)

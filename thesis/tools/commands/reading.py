@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from thesis.tables.reader import Table
 
 # These options have the names of `read_table`'s keywords.
-_DIALECT = ("separator", "encoding", "decimal", "date_order", "missing")  # true of all files from one source
+_DIALECT = ("separator", "encoding", "decimal", "date_order", "first_year", "keep_lines", "missing")  # of one source
 _LAYOUT = ("sheet", "no_header", "header_line", "transpose")  # true of later files of the same kind
 _COLUMNS = ("labels", "id", "labels_id", "numeric", "ignore")  # true of this file only
 _WIDEST_CELL = 64  # a longer cell of --show-columns overflows, rather than widen every line
@@ -40,6 +40,9 @@ def declare_dialect(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="such as cp1251")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/03")
+    add("--first-year", type=int, metavar="YEAR", help="of the hundred that years of two digits name")
+    add("--keep-lines", action="store_true", default=None, help="take short lines and doubtful totals for samples")
+    add("--missing", action="append", default=[], metavar="VALUE", help="this value means missing; repeatable")
 
 
 def _declare_columns(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +51,6 @@ def _declare_columns(parser: argparse.ArgumentParser) -> None:
     def add_repeatable(flag: str, metavar: str, purpose: str) -> None:
         group.add_argument(flag, action="append", default=[], metavar=metavar, help=purpose)
 
-    add_repeatable("--missing", "VALUE", "this value means missing")
     add_repeatable("--categorical", "COLUMN", "its values are labels, as they are written")
     add_repeatable("--numeric", "COLUMN", "its values are numbers, and other text in it is missing")
     add_repeatable("--ignore", "COLUMN", "leave it out")

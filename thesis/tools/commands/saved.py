@@ -13,7 +13,7 @@ from thesis.tools.construction.features import Features, from_plain_data
 from thesis.tools.construction.relations import RelatedTables, joined_of
 from thesis.tools.migrations import upgrade_saved_features
 
-FORMAT = 2
+FORMAT = 3
 _FORMAT_KEY = "fuse-thesis features"
 
 

@@ -12,7 +12,7 @@ from thesis.tools.construction.copies import COLUMNS_COMPARED, RecordHashes, Row
 from thesis.tools.construction.frames import column_in
 from thesis.tools.construction.joined import JoinedTables, Located
 from thesis.tools.construction.layout import Layout, describe
-from thesis.tools.construction.records import AGE, DUE, Records, Types, convert, take_records
+from thesis.tools.construction.records import AGE, DUE, Categories, Records, Types, convert, take_records
 
 
 class TableArrays(NamedTuple):
@@ -76,17 +76,39 @@ def read_records(tables: JoinedTables, table: str, types: Types) -> Records:
 
 def _read_column(tables: JoinedTables, table: str, name: str, column_type: ColumnType, located: Located) -> Any:
     source, stored_name = tables.layout.source(table, name)
-    positions = located.positions[source]
-    if column_type.kind not in (AGE, DUE):
-        values = _taken(column_in(tables.frames, source, stored_name).array, positions)
-        return convert(pd.Series(values), column_type, describe(source, stored_name))
+    if column_type.kind in (AGE, DUE):
+        dates = dates_of(tables, source, stored_name, located)
+        ages = times.ages(dates.times, dates.cutoffs, tables.layout)
+        if column_type.kind == AGE:
+            ages[~times.is_known(*dates, column_type, tables.layout)] = np.nan
+        return _once_known(ages, tables, column_type, located)
+    values = _taken(column_in(tables.frames, source, stored_name).array, located.positions[source])
+    column = convert(pd.Series(values), column_type, describe(source, stored_name))
+    return _once_known(column, tables, column_type, located)
 
-    record_times = _taken(tables.times(source, stored_name), positions)
-    cutoffs = tables.cutoffs[located.owner]
-    ages = times.ages(record_times, cutoffs, tables.layout)
-    if column_type.kind == DUE:
-        return ages
-    return np.where(times.is_known(record_times, cutoffs, tables.layout), ages, np.nan)
+
+class Dates(NamedTuple):
+    """An entry for each of some records."""
+
+    times: np.ndarray
+    cutoffs: np.ndarray
+
+
+def dates_of(tables: JoinedTables, table: str, name: str, located: Located) -> Dates:
+    """A stored column of times in some records, which may have gained it from another table."""
+    return Dates(_taken(tables.times(table, name), located.positions[table]), tables.cutoffs[located.owner])
+
+
+def _once_known(column: Any, tables: JoinedTables, column_type: ColumnType, located: Located) -> Any:
+    """A converted column, without the values that were filled in with a date that has not yet passed."""
+    for table, name in column_type.known_with:
+        known = times.is_known(*dates_of(tables, table, name, located), tables.types[table][name], tables.layout)
+        if isinstance(column, Categories):
+            hidden = column._replace(codes=np.where(known, column.codes, -1))
+            column = take_records(hidden, np.ones_like(known))  # which forgets the levels that only the future has
+        else:
+            column = np.where(known, column, np.nan)
+    return column
 
 
 def _taken(values: Any, positions: np.ndarray) -> Any:

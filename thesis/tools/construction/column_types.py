@@ -8,7 +8,7 @@ import pandas as pd
 from thesis.common import schema
 from thesis.common.schema import CATEGORY, DATE, NUMBER, NUMERAL, TRUTH, ColumnType
 from thesis.tools.construction.layout import MAIN, Layout, full_name
-from thesis.tools.construction.records import AGE, DUE, Types, first_value
+from thesis.tools.construction.records import AGE, ASIDE, DUE, Types, first_value
 
 Clock = tuple[str, int]  # the column that puts records in order, and the way in which it runs
 FORWARD = 1  # a date, which is larger for a later record
@@ -67,6 +67,14 @@ def _zone_of(column: pd.Series) -> str:
     return "" if zone is None else str(zone)
 
 
+def has_zone_in_part(column: pd.Series) -> bool:
+    """Whether some times of a column of text or objects have a zone, and others have none."""
+    if column.dtype.kind != "O":
+        return False
+    texts = pd.Series(column.dropna().unique(), dtype=object).astype(str)
+    return texts.str.fullmatch(_ZONED_TIME).nunique() > 1
+
+
 def _as_category(column_type: ColumnType) -> ColumnType:
     """In a category, empty text is missing too."""
     missing = ("", *sorted(set(column_type.missing) - {""}))
@@ -75,7 +83,7 @@ def _as_category(column_type: ColumnType) -> ColumnType:
 
 def _may_be_stored_as_truth(column: pd.Series, column_type: ColumnType) -> bool:
     """Whether a column of plain numbers starts with 0 and 1 alone, which a database may hold as Booleans."""
-    if column_type.kind != NUMBER or column_type.notation:
+    if column_type.kind != NUMBER or column_type.notation or column_type.unit:
         return False
     return bool(column.head(_TRUTH_ROWS).dropna().isin([0, 1]).all())
 
@@ -91,14 +99,14 @@ def types_of_table(table: str, frame: pd.DataFrame, given: Types, layout: Layout
     """The types of the columns that are stored in one table, as given or found, and as their roles require.
 
     Beside a dated cut-off, a date becomes an age. A column whose values are looked up is a category.
-    Keys are no features, and have no type.
+    Keys are no features, and keep only what is given of them. The type of the table's time is among those given.
     """
     time = layout.time_columns.get(table)
     keys, looked_up = _keys_in(table, layout)
     types = {}
     for name, column in frame.items():
         if name == time:
-            types[name] = _type_of_time(table, column, given.get(name), layout)
+            types[name] = given[name]
         elif name not in keys:
             types[name] = _type_of_feature(
                 column,
@@ -106,6 +114,8 @@ def types_of_table(table: str, frame: pd.DataFrame, given: Types, layout: Layout
                 is_looked_up=name in looked_up,
                 kind_of_dates=_kind_of_dates(table, name, layout, timeless),
             )
+        elif name in given:
+            types[name] = _as_category(given[name])._replace(kind=ASIDE)
     if time in keys:  # a time that is also part of a key comes last
         types[time] = types.pop(time)
     return types
@@ -143,7 +153,7 @@ def _keys_in(table: str, layout: Layout) -> tuple[set[str], set[str]]:
     return keys, looked_up
 
 
-def _type_of_time(table: str, column: pd.Series, given: ColumnType | None, layout: Layout) -> ColumnType:
+def type_of_time(table: str, column: pd.Series, given: ColumnType | None, layout: Layout) -> ColumnType:
     """Of the cut-off, or of the column by which a table is cut. Its role settles its kind."""
     kind = DATE if layout.dated else NUMBER
     column_type = given or ColumnType(kind, zone=_zone_of(column))
@@ -158,11 +168,11 @@ def types_of_records(table: str, types: dict[str, Types], layout: Layout) -> Typ
     for other in layout.visible(table):
         for name, column_type in types[other].items():
             readable[full_name(other, name)] = column_type
-    return readable
+    return {name: column_type for name, column_type in readable.items() if column_type.kind != ASIDE}
 
 
 def clock_of(table: str, record_types: Types, layout: Layout) -> Clock | None:
-    """What puts a table's records in order: its time, that of a table above it, or its first date."""
+    """What puts a table's records in order: its time, that of a table that it is joined to, or its first date."""
     if table == MAIN:
         return None
     if table in layout.times:
@@ -170,6 +180,9 @@ def clock_of(table: str, record_types: Types, layout: Layout) -> Clock | None:
     for above in reversed(layout.path(table)):
         if above in layout.times and above in layout.visible(table):
             return full_name(above, layout.times[above]), BACKWARD
+    for lookup in layout.dating:
+        if lookup in layout.visible(table):
+            return full_name(lookup, layout.times[lookup]), BACKWARD
     for name, column_type in record_types.items():
         if column_type.kind == DATE:
             return name, FORWARD

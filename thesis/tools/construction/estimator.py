@@ -19,7 +19,7 @@ from thesis.common.spelling import nearest
 from thesis.common.warning_kinds import ChanceWarning, SelectionWarning
 from thesis.tools.construction import evidence, pipeline, sql
 from thesis.tools.construction.arrays import TableArrays, to_arrays
-from thesis.tools.construction.examples import Examples, checked_examples, keys_of, with_copies_together
+from thesis.tools.construction.examples import Examples, checked_examples, included_names, keys_of, with_copies_together
 from thesis.tools.construction.features import Features, from_plain_data
 from thesis.tools.construction.finishing import Finished, finish
 from thesis.tools.construction.grammar.pool import Grammar, table_grammars
@@ -57,8 +57,9 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
         Hold out later rows only: by their cut-offs or, if those are all equal, by their order.
     max_tests : 0 to 3
         The most tests in the condition of one query.
-    prototypes : bool
-        Whether queries may measure the distance from a bag's nearest instance to a training instance.
+    prototypes : "auto" or bool
+        Whether queries may measure the distance from a row's nearest record to a training record, whose values are
+        then part of the model and of its SQL. With "auto" they may for a list of bags, and not for related tables.
     fill_missing : bool
         A mean, minimum or maximum of nothing becomes a constant just outside the training values. If False, NaN.
     task : "auto", "classification" or "regression"
@@ -104,7 +105,7 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
         include: Sequence[str] | None = None,
         time_order: bool = False,
         max_tests: int = 3,
-        prototypes: bool = True,
+        prototypes: bool | str = "auto",
         fill_missing: bool = True,
         task: str = "auto",
         max_iter: int = 36,
@@ -128,7 +129,7 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search for features that predict `y`. Rows of one of the `groups`, or with one key, are held out together."""
         self._check_parameters()
-        tables, examples = checked_examples(X, y, groups, self.task, self.time_order)
+        tables, examples = checked_examples(self, X, y, groups)
         joined = joined_of(tables)
         rng = np.random.default_rng(draw_seed(self.random_state))
         sample = pipeline.search_rows(tables, examples.target, rng)
@@ -136,10 +137,10 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
         examples = with_copies_together(examples, arrays.copies).take(sample)
 
         with fit_budget(self.max_time) as budget:
-            finished, validation = self._search(arrays, examples, rng, budget)
+            finished, validation = self._search(arrays, examples, self._with_prototypes(X), rng, budget)
 
         self._features = Features(finished.queries, joined.types, joined.layout).as_plain_data()
-        self._takes_bags = tables is not X
+        self._takes_bags = not isinstance(X, RelatedTables)
         self.features_ = finished.summary
         self.prototypes_ = finished.prototypes
         self.task_ = task_of(examples.target)
@@ -187,14 +188,15 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
         """The features' names, such as `count(orders where kind = "refund" and amount > 40)`."""
         return np.array(list(self._fitted().queries), object)
 
-    def to_sql(self, main: str = "main", dialect: str = "sqlite") -> str:
+    def to_sql(self, main: str = "main", dialect: str = "sqlite", typed: bool = False) -> str:
         """A SELECT statement that gives the key and the features of each row of the table `main`.
 
         `dialect` is "sqlite", "duckdb" or "postgresql". Related tables go by their names in `fit`. For a list of bags,
         `main` has the column `bag`, and the table `instances` has `bag` and the bags' columns; those of arrays are x0,
-        x1 and so on.
+        x1 and so on. A column whose text the statement cannot read is refused, unless `typed` says that the database
+        holds it as dates or numbers.
         """
-        return sql.select(self._fitted(), main, dialect)
+        return sql.select(self._fitted(), main, dialect, typed)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -206,7 +208,12 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
     def _keys(self, X: Any, y: Any) -> pd.Index | None:
         return keys_of(X, y)
 
+    def _with_prototypes(self, X: Any) -> bool:
+        return not isinstance(X, RelatedTables) if self.prototypes == "auto" else bool(self.prototypes)
+
     def _check_parameters(self) -> None:
+        if self.prototypes not in ("auto", True, False):
+            raise ValueError(f'prototypes must be "auto", True or False, not {self.prototypes!r}.')
         check_count(self.max_features, "max_features")
         check_count(self.max_tests, "max_tests", least=0, most=MOST_TESTS)
         check_count(self.max_iter, "max_iter", least=0)
@@ -216,11 +223,11 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
             check_number(self.max_time, "max_time", closed="right")
 
     def _search(
-        self, arrays: TableArrays, examples: Examples, rng: np.random.Generator, budget: Budget
+        self, arrays: TableArrays, examples: Examples, with_prototypes: bool, rng: np.random.Generator, budget: Budget
     ) -> tuple[Finished, Validation]:
         wanted = 0 if self.n_features == "auto" else int(self.n_features)
         with tqdm(desc="searching", unit=" sets", disable=not self.verbose) as progress:
-            tables = table_grammars(arrays, self.prototypes, rng)
+            tables = table_grammars(arrays, with_prototypes, rng)
             grammar = Grammar(tables, self.max_tests, rng, partial(budget.time_is_up, _POOL_SHARE))
             limits = Limits(
                 n_wanted=wanted,
@@ -247,16 +254,16 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
 
     def _included(self, main: TableGrammar) -> list[CodedQuery]:
         """The queries that read the columns of `include`: one for a number, and one for each level."""
-        if self.include is None:
+        names = included_names(self.include)
+        if not names:
             return []
-        names = [self.include] if isinstance(self.include, str) else self.include
         offered = as_coded(main.aggregates())
         included = []
         for name in names:
-            if str(name) not in main.types:
+            if name not in main.types:
                 suggestion = nearest(name, main.types)
                 raise ValueError(f"include names {name!r}, no feature of the main table. {suggestion}")
-            queries = [query for query in offered if main.decoded(query).columns == [str(name)]]
+            queries = [query for query in offered if main.decoded(query).columns == [name]]
             if not queries:
                 raise ValueError(f"include names {name!r}, which is empty, or has one level, or none that repeats.")
             included += queries

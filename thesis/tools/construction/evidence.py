@@ -44,11 +44,14 @@ def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evi
     tables, examples, splits = split_inputs(constructor, X, y, groups)
     final = constructor._fitted().values(tables)
     main = main_columns(tables)
+    again = clone(constructor).set_params(
+        verbose=False, task=constructor.task_, prototypes=constructor._with_prototypes(X)
+    )
 
     folds = []
     scores = []
     for train, test in tqdm(splits, "cross-validation", disable=not constructor.verbose):
-        values = _construct_again(constructor, tables, examples, train)
+        values = _construct_again(again, tables, examples, train)
         folds.append(_Rebuilt(values, _stand_ins(final[train], values[train])))
         if compare:
             plain = plain_aggregates(tables[train], tables)
@@ -65,7 +68,7 @@ def explain(constructor: Any, X: Any, y: Any, groups: Any, compare: bool) -> Evi
 
 def split_inputs(constructor: Any, X: Any, y: Any, groups: Any) -> tuple[RelatedTables, Examples, list[Split]]:
     """The checked inputs and their folds. It refuses what cannot be split, so the command calls it early."""
-    tables, examples = checked_examples(X, y, groups, constructor.task, constructor.time_order)
+    tables, examples = checked_examples(constructor, X, y, groups)
     if groups is None:
         arrays = to_arrays(joined_of(tables), sample=np.arange(0), find_copies=True)
         examples = with_copies_together(examples, arrays.copies)
@@ -77,9 +80,8 @@ def split_inputs(constructor: Any, X: Any, y: Any, groups: Any) -> tuple[Related
     return tables, examples, splits
 
 
-def _construct_again(constructor: Any, tables: RelatedTables, examples: Examples, train: np.ndarray) -> np.ndarray:
+def _construct_again(again: Any, tables: RelatedTables, examples: Examples, train: np.ndarray) -> np.ndarray:
     """The values, in all rows, of the features that the `train` rows alone lead to."""
-    again = clone(constructor).set_params(verbose=False, task=constructor.task_)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit on all rows gave them
         again.fit(tables[train], examples.target[train], examples.subjects[train])
         return again._fitted().values(tables)

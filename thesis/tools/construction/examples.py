@@ -11,7 +11,8 @@ from thesis.bags.container import bag_names
 from thesis.common.labels import in_order_of
 from thesis.tools.construction.instances import as_tables
 from thesis.tools.construction.plain import plain_aggregates
-from thesis.tools.construction.relations import RelatedTables, joined_of
+from thesis.tools.construction.relations import RelatedTables, holding, joined_of
+from thesis.tools.construction.screening import screened
 from thesis.tools.core import inputs, notices
 from thesis.tools.core.encoding import encode
 from thesis.tools.core.ordering import canonical_classes
@@ -35,8 +36,8 @@ class Examples(NamedTuple):
         return Examples(self.target[rows], self.subjects[rows], times, self.notices)
 
 
-def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -> tuple[RelatedTables, Examples]:
-    """The arguments of `fit`, as related tables and the examples that their rows are."""
+def checked_examples(constructor: Any, X: Any, y: Any, groups: Any) -> tuple[RelatedTables, Examples]:
+    """The arguments of a constructor's `fit`, as screened tables and the examples that their rows are."""
     tables = as_tables(X)
     joined = joined_of(tables)
     y = in_order_of(keys_of(X, y), y, "y")
@@ -48,15 +49,24 @@ def checked_examples(X: Any, y: Any, groups: Any, task: str, time_order: bool) -
     n_subjects = subjects.max() + 1
     if n_subjects < _LEAST_SUBJECTS:
         raise ValueError(f"At least {_LEAST_SUBJECTS} bags, keys or groups are needed; there are {n_subjects}.")
-    joined.refuse_unused_tables()
+    joined, about_tables = screened(joined, included_names(constructor.include), are_bags=tables is not X)
+    tables = holding(tables, joined)
 
+    task = constructor.task
     if task == "auto" and is_in_doubt(y):
         task = _task_by_aggregates(tables, y, subjects)
     target = inputs.target_as_numbers(y, len(tables), task)
     if not is_numeric(target):
         target = canonical_classes(np.zeros((0, len(target)), np.uint8), target)
-    times = _ranks_in_time(joined.cutoffs) if time_order else None
-    return tables, Examples(target, subjects, times, notices=[])
+    times = _ranks_in_time(joined.cutoffs) if constructor.time_order else None
+    return tables, Examples(target, subjects, times, about_tables)
+
+
+def included_names(include: Any) -> list[str]:
+    """The constructor's parameter `include`, as a list of text."""
+    if include is None:
+        return []
+    return [include] if isinstance(include, str) else [str(name) for name in include]
 
 
 def _task_by_aggregates(tables: RelatedTables, y: pd.Series, subjects: np.ndarray) -> str:

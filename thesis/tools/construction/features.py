@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from thesis.common.schema import CATEGORY, ColumnType
+from thesis.common.identifiers import LEAST_TELLING
+from thesis.common.schema import ColumnType, Grain
 from thesis.tools.construction.arrays import read_records
+from thesis.tools.construction.cutoffs import refuse_one_zone
 from thesis.tools.construction.grammar.queries import Condition, Prototype, Query
+from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, Layout, layout_from
 from thesis.tools.construction.records import Types, types_as_plain_data, types_from
 from thesis.tools.construction.relations import RelatedTables, joined_of
@@ -23,7 +26,8 @@ class Features(NamedTuple):
     def values(self, tables: RelatedTables) -> np.ndarray:
         """(rows, features). Each column is read as the type that it had in fit."""
         joined = joined_of(tables)
-        self._check_layout(joined.layout)
+        self._check_layout(joined)
+        joined = joined.cut_as(self.layout, self.types)
         records = {}
         for table, types in self._types_read().items():
             records[table] = read_records(joined, table, types)
@@ -36,23 +40,14 @@ class Features(NamedTuple):
         return self.types[source][stored_name]
 
     def columns_read(self) -> dict[str, set[str]]:
-        """For each table, the stored columns that the queries read, with the times that cut its records."""
+        """For each table, the stored columns that the queries read, with the times that cut or hide them."""
         columns: dict[str, set[str]] = {table: set() for table in (MAIN, *self.layout.links)}
         for table, types in self._types_read().items():
-            for name in types:
-                source, stored_name = self.layout.source(table, name)
-                columns[source].add(stored_name)
+            for name, column_type in types.items():
+                for source, stored_name in (self.layout.source(table, name), *column_type.known_with):
+                    columns[source].add(stored_name)
         for table, name in self.layout.time_columns.items():
             columns[table].add(name)
-        return columns
-
-    def columns_tested_as_text(self) -> list[tuple[str, str]]:
-        """The table and the stored column of each test that compares a category with text."""
-        columns = []
-        for query in self.queries.values():
-            for test in query.tests:
-                if isinstance(test.value, str) and self.type_of(query.table, test.column).kind == CATEGORY:
-                    columns.append(self.layout.source(query.table, test.column))
         return columns
 
     def _types_read(self) -> dict[str, Types]:
@@ -68,28 +63,34 @@ class Features(NamedTuple):
                 read[MAIN][other] = self.type_of(MAIN, other)
         return read
 
-    def _check_layout(self, new: Layout) -> None:
-        """Refuse tables that are not joined and cut as they were in fit."""
-        old = self.layout
-        for table in self._tables_needed():
+    def _check_layout(self, joined: JoinedTables) -> None:
+        """Refuse tables that are not joined and timed as they were in fit."""
+        old, new = self.layout, joined.layout
+        for table in self.tables_needed():
             if table not in new.links:
                 raise ValueError(f"The related table {table!r}, which was given to fit, is missing.")
             before, now = old.links[table], new.links[table]
             if before.parent != now.parent or before.lookup != now.lookup:
                 raise ValueError(f"The table {table!r} is not joined as it was in fit.")
-        if new.times != old.times:
-            raise ValueError(f"The time columns were {old.times} in fit, and are {new.times} now.")
-        if new.same_day != old.same_day:
+            joined.refuse_wrong_keys(table, least_keys=LEAST_TELLING)
+        if new.times != old.times or (new.cutoff is None) != (old.cutoff is None):
+            raise ValueError(f"The time columns were {old.time_columns} in fit, and are {new.time_columns} now.")
+        if new.dated != old.dated:
+            raise ValueError(f"The cut-off must hold {'dates' if old.dated else 'numbers'}, as it did in fit.")
+        if new.same_day not in (None, old.same_day):
             raise ValueError(f"same_day was {old.same_day} in fit, and is {new.same_day} now.")
+        for table, name in old.times.items():
+            if self.types[table][name].grain != Grain():  # a fit that knew no grains did not look at zones either
+                refuse_one_zone(joined, table)
 
-    def _tables_needed(self) -> list[str]:
-        """The related tables that the queries read, each after the tables above it."""
+    def tables_needed(self) -> list[str]:
+        """The related tables that the queries read or are cut by, each after the tables above it."""
         needed = []
         for table, types in self._types_read().items():
-            needed += self.layout.path(table)
-            for name in types:
-                source, _ = self.layout.source(table, name)
-                needed += self.layout.path(source)
+            needed += self.layout.cut_by(table)
+            for name, column_type in types.items():
+                for source, _ in (self.layout.source(table, name), *column_type.known_with):
+                    needed += self.layout.path(source)
         return list(dict.fromkeys(needed))
 
     def as_plain_data(self) -> dict[str, Any]:

@@ -10,9 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from thesis.common.schema import ColumnType
 from thesis.tools.construction import keys
-from thesis.tools.construction.column_types import types_of_table
+from thesis.tools.construction.column_types import type_of_time, types_of_table
 from thesis.tools.construction.frames import Frames, column_in, columns_in
+from thesis.tools.construction.grains import grain_of
 from thesis.tools.construction.layout import MAIN, Layout, describe
 from thesis.tools.construction.records import Types
 from thesis.tools.construction.times import is_known, read_times
@@ -20,6 +22,8 @@ from thesis.tools.construction.times import is_known, read_times
 # For the records of one table: their positions in that table, and in each table whose columns they gain.
 # A look-up that found nothing has the position -1.
 Positions = dict[str, np.ndarray]
+
+_MOST_RECORDS = 0.5  # a look-up table that fewer of the records point to does not date their table
 
 
 class Located(NamedTuple):
@@ -55,17 +59,23 @@ class JoinedTables:
         self.timeless = timeless
         self.given_types = given_types
         self.rows = np.arange(len(frames[MAIN]))
+        self.is_screened = False
         self._types: dict[str, Types] = {}
 
         self._times = {MAIN: np.zeros(len(self.rows))}  # of each record. The main table's are the cut-offs
         for table, name in layout.time_columns.items():
             self._times[table] = self._read_times(table, name)
+        self.time_types: dict[str, ColumnType] = {}
+        for table in sorted(layout.time_columns, key=lambda table: -len(frames[table])):  # the largest shows most
+            self.time_types[table] = self._type_of_time(table)
         self._key_codes = self._checked_key_codes()
 
         joins = {table: self._join(table, left_out) for table in layout.links}
         self._uncut_counts = {table: self._count_uncut(table, joins) for table in layout.links}
-        self._records: dict[str, _Stored] = {}
-        self._descend(MAIN, Located(self.rows, {MAIN: self.rows}), joins)
+        self._misspelt = {table: join.misspelt for table, join in joins.items()}
+        self._n_keys_unmatched = {table: 0 if join.share_matched() else join.n_keys for table, join in joins.items()}
+        self.layout = layout._replace(dating=_dating_lookups(layout, timeless, joins))
+        self._cut_all(joins)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -76,12 +86,34 @@ class JoinedTables:
         part.rows = self.rows[places]
         return part
 
+    def screened(self, types: dict[str, Types]) -> Self:
+        """The same rows, with the types that `screening` has settled."""
+        part = copy.copy(self)
+        part._types = types
+        part.is_screened = True
+        return part
+
+    def cut_as(self, layout: Layout, types: dict[str, Types]) -> Self:
+        """The same rows, cut by the rules of a fit. New tables may be too small to show how coarse their times are."""
+        part = self.screened(types)
+        part.layout = self.layout._replace(same_day=layout.same_day, dating=layout.dating)
+        part.time_types = {table: types[table][name] for table, name in layout.time_columns.items()}
+        if layout.cutoff is not None and part._rules() != self._rules():
+            part._cut_all({table: self._join(table, left_out=[]) for table in self.layout.links})
+        return part
+
+    def _rules(self) -> tuple[object, ...]:
+        times = {table: (time.grain, time.zone) for table, time in self.time_types.items() if table != MAIN}
+        return self.layout, times
+
     @property
     def types(self) -> dict[str, Types]:
         """Of the columns stored in each table. They are found on first use: `transform` needs none."""
         for table, frame in self.frames.items():
-            if table not in self._types:
-                given = self.given_types[table]
+            if table not in self._types and not self.is_screened:
+                given = self.given_types[table].copy()
+                if table in self.time_types:
+                    given[self.layout.time_columns[table]] = self.time_types[table]
                 self._types[table] = types_of_table(table, frame, given, self.layout, self.timeless)
         return self._types
 
@@ -119,12 +151,31 @@ class JoinedTables:
                 raise ValueError(f"The table {table!r} has no records: all the bags are empty.")
             if not self._uncut_counts[table].any():
                 raise ValueError(f"No key matches. {keys.compare(self.frames, table, link)}")
-            positions = self._records[self.layout.home(table)].positions[table]
-            if table in self.layout.times and not np.any(positions >= 0):
-                raise ValueError(f"Every record of {table!r} is dated after its row's cut-off.")
+            self.refuse_wrong_keys(table)
+            has_to_match = not link.lookup or table in self.layout.dating
+            if table in self.layout.times and has_to_match and not self._n_known[table]:
+                raise ValueError(f"Every record of {table!r} is dated after its row's cut-off, or may be.")
+
+    def refuse_wrong_keys(self, table: str, least_keys: int = 1) -> None:
+        """Refuse keys that are written in two ways; and no match at all, if each side has `least_keys`."""
+        if self._n_keys_unmatched[table] >= least_keys:
+            raise ValueError(f"No key matches. {keys.compare(self.frames, table, self.layout.links[table])}")
+        if self._misspelt[table]:
+            raise ValueError(self._misspelt[table])
 
     def _read_times(self, table: str, name: str) -> np.ndarray:
         return read_times(column_in(self.frames, table, name), self.layout, describe(table, name))
+
+    def _type_of_time(self, table: str) -> ColumnType:
+        name = self.layout.time_columns[table]
+        column = self.frames[table][name]
+        column_type = type_of_time(table, column, self.given_types[table].get(name), self.layout)
+        return column_type._replace(grain=grain_of(column, self._times[table], column_type, self.usual_months))
+
+    @property
+    def usual_months(self) -> int:
+        """The longest period by which a related table is dated."""
+        return max((time.grain.months for table, time in self.time_types.items() if table != MAIN), default=0)
 
     def _checked_key_codes(self) -> np.ndarray:
         """A number for each row's key, once the keys and cut-offs are known to tell the rows apart."""
@@ -160,18 +211,28 @@ class JoinedTables:
             counts = joins[step].totals(counts)
         return counts
 
+    def _cut_all(self, joins: dict[str, keys.Join]) -> None:
+        self._records: dict[str, _Stored] = {}
+        self._n_known: dict[str, int] = {}  # of the matches in each table that has a time
+        self.n_late: dict[str, int] = {}  # the other matches
+        self.n_doubtful: dict[str, int] = {}  # those among them that are not dated after the cut-off
+        rows = np.arange(len(self.frames[MAIN]))
+        self._descend(MAIN, Located(rows, {MAIN: rows}), joins)
+
     def _descend(self, table: str, records: Located, joins: dict[str, keys.Join]) -> None:
         """Store a table's records with their look-ups, and go on to the tables that point to them."""
         links = self.layout.links
         attached = [other for other, link in links.items() if self.layout.home(link.parent) == table]
-        lookups = [other for other in attached if links[other].lookup]
         children = [other for other in attached if not links[other].lookup]
 
-        for lookup in lookups:
+        for lookup in self.layout.lookups_of(table):
             places, matches = self._cut(lookup, joins[lookup], records)
             records.positions[lookup] = np.full(len(records.owner), -1)
             records.positions[lookup][places] = matches
-        starts = np.searchsorted(records.owner, np.arange(len(self) + 1))
+            if lookup in self.layout.dating:
+                positions = {name: of_all[places] for name, of_all in records.positions.items()}
+                records = Located(records.owner[places], positions)
+        starts = np.searchsorted(records.owner, np.arange(len(self.frames[MAIN]) + 1))
         narrowed = {name: _narrowed(positions) for name, positions in records.positions.items()}
         self._records[table] = _Stored(starts, narrowed)
 
@@ -188,8 +249,29 @@ class JoinedTables:
         if table not in self.layout.times:
             return places, matches
         cutoffs = self._times[MAIN][parents.owner[places]]
-        known = is_known(self._times[table][matches], cutoffs, self.layout)
+        times = self._times[table][matches]
+        known = is_known(times, cutoffs, self.time_types[table], self.layout)
+        self._n_known[table] = int(known.sum())
+        self.n_late[table] = int(np.sum(~known))
+        self.n_doubtful[table] = int(np.sum((times <= cutoffs) & ~known))
         return places[known], matches[known]
+
+
+def _dating_lookups(layout: Layout, timeless: Collection[str], joins: dict[str, keys.Join]) -> tuple[str, ...]:
+    """The look-up tables with a time that every record points to, or most do if they have no other time.
+
+    Any other tells of an event that only some records meet, such as a refund. To drop those would give it away.
+    """
+    dating: list[str] = []
+    for table in layout.queried[1:]:
+        has_other_time = table in timeless or layout._replace(dating=tuple(dating)).is_cut(table)
+        timed = [lookup for lookup in layout.lookups_of(table) if lookup in layout.times]
+        steps = {lookup: set(layout.path(lookup)) - set(layout.path(table)) for lookup in timed}
+        of_all = [lookup for lookup in timed if all(joins[step].share_matched() == 1 for step in steps[lookup])]
+        if not has_other_time:
+            of_all += [lookup for lookup in timed if joins[lookup].share_matched() > _MOST_RECORDS]
+        dating += dict.fromkeys(of_all)
+    return tuple(dating)
 
 
 def _narrowed(positions: np.ndarray) -> np.ndarray:

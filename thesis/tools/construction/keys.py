@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from thesis.tables.keys import twin_keys
 from thesis.tools.construction.frames import Frames, columns_in
 from thesis.tools.construction.layout import MAIN, Link, describe, table_label
 
@@ -21,6 +22,13 @@ class Join(NamedTuple):
     codes: np.ndarray
     order: np.ndarray
     starts: np.ndarray
+    misspelt: str | None  # a sentence, if keys fail to match only because the two sides write them differently
+    n_keys: int  # that are not missing, on the side that has fewer
+
+    def share_matched(self) -> float:
+        """Of the parent's records."""
+        has_match = np.diff(self.starts)[self.codes[:-1]] > 0
+        return float(has_match.mean()) if len(has_match) else 0.0
 
     def matches(self, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each match of these records of the parent: its place in `parents`, and its position."""
@@ -70,17 +78,20 @@ def join(frames: Frames, table: str, link: Link) -> tuple[Join, str | None]:
     if link.lookup:
         _refuse_repeats(child, "A look-up table needs one row for each key.")
         left_out = _about_failed_lookups(parent, child)
+        misspelt = _about_spellings(parent, child)
     else:
         if link.parent != MAIN:
             remedy = "Add a column to the key, or join it as a look-up table."
             _refuse_repeats(parent, f"Records of {table!r} would count twice. {remedy}")
         left_out = _about_unmatched(parent, child, ~matched)
+        misspelt = _about_spellings(child, parent)
 
     n_missing = np.sum(codes == _MISSING)
     order = np.argsort(codes, kind="stable")[n_missing:]
     sizes = np.bincount(codes[order], minlength=parent_codes.max(initial=0) + 1)
     starts = np.r_[0, np.cumsum(sizes)]
-    return Join(np.append(parent_codes, _MISSING), order, starts), left_out
+    n_keys = min(len(order), int(np.count_nonzero(parent_codes)))
+    return Join(np.append(parent_codes, _MISSING), order, starts, misspelt, n_keys), left_out
 
 
 def key_codes(first: pd.DataFrame, second: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -151,6 +162,21 @@ def _refuse_repeats(side: _Side, advice: str) -> None:
     if repeated.any():
         subject = describe(side.table, list(side.keys))
         raise ValueError(f"{subject} repeats {some_of(side.keys[repeated])}. {advice}")
+
+
+def _about_spellings(pointing: _Side, target: _Side) -> str | None:
+    """A sentence, if many keys without a match would have one but for case, blanks or leading zeros."""
+    if all(dtype.kind != "O" for side in (pointing, target) for dtype in side.keys.dtypes):
+        return None
+    is_lost = (pointing.codes != _MISSING) & ~np.isin(pointing.codes, target.codes)
+    twins = twin_keys(pointing.keys[is_lost], target.keys[target.codes != _MISSING])
+    if twins is None:
+        return None
+    key, twin = (some_of(pd.DataFrame([cells])) for cells in (twins.key, twins.twin))
+    return (
+        f"{describe(pointing.table, list(pointing.keys))} holds {key} where {table_label(target.table)} holds {twin}, "
+        f"and so {twins.number:,} keys find no match. Write the keys alike in both."
+    )
 
 
 def _about_failed_lookups(parent: _Side, lookup: _Side) -> str | None:

@@ -25,7 +25,8 @@ class Layout(NamedTuple):
     cutoff: str | None  # a column of the main table
     times: dict[str, str]  # the time column of each related table that has one
     dated: bool  # whether times are dates, and not numbers
-    same_day: bool = True  # whether the records of the cut-off's own day count
+    same_day: bool | None  # whether the records of the cut-off's own day count. With None, those known to be earlier
+    dating: tuple[str, ...] = ()  # the look-up tables whose time is also that of the records which point to them
 
     @property
     def row(self) -> list[str]:
@@ -55,6 +56,26 @@ class Layout(NamedTuple):
             table = self.links[table].parent
         return table
 
+    def lookups_of(self, table: str) -> list[str]:
+        """The look-up tables whose columns a table's own records gain, with parents before their children."""
+        return [other for other, link in self.links.items() if link.lookup and self.home(other) == table]
+
+    def is_cut(self, table: str) -> bool:
+        """Whether a related table has a time, or takes one from a table that it is joined to.
+
+        A look-up table only describes a record, and may have been written at any time, so it takes none from above.
+        """
+        if table in self.times or any(table in self.path(lookup) for lookup in self.dating):
+            return True
+        link = self.links[table]
+        return not link.lookup and self.home(link.parent) != MAIN and self.is_cut(self.home(link.parent))
+
+    def cut_by(self, table: str) -> list[str]:
+        """The tables in which a record must have a match to count: those of its path, and those that date them."""
+        path = self.path(table)
+        dating = [lookup for lookup in self.dating if self.home(lookup) in path]
+        return [*path, *(step for lookup in dating for step in self.path(lookup))]
+
     def visible(self, table: str) -> list[str]:
         """The other tables whose columns a record has: those above it, and their look-up tables."""
         homes = {table, *(step for step in self.path(table) if not self.links[step].lookup)}
@@ -73,12 +94,12 @@ class Layout(NamedTuple):
         return self._asdict() | {"links": links}
 
 
-def layout_from(key: Columns, links: Mapping[str, Any], **rest: Any) -> Layout:
+def layout_from(key: Columns, links: Mapping[str, Any], dating: Sequence[str] = (), **rest: Any) -> Layout:
     """The inverse of `Layout.as_plain_data`, also after JSON has made lists of its tuples."""
     tree = {}
     for table, (parent, parent_key, table_key, lookup) in links.items():
         tree[table] = Link(parent, names(parent_key), names(table_key), lookup)
-    return Layout(names(key), tree, **rest)
+    return Layout(names(key), tree, dating=tuple(dating), **rest)
 
 
 def names(columns: Columns) -> tuple[str, ...]:

@@ -7,11 +7,12 @@ import pandas as pd
 import pyarrow as pa
 
 from thesis.common import schema
-from thesis.common.schema import ColumnType
+from thesis.common.schema import ColumnType, Grain
 
 # Two more kinds of column. With a cut-off, a time is read as the time from it to the row's cut-off.
 AGE = "age"  # a time after the cut-off was not known yet, and is missing
 DUE = "due"  # a time after the cut-off was known in advance, and is negative
+ASIDE = "aside"  # a third kind: the column names or numbers its records, and no query reads it
 SECONDS_PER_DAY = 86400
 
 Types = dict[str, ColumnType]  # of one table's columns, by name
@@ -36,8 +37,12 @@ def types_as_plain_data(types: dict[str, Types]) -> dict[str, Any]:
     """The types of several tables as dictionaries, which pickles and JSON hold without naming a class."""
     plain = {}
     for table, columns in types.items():
-        plain[table] = {name: column_type._asdict() for name, column_type in columns.items()}
+        plain[table] = {name: _as_plain_data(column_type) for name, column_type in columns.items()}
     return plain
+
+
+def _as_plain_data(column_type: ColumnType) -> dict[str, Any]:
+    return column_type._asdict() | {"grain": tuple(column_type.grain)}
 
 
 def types_from(plain: dict[str, Any]) -> dict[str, Types]:
@@ -54,6 +59,8 @@ def _column_type_from(fields: dict[str, Any]) -> ColumnType:
         levels=tuple(column_type.levels),
         missing=tuple(column_type.missing),
         spellings=tuple((spelling, value) for spelling, value in column_type.spellings),
+        grain=Grain(*column_type.grain),
+        known_with=tuple((table, name) for table, name in column_type.known_with),
     )
 
 

@@ -10,8 +10,7 @@ import pandas as pd
 
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.schema import ColumnType
-from thesis.common.warning_kinds import SelectionWarning
-from thesis.tools.construction import arguments, cutoffs
+from thesis.tools.construction import arguments
 from thesis.tools.construction.column_types import is_dated
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, Columns, Layout, layout_from, names
@@ -76,19 +75,19 @@ class RelatedTables(Versioned, _Rows):
     time : str or dict, optional
         The column that dates a record, in every related table that has it, or in each by name.
     cutoff : str, optional
-        With `time`: the main table's column after which a record does not count for that row. Queries then see each
-        date as its age at the cut-off. Both hold dates, or both numbers.
+        With `time`: the main table's column before which a record is known to have come, if it is to count for that
+        row. Queries then see each date as its age at the cut-off. Both hold dates, or both numbers.
     links : dict, optional
         For a table that points to another related table, that parent and its key: `{"lines": ("orders", "order")}`.
     lookups : dict, optional
         For a table that describes what a parent's column names: `{"products": ("lines", "product")}`. The parent's
         records gain its columns. The parent None is the main table.
     timeless : list of str, optional
-        What is known whatever the cut-off: tables that have no time, and dates that were set in advance, such as
-        "invoices.due". A date of the main table goes by its own name.
+        What is known whatever the cut-off: tables that have no time, and columns that were set in advance, such as
+        "invoices.due". A column of the main table goes by its own name. `fit` refuses any other table without a time.
     same_day : bool, optional
-        Whether records dated on the day of the cut-off count. By default they do, with a warning if they lack a time
-        of day, since they may then have come after it.
+        True says that records dated on the cut-off's day, and not after it, came before it. False drops all of that
+        day. By default, only those count whose time of day shows that they were earlier.
     types : dict, optional
         For tables that `read_table` has read, their `types`: `{None: customers.types, "orders": orders.types}`.
         The table None is the main one. A column that is not listed is typed by its values. `to_sql` then reads
@@ -128,7 +127,7 @@ class RelatedTables(Versioned, _Rows):
             links=arguments.checked_links(frames, key, foreign_key, links, lookups),
             cutoff=cutoff,
             dated=cutoff is not None and is_dated(frames[MAIN][cutoff], given_types[MAIN].get(cutoff)),
-            same_day=same_day is None or bool(same_day),
+            same_day=None if same_day is None else bool(same_day),
         )
         arguments.check_timeless(frames, layout, timeless)
         arguments.check_column_names(frames, layout)
@@ -139,8 +138,6 @@ class RelatedTables(Versioned, _Rows):
         finally:  # the records that one join leaves out may explain why the next fails
             for message in left_out:
                 warnings.warn(message, UnmatchedKeysWarning, stacklevel=2)
-        for message in cutoffs.possible_leaks(joined, about_same_day=same_day is None):
-            warnings.warn(message, SelectionWarning, stacklevel=2)
         self._hold(joined, frames[MAIN])
 
     def __len__(self) -> int:
@@ -166,3 +163,10 @@ class RelatedTables(Versioned, _Rows):
 def joined_of(tables: RelatedTables) -> JoinedTables:
     """The joined tables behind the public face."""
     return tables._joined
+
+
+def holding(tables: RelatedTables, joined: JoinedTables) -> RelatedTables:
+    """The same face before other joined tables, which have the same rows."""
+    twin = copy.copy(tables)
+    twin._hold(joined, tables.main)
+    return twin

@@ -4,29 +4,36 @@ Each related table is read once, in three steps: its records with their columns 
 needs to know of its row's other records, and then a line for each row.
 """
 
-import warnings
-
-from thesis.common.schema import ORDERED
+from thesis.common.schema import ORDERED, ColumnType
 from thesis.tools.construction.column_types import BACKWARD, Clock
-from thesis.tools.construction.dialects import Dialect
+from thesis.tools.construction.dialects import Dialect, real
 from thesis.tools.construction.features import Features
 from thesis.tools.construction.grammar.queries import MISSING, ZERO_IF_EMPTY, Condition, Operand, Prototype, Query
 from thesis.tools.construction.layout import MAIN, describe
-from thesis.tools.construction.sql_columns import RecordsSql, real
+from thesis.tools.construction.notations import as_typed, unreadable
+from thesis.tools.construction.sql_columns import RecordsSql
 
 _TERMS_PER_BRACKET = 50  # SQLite refuses an expression over 1,000 deep, and a bare sum is as deep as it is long
 _FUNCTIONS = {"sum": "SUM", "mean": "AVG", "min": "MIN", "max": "MAX"}
 _COMPARISONS = ("<=", ">", "<", "=")  # the operators that SQL writes as we do
 
 
-def select(features: Features, main: str, dialect_name: str) -> str:
+class UnreadableError(ValueError):
+    """A column is written in a way that no statement reads as `transform` does."""
+
+
+def select(features: Features, main: str, dialect_name: str, typed: bool = False) -> str:
     """A statement that gives the key, the cut-off if there is one, and the features, for each row of `main`.
 
-    It warns of each column that is written in a way that the statement cannot read.
+    `FuseConstructor.to_sql` describes the arguments.
     """
     dialect = Dialect(dialect_name)
-    for message in _about_unreadable_columns(features, dialect):
-        warnings.warn(message, stacklevel=3)
+    if typed:
+        types = {table: {name: as_typed(one) for name, one in of.items()} for table, of in features.types.items()}
+        features = features._replace(types=types)
+    for table, names in features.columns_read().items():
+        for name in sorted(names):
+            refuse_unreadable(table, name, features.types[table][name])
 
     top = _MainQueries(MAIN, features, dialect)
     subqueries: dict[str, _Subquery] = {}
@@ -50,16 +57,12 @@ def select(features: Features, main: str, dialect_name: str) -> str:
     return "\n".join(lines)
 
 
-def _about_unreadable_columns(features: Features, dialect: Dialect) -> list[str]:
-    messages = []
-    for table, names in sorted(features.columns_read().items()):
-        for name in sorted(names):
-            if how := dialect.unreadable(features.types[table][name]):
-                messages.append(
-                    f"{describe(table, name)} is written {how}, which the SQL cannot read. "
-                    "Load it as plain numbers or ISO dates, with nulls."
-                )
-    return messages
+def refuse_unreadable(table: str, name: str, column_type: ColumnType) -> None:
+    if how := unreadable(column_type):
+        raise UnreadableError(
+            f"{describe(table, name)} is written {how}, which the SQL cannot read. Write it plainly, or leave it out. "
+            "If the database holds it as dates, or as numbers of seconds for a duration, give typed=True or --typed."
+        )
 
 
 class _Queries:

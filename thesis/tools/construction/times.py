@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 
 from thesis.common import schema
+from thesis.common.schema import ColumnType
 from thesis.tools.construction.layout import Layout
 from thesis.tools.construction.records import SECONDS_PER_DAY, convert
+
+MICROSECONDS = 10**6  # in a second
+EARLIEST_ZONE = 14 * 3600  # seconds: no zone is further from UTC
 
 
 def read_times(column: pd.Series, layout: Layout, label: str) -> np.ndarray:
@@ -14,19 +18,56 @@ def read_times(column: pd.Series, layout: Layout, label: str) -> np.ndarray:
         return schema.as_dates(column, label)
     if column.notna().any() and schema.type_of(column).kind != schema.NUMBER:
         raise ValueError(f"{label} must hold numbers, since the cut-off does.")
-    return convert(column, schema.ColumnType(schema.NUMBER), label)
+    return convert(column, ColumnType(schema.NUMBER), label)
 
 
-def is_known(times: np.ndarray, cutoffs: np.ndarray, layout: Layout) -> np.ndarray:
-    """Whether each time had come by its cut-off. A missing time had not.
+def is_known(times: np.ndarray, cutoffs: np.ndarray, column_type: ColumnType, layout: Layout) -> np.ndarray:
+    """Whether each time is known to be earlier than its cut-off, or with `same_day` is of its day.
 
-    This is the one rule by which records are cut and late dates are hidden. `sql_columns` states it too.
+    This is the one rule by which records are cut and late values are hidden. `sql_times` states it too.
     """
+    if not layout.dated:
+        if layout.same_day:
+            return times <= cutoffs
+        return (times < cutoffs) & (times + column_type.grain.span <= cutoffs)
+
+    limits = cutoffs.astype("datetime64[D]") if layout.same_day is False else cutoffs
+    known = _ends(times, column_type) <= limits
     if layout.same_day:
-        return times <= cutoffs
-    if layout.dated:
-        return times < cutoffs.astype("datetime64[D]")
-    return times < cutoffs
+        known |= (times <= cutoffs) & (cutoffs < times + _duration(SECONDS_PER_DAY))
+    return known
+
+
+def _ends(dates: np.ndarray, column_type: ColumnType) -> np.ndarray:
+    """The first moment after the period that each date stands for. One at midnight has no time of day."""
+    grain = column_type.grain
+    ends = dates + max(_duration(grain.span), np.timedelta64(1, "us"))
+    if shows_midnight(column_type) and grain.span < SECONDS_PER_DAY:
+        at_midnight = dates == dates.astype("datetime64[D]")
+        ends = np.where(at_midnight, dates + _duration(SECONDS_PER_DAY), ends)
+    if not grain.months:
+        return ends
+
+    lead, window = month_window(column_type)
+    month = (dates + _duration(lead)).astype("datetime64[M]")
+    shift = dates - month - _duration((grain.day - 1) * SECONDS_PER_DAY)
+    names_month = (-_duration(lead) <= shift) & (shift < _duration(window))
+    month_ends = (month + grain.months) + (shift if column_type.zone else _duration(0))
+    return np.where(names_month, month_ends, ends)
+
+
+def shows_midnight(column_type: ColumnType) -> bool:
+    """Whether midnight in the column's own zone is still midnight once it is in UTC."""
+    return column_type.zone in ("", "UTC", "Z")
+
+
+def month_window(column_type: ColumnType) -> tuple[int, int]:
+    """How many seconds before and after midnight in UTC a date may lie, and still name the month that starts then."""
+    return (EARLIEST_ZONE, SECONDS_PER_DAY // 2) if column_type.zone else (0, SECONDS_PER_DAY)
+
+
+def _duration(seconds: float) -> np.timedelta64:
+    return np.timedelta64(round(seconds * MICROSECONDS), "us")
 
 
 def ages(times: np.ndarray, cutoffs: np.ndarray, layout: Layout) -> np.ndarray:
