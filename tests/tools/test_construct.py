@@ -301,7 +301,7 @@ def test_each_file_is_read_once_and_the_saved_features_hold_its_records(shop, tm
     assert [path.name for path in opened] == ["customers.csv", "orders.csv"]
     saved = json.loads((tmp_path / "f.json").read_text())["features"]["types"]["orders"]["amount"]
     assert ColumnType(**saved) == ColumnType(
-        "number", [], "declared", unit="kg", missing=["-1"], spellings=[], grain=[0, 0, 1], known_with=[]
+        "number", [], "declared", unit="kg", missing=["-1"], spellings=[], grain=[0, 0, 1, [0]], known_with=[]
     )
 
 

@@ -164,6 +164,24 @@ def test_a_coarse_date_counts_from_the_end_of_its_period_and_no_later(period, en
     assert n_counted(pd.Timestamp(end)) == len(orders)
 
 
+def test_regular_times_can_be_declared_exact():
+    orders = pd.DataFrame({"id": 0, "on": pd.date_range("2024-01-01", "2024-07-01", freq="MS")})
+    assert [counts(cut({"orders": orders}, exact=exact))[0] for exact in ([], ["orders"])] == [5, 6]
+
+
+@pytest.mark.parametrize("zone", [None, "America/Lima"])
+def test_among_times_of_day_only_midnight_is_taken_for_a_whole_day(zone):
+    times = pd.date_range("2024-05-20", "2024-06-04", freq="6h", tz=zone)
+    X = cut({"orders": pd.DataFrame({"id": 0, "on": times})}, MAIN.assign(at=CUT.tz_localize(zone)))
+    assert counts(X)[0] == (times < CUT.tz_localize(zone)).sum() - 1
+
+
+def test_a_stray_date_does_not_make_quarters_exact():
+    orders = with_future().assign(on=lambda table: table.on.dt.to_period("Q").dt.start_time)
+    orders.loc[[0, 1], "on"] = pd.to_datetime(["2023-02-01", "2023-05-17"])
+    assert counts(cut({"orders": orders})).sum() == (orders.on < "2024-04-01").sum()
+
+
 def test_new_rows_are_cut_as_in_the_fit_however_few_they_are():
     quarters = with_future().assign(on=lambda table: table.on.dt.to_period("Q").dt.start_time)
     features = features_of(cut({"orders": quarters}), count=Query("orders", "count", None))
@@ -226,10 +244,46 @@ def test_the_user_may_vouch_for_a_column(declared):
 def test_a_date_that_every_record_has_hides_its_record_s_columns_or_is_refused():
     stays = past().assign(end=CUT + pd.Timedelta(days=9), bill=lambda table: Y[table.id] + table.index / 1e4)
     assert_nothing_is_found(cut({"orders": stays}), "missing until they have passed: 'bill'")
-    with pytest.raises(ValueError, match="nothing shows whether 'bill' were filled in"):
+    with pytest.raises(ValueError, match="nothing shows what was written later"):
         fit(cut({"orders": past()}, MAIN.assign(end=CUT + pd.Timedelta(days=9), bill=Y)))
     with pytest.raises(ValueError, match=r"'last_login' of the main table .* overwritten"):
         fit(cut({"orders": past()}, MAIN.assign(last_login=CUT + pd.to_timedelta(20 * Y - 10, "D"))))
+
+
+@pytest.mark.parametrize("name", ["due", "expiryDate"])
+def test_a_due_date_hides_nothing_but_itself(name):
+    orders = past().assign(
+        price=np.random.default_rng(2).lognormal(size=5 * ROWS), **{name: CUT + pd.Timedelta(days=9)}
+    )
+    features = features_of(X := cut({"orders": orders}), price=Query("orders", "sum", "price"))
+    np.testing.assert_allclose(features.values(X)[:, 0], np.bincount(orders.id, orders.price, ROWS))
+
+
+@pytest.mark.parametrize("outcome", ["rare", "apart"])
+def test_a_few_open_records_do_not_clear_a_column(outcome):
+    stays = past().assign(end=CUT + pd.Timedelta(days=9))
+    stays.loc[:19, "end"] = pd.NaT
+    noise = np.random.default_rng(2).random(len(stays))
+    stays["outcome"] = stays.end.notna() * (noise < 0.1) if outcome == "rare" else 2 * stays.end.notna() + noise
+    assert features_of(cut({"orders": stays})).types["orders"]["outcome"].known_with == (("orders", "end"),)
+
+
+def test_what_came_with_a_late_date_in_another_table_is_refused():
+    with pytest.raises(ValueError, match="'status' of the main table tells which rows have a 'end' of 'orders'"):
+        fit(cut({"orders": plans()}, MAIN.assign(status=np.where(Y, "closed", "open"))))
+    orders = plans().rename_axis("plan").reset_index()
+    links = {"notes": ("orders", "plan")}
+    with pytest.raises(ValueError, match="'notes' have no time, and may have come with 'end'"):
+        fit(cut({"orders": orders, "notes": orders.loc[orders.end.notna(), ["plan"]]}, links=links))
+    assert counts(cut({"orders": orders, "notes": orders[["plan"]]}, links=links), "notes").sum() == len(orders)
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"), [("zip", 44000, 46000), ("salary", 44000, 46000), ("kcal", 2020, 2028)]
+)
+def test_numbers_that_only_have_the_size_of_dates_are_not_refused(name, low, high):
+    main = MAIN.assign(**{name: np.random.default_rng(0).integers(low, high, ROWS)})
+    assert counts(cut({"orders": past()}, main)).sum() == len(past())
 
 
 def as_serial(dates):
@@ -251,7 +305,7 @@ def test_a_late_date_in_disguise_is_refused_and_an_early_one_is_not(disguise):
     orders = plans().drop(columns="why")
     with pytest.raises(ValueError, match=r"'end' of 'orders' seems to hold times after.*--timeless orders.end"):
         fit(cut({"orders": orders.assign(end=disguise(orders.end))}))
-    assert counts(cut({"orders": orders.assign(end=disguise(orders.on - pd.Timedelta(days=400)))})).sum() == len(orders)
+    assert counts(cut({"orders": orders.assign(end=disguise(orders.on - pd.Timedelta(days=800)))})).sum() == len(orders)
 
 
 @pytest.mark.parametrize("start", [0, 45000])
@@ -278,6 +332,15 @@ def test_records_are_cut_by_the_time_of_their_look_up_table(timeless):
     X = cut(related, lookups={"orders": ("lines", "order")}, timeless=timeless)
     assert counts(X, "lines").tolist() == np.bincount(past().id, minlength=ROWS).tolist()
     assert_nothing_is_found(X)
+
+
+def test_records_with_a_time_of_their_own_wait_for_their_look_up_unless_the_user_vouches_for_its_key():
+    orders = past().rename_axis("invoice").reset_index()
+    invoices = orders[["invoice"]].assign(on=orders.on + pd.Timedelta(days=31))
+    related, lookups = {"orders": orders, "invoices": invoices}, {"invoices": ("orders", "invoice")}
+    assert_nothing_is_found(X := cut(related, lookups=lookups), "--timeless orders.invoice")
+    assert counts(X).sum() == (invoices.on < CUT).sum()
+    assert counts(cut(related, lookups=lookups, timeless=["orders.invoice"])).sum() == len(orders)
 
 
 def test_the_key_of_a_later_event_is_hidden_and_its_record_stays():
@@ -309,7 +372,7 @@ SORTED = np.arange(ROWS) >= ROWS // 2
 
 def sorted_orders():
     random = np.random.default_rng(3)
-    return pd.DataFrame({"id": np.sort(random.integers(0, ROWS, 3000)), "amount": random.random(3000).round(2)})
+    return pd.DataFrame({"id": np.sort(random.integers(0, ROWS, 3000)), "amount": random.random(3000).round(4)})
 
 
 def assert_sorting_is_not_learned(X):
@@ -327,7 +390,7 @@ def test_a_counter_of_sorted_records_is_set_aside(form):
     if form == "two files":
         orders["seq"] = orders.index % 2000
     if form == "shared by lines":
-        orders = orders.assign(order_no=orders.pop("seq") // 3)
+        orders = orders.assign(invoice=orders.groupby(["id", orders.pop("seq") // 3]).ngroup())
     if form == "in the main table":
         main, orders = main.reset_index(), sorted_orders()
     assert_sorting_is_not_learned(RelatedTables(main, {"orders": orders}, "id"))
@@ -340,17 +403,23 @@ def test_a_counter_that_the_user_vouches_for_and_a_record_s_place_in_its_bag_are
     assert features_of(X).types["orders"]["place"].kind == "number"
 
 
-@pytest.mark.parametrize("form", ["with an identifier", "without", "numbered afresh", "one month", "in files"])
+@pytest.mark.parametrize(
+    "form", ["with an identifier", "without", "in a block", "numbered afresh", "one month", "in files"]
+)
 def test_records_that_were_loaded_twice_are_refused(form, tmp_path, capsys):
     orders = sorted_orders().assign(order_id=lambda table: 10**6 + table.index)
     again = orders[Y[orders.id] == 1]
-    orders = pd.concat([orders, again[::10] if form in ("one month", "in files") else again], ignore_index=True)
+    orders = pd.concat(
+        [orders, again[::10] if form in ("one month", "in a block", "in files") else again], ignore_index=True
+    )
     if form == "in files":
         assert thesis(write(tmp_path, main=MAIN[["id"]].assign(y=Y), orders=orders)) == 1
         assert "repeated, with the same 'order_id'" in capsys.readouterr().err
         return
-    if form in ("without", "numbered afresh"):
-        orders = orders.drop(columns="order_id").reset_index(drop=form == "without")
+    if form in ("without", "in a block", "numbered afresh"):
+        orders = orders.drop(columns="order_id").reset_index(drop=form != "numbered afresh")
+    if form == "without":
+        orders = orders.sample(frac=1, random_state=0)
     with pytest.raises(ValueError, match=r"records of 'orders' are repeated.*drop_duplicates"):
         fit(RelatedTables(MAIN[["id"]], {"orders": orders}, "id"))
 
@@ -359,7 +428,7 @@ def test_records_that_were_loaded_twice_are_refused(form, tmp_path, capsys):
 def test_records_that_repeat_in_the_ordinary_way_are_not(kinds):
     random = np.random.default_rng(kinds)
     orders = pd.DataFrame({"id": np.repeat(range(ROWS), 4), "kind": random.integers(kinds, size=4 * ROWS).astype(str)})
-    for table in (orders, pd.concat([orders, orders.sample(frac=0.3, random_state=0)])):
+    for table in (orders, pd.concat([orders, orders.sample(frac=0.3, random_state=0)]).sort_index()):
         assert counts(RelatedTables(MAIN[["id"]], {"orders": table}, "id")).sum() == len(table)
 
 

@@ -182,6 +182,7 @@ def german(value):
         ("{}%".format, {("25%", "0"): 25}, [("0.25", "0.5"), ("25%", "0.5")]),
         (german, {("1.250", "2.500"): 3750, ("3,750", "1"): 4.75}, [("1.25", "2.5")]),
         ("{:,.2f}".format, {("3,750", "1"): 3751}, [("3,75", "1")]),
+        ("{}.5".format, {("3.750", "1"): 4.75}, [("3,750", "1")]),
         (str, {("1.5", "NA"): 1.5, ("007", "1"): 8}, [("5 kg", "6 kg"), ("3,750", "1"), ("yes", "no")]),
     ],
 )
@@ -194,10 +195,18 @@ def test_a_later_file_is_read_as_in_training_or_refused(tmp_path, capsys, spell,
         assert "'amount' holds" in (said := capsys.readouterr().err) and "on line" in said
 
 
+def test_a_decimal_mark_that_the_other_columns_belie_is_refused(tmp_path):
+    trained_on(tmp_path, "{}.5".format)
+    for content in ("id;amount;rate\n1;3.750;0,25\n", "id;amount\n1;3.750\n"):
+        (tmp_path / "new_orders.csv").write_text(content)
+        assert apply(tmp_path, "new_orders.csv") == 1
+
+
 def test_the_user_can_settle_what_was_refused(tmp_path):
     trained_on(tmp_path, "{}.5 kg".format)
     assert applied_to(tmp_path, ["500", "20"], "--reread", "orders.amount") == 520
     assert applied_to(tmp_path, ["2 kg", "low"], "--missing", "low") == 2
+    assert applied_to(tmp_path, ["2%", "3"], "--numeric", "orders.amount") == 5
     assert applied_to(tmp_path, ["2,5 kg"], "--decimal", ",") == 2.5
     assert applied_to(tmp_path, ["2 kg"], "--reread", "orders.amuont") is None
 
@@ -217,7 +226,7 @@ def test_keys_that_match_nothing_are_refused_and_no_records_at_all_are_not(tmp_p
     assert apply(tmp_path, "new_orders.csv") == 1
 
 
-@pytest.mark.parametrize("name", ["Total", "Mean", "Grand Total", "Anna de Vries"])
+@pytest.mark.parametrize("name", ["Total", "Mean", "Grand Total", "Anna de Vries", "crm:5"])
 def test_a_customer_is_not_lost_for_its_name(tmp_path, name):
     trained_on(tmp_path, str)
     keys = ["Jo Li", "Al Ba", "Cy Do", name]
@@ -241,6 +250,19 @@ def test_a_level_that_is_now_written_otherwise_is_refused(tmp_path, capsys, leve
     orders.replace({level: rewritten}).to_csv(tmp_path / "new_orders.csv", index=False)
     assert apply(tmp_path, "new_orders.csv") == 1
     assert f"holds {rewritten!r}, but in training it held {level!r}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("before", "now"), [(["Y", "N"], ["Yes", "No"]), (["yes", "no"], ["1", "2"])])
+def test_a_column_that_was_coded_anew_is_refused(tmp_path, capsys, before, now):
+    random = np.random.default_rng(0)
+    orders = pd.DataFrame({"id": random.integers(ROWS, size=900), "paid": random.choice(before, 900)})
+    (orders.paid == before[0]).groupby(orders.id).sum().rename("y").to_csv(tmp_path / "customers.csv")
+    orders.to_csv(tmp_path / "orders.csv", index=False)
+    assert construct(tmp_path) == 0
+    (tmp_path / "new.csv").write_text("id,note\n1,a\n2,b\n")
+    orders.replace(before, now).to_csv(tmp_path / "new_orders.csv", index=False)
+    assert apply(tmp_path, "new_orders.csv") == 1
+    assert "but in training it held" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,7 @@ _WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
 # A number as people write it, but not as Python reads it: "1,250", "1 250,5", "<0.1", "$5", "12%", "5 kg" or "(300)".
 _DECORATED_NUMBER = r"[<>≤≥=~($€£¥+−\s-]*(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?([%)$€£+\s]*|\s[A-Za-zµ°/]{1,6})"
 _CODE = r"[A-Za-z]+\d+(\.\d+)?|\d+[A-Za-z]"  # as V57 or 2A among numbers
+_OFFSET = r":\d\d(?:\.\d+)? ?(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?$"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
 
 
@@ -72,6 +73,7 @@ class Grain(NamedTuple):
     span: float = 0  # of every value: in seconds for dates, and in the column's own unit for numbers
     months: int = 0  # the length of the period that a date stands for, if it lies on `day`
     day: int = 1  # of the month
+    midnights: tuple[int, ...] = (0,)  # seconds of the day in UTC, at which a time is only a date
 
 
 class ColumnType(NamedTuple):
@@ -86,7 +88,7 @@ class ColumnType(NamedTuple):
         What the estimators take the column for, as `type_of` finds it from the values that were read. Words for true
         and false are read as 1.0 and 0.0, and so are a NUMBER.
     levels
-        Of an ORDERED column, from the lowest.
+        Of an ORDERED column, from the lowest. A fitted constructor also keeps those of a small category that it tests.
     notation
         Empty for plain numbers, ISO dates, text, and values that a format such as Parquet stores with their type.
         Numbers have TRUTH, or DURATION, or those of COMMA, THOUSANDS, BOUNDS, PLUS, AFFIXED and DECLARED that
@@ -95,7 +97,7 @@ class ColumnType(NamedTuple):
         does a target that was turned from dates into numbers.
     unit
         What is written beside the numbers, such as "kg", "$" or "%", in the singular. It stands after the number,
-        unless the notation has AFFIXED.
+        unless the notation has AFFIXED. A DECLARED column may have several signs, with spaces between.
     zone
         "UTC" if any of the times were written or stored with a zone, since the reader converts them to that.
         Otherwise it is empty.
@@ -121,7 +123,7 @@ class ColumnType(NamedTuple):
     padded
         Whether some cells have blanks around them.
     grain
-        The reader notes months and quarters. Beside a cut-off, the constructor completes it from the values.
+        The reader notes months, quarters and zones. Beside a cut-off, the constructor completes it from the values.
     known_with
         Pairs of a table and a column of dates. The constructor takes a value for missing until those have passed.
     """
@@ -302,6 +304,15 @@ def as_dates(column: pd.Series, label: str) -> np.ndarray:
         example = column[unread].iloc[0]
         raise ValueError(f"{label} must hold dates, such as 2024-03-31, but holds {example!r}.")
     return dates.dt.tz_localize(None).to_numpy("datetime64[us]")
+
+
+def midnights_of(times: pd.Series) -> tuple[int, ...]:
+    """`Grain.midnights` for times as text, from the offsets that end them."""
+    offsets = times.str.extract(_OFFSET).dropna(subset="sign").drop_duplicates()
+    seconds = 3600 * offsets.hours.astype(int) + 60 * offsets.minutes.fillna("0").astype(int)
+    midnights = seconds.where(offsets.sign == "-", -seconds) % 86400
+    has_utc = len(offsets) == 0 or times.str.endswith(("Z", "UTC", "GMT")).any()
+    return tuple(sorted({*midnights.tolist(), *([0] if has_utc else [])}))
 
 
 def seconds_since_1970(dates: np.ndarray) -> np.ndarray:

@@ -51,22 +51,25 @@ def twin_keys(lost: pd.DataFrame, known: pd.DataFrame) -> Twins | None:
     lost, known = lost.drop_duplicates(), known.drop_duplicates()
     if lost.empty:
         return None
-    twin_of = dict(zip(_plainly(known), known.itertuples(index=False, name=None), strict=True))
-    keys = zip(_plainly(lost), lost.itertuples(index=False, name=None), strict=True)
+    # Case is part of a key if it tells two of the known ones apart.
+    has_case = len(set(_plainly(known, has_case=False))) < len(set(_plainly(known, has_case=True)))
+    twin_of = dict(zip(_plainly(known, has_case), known.itertuples(index=False, name=None), strict=True))
+    keys = zip(_plainly(lost, has_case), lost.itertuples(index=False, name=None), strict=True)
     pairs = [(key, twin_of[plain]) for plain, key in keys if plain in twin_of]
     if len(pairs) <= _TWINS_BY_CHANCE * min(len(lost), len(known)):
         return None
     return Twins(len(pairs), *pairs[0])
 
 
-def _plainly(keys: pd.DataFrame) -> Iterator[tuple[str, ...]]:
-    columns = [[plain_level(key) for key in column.tolist()] for _, column in keys.items()]
+def _plainly(keys: pd.DataFrame, has_case: bool) -> Iterator[tuple[str, ...]]:
+    columns = [[plain_level(key, has_case) for key in column.tolist()] for _, column in keys.items()]
     return zip(*columns, strict=True)
 
 
-def plain_level(value: object) -> str:
-    """What is left of a key or a level once spreadsheets and people have had their way with it."""
-    return level_name(value).casefold().lstrip("0")
+def plain_level(value: object, has_case: bool = False) -> str:
+    """A key or a level without the blanks and the leading zeros that a spreadsheet may take from it."""
+    name = level_name(value).lstrip("0")
+    return name if has_case else name.casefold()
 
 
 def written_keys(contents: Contents, name: str) -> pd.Series:

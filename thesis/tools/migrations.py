@@ -174,6 +174,7 @@ def upgrade_saved_features(saved: State, version: int) -> None:
         saved["plan"]["foreign_keys"] = saved["plan"].pop("own")
     if version < 3:
         _without_full_records(saved)
+        saved["plan"]["exact"] = []
 
 
 def _without_full_records(saved: State) -> None:

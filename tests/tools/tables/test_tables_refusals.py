@@ -25,6 +25,19 @@ def test_stray_quotation_marks_that_swallow_rows_are_refused(tmp_path, separator
     assert len(read(tmp_path, content, keep_lines=True, ignore="b")[0]) == len(LINES) - (last - 5)
 
 
+def test_so_are_they_among_words_with_a_space_after_each_separator(tmp_path):
+    lines = ["k, ward, y", *["a, north, sick", "b, south, well"] * 10]
+    lines[4:6] = ['a, "north, sick', 'b, south", well']
+    with pytest.raises(TableError, match="from line 5 to line 6"):
+        read(tmp_path, "\n".join(lines))
+
+
+@pytest.mark.parametrize("line", ["51.5\t3\tsick", '"51.5,3,sick"', "51.5;3;sick"])
+def test_a_row_in_one_cell_is_no_note(tmp_path, line):
+    with pytest.raises(TableError, match="Line 9 is one value, but would be a row"):
+        read(tmp_path, with_lines(line_9=line))
+
+
 def test_prose_over_several_lines_is_no_stray_mark(tmp_path):
     texts = ["good, cheap, fast\nbut, alas, loud", "one, two\nthree, four", "1 Main St, Leeds\nUK, 2020", "a\n\nb"]
     table, notices = read(tmp_path, SAMPLES.assign(b=texts * 10).to_csv(index=False))
@@ -42,8 +55,9 @@ def test_short_lines_that_only_lack_their_last_values_can_be_kept(tmp_path):
     assert_same(read(tmp_path, content.replace(",\n", "\n"), keep_lines=True)[0], read(tmp_path, content)[0])
 
 
-def test_a_remark_with_a_separator_may_end_the_file(tmp_path):
-    assert_same(read(tmp_path, f"{CSV}Source: the lab, 2020\n")[0])
+@pytest.mark.parametrize("remark", ["Source: the lab, 2020", "Total,1500", "Exported,2024-01-03"])
+def test_a_remark_with_a_separator_may_end_the_file(tmp_path, remark):
+    assert_same(read(tmp_path, f"{CSV}{remark}\n")[0])
 
 
 def test_a_last_row_that_is_called_a_total_and_is_none(tmp_path):
@@ -61,18 +75,39 @@ def test_a_last_row_that_is_half_empty_is_no_note(tmp_path):
     assert len(read(tmp_path, frame.to_csv())[0]) == 40
 
 
-@pytest.mark.parametrize("cells", [["25%", "7.5%", "0.24"], ["0.24", "0.3", "25%"], ["1.2k", "3.4k", "5k", "900"]])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["25%", "7.5%", "0.24"],
+        ["0.24", "0.3", "25%"],
+        ["1.2k", "3.4k", "5k", "900"],
+        ["7 million", "8 million", "9 million", "900000"],
+    ],
+)
 def test_two_scales_in_a_column_are_refused(tmp_path, cells):
     with pytest.raises(TableError, match=r"on line \d, which may be on another scale.*--numeric"):
         read(tmp_path, with_column(cells))
     assert "5% was read as 5" in read(tmp_path, with_column(cells), numeric="v")[1]
 
 
-@pytest.mark.parametrize("codes", [["250.1", "250.10", "401.9"], ["250.0", "250.00"], ["3.1", "3.9", "3.10", "3.11"]])
-def test_numbers_that_differ_by_a_last_zero_are_codes(tmp_path, codes):
-    table, notices = read(tmp_path, with_column(codes))
-    assert table.v[: len(codes)].tolist() == codes
+@pytest.mark.parametrize(
+    ("name", "codes"),
+    [
+        ("v", ["250.1", "250.10", "401.9"]),
+        ("v", ["250.0", "250.00"]),
+        ("v", ["3.1", "3.9", "3.10", "3.11"]),
+        ("icd9", ["250.1", "250.10", "250.4", "250.40"]),
+    ],
+)
+def test_numbers_that_differ_by_a_last_zero_are_codes(tmp_path, name, codes):
+    table, notices = read(tmp_path, with_column(codes, name))
+    assert table[name][: len(codes)].tolist() == codes
     assert "Read as codes" in notices
+
+
+def test_a_zero_that_slipped_into_one_price_leaves_them_numbers(tmp_path):
+    prices = ["4.50", *["4.5", "19.99", "2.5"] * 13]
+    assert read(tmp_path, with_column(prices))[0].v.tolist() == list(map(float, prices))
 
 
 @pytest.mark.parametrize("form", ["{}/03/{:02}", "{} Mar {:02}"])
@@ -85,7 +120,8 @@ def test_numbers_that_differ_by_a_last_zero_are_codes(tmp_path, codes):
         ("expires", range(25, 36), None),
         ("expires", range(31, 36), None),
         ("born", [*range(40, 100, 3), 1, 5], 2005),
-        ("seen", range(21, 26), 2025),
+        ("maturity", range(31, 56), None),
+        ("airborne_Ergebnis", range(21, 26), 2025),
     ],
 )
 def test_a_year_of_two_digits_is_read_only_if_its_century_is_plain(tmp_path, form, name, years, latest):

@@ -84,7 +84,8 @@ def test_iso_dates_may_stand_among_those_of_a_layout(tmp_path):
 
 
 def test_a_zone_is_recorded(tmp_path):
-    assert record(tmp_path, ["2020-01-01T10:00:00+02:00", "2020-01-01T11:00:00Z"]) == ColumnType(DATE, zone="UTC")
+    found = record(tmp_path, ["2020-01-01T10:00:00+02:00", "2020-01-01T11:00:00Z"])
+    assert found == ColumnType(DATE, zone="UTC", grain=schema.Grain(midnights=(0, 22 * 3600)))
 
 
 def test_how_levels_are_written(tmp_path):

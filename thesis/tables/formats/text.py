@@ -18,6 +18,7 @@ from thesis.tables.request import KEEP_LINES, ReadRequest
 
 _MAX_SAMPLE_SIZE = 1 << 20  # characters, after which three lines are enough to show the dialect
 _MOST_LINES = 0.7
+_LINES_BY_CHANCE = 5  # of prose, that each have as many commas as a row
 _COMMENT_MARKS = ("# ", "##", "#\n")
 
 
@@ -71,7 +72,7 @@ def _repair(lines: Iterable[str], dialect: TextDialect) -> Iterator[str]:
         yield line
 
 
-def _hides_rows(row: list[str], separator: str) -> bool:
+def _hides_rows(row: list[str], separator: str, is_spaced: bool) -> bool:
     """Whether the lines of a quoted value look like rows of the table, as they do after a stray quotation mark.
 
     The lines of prose have commas here and there, with a space after each, and no number in a fixed place.
@@ -82,7 +83,8 @@ def _hides_rows(row: list[str], separator: str) -> bool:
     if len(lines[0]) < max(len(row), 2) or len(fitting) < max(2, _MOST_LINES * len(lines)):
         return False
     are_numbers = np.array([[bool(NUMERAL.fullmatch(cell.strip())) for cell in cells] for cells in fitting])
-    return are_numbers.mean(axis=0).max() > _MOST_LINES or f"{separator} " not in text
+    may_be_prose = f"{separator} " in text and not is_spaced and len(fitting) <= _LINES_BY_CHANCE
+    return are_numbers.mean(axis=0).max() > _MOST_LINES or not may_be_prose
 
 
 def _parse(lines: Iterable[str], dialect: TextDialect, request: ReadRequest) -> Iterator[Line]:
@@ -98,7 +100,7 @@ def _parse(lines: Iterable[str], dialect: TextDialect, request: ReadRequest) -> 
     try:
         for row in reader:
             spans_lines = reader.line_num > start
-            if spans_lines and not request.keep_lines and _hides_rows(row, dialect.separator):
+            if spans_lines and not request.keep_lines and _hides_rows(row, dialect.separator, request.is_spaced):
                 raise TableError(
                     f"A quoted value runs from line {start} to line {reader.line_num}, which look like rows of their "
                     f"own. Look for a stray quotation mark. If there is none, {KEEP_LINES}."
@@ -129,6 +131,8 @@ def text_rows(path: Path, request: ReadRequest) -> tuple[Iterator[Line], int]:
     request.separator, width = find_separator(sample, request)
     check_size(height, width)
     dialect = find_dialect(sample, request.separator)
-    request.is_spaced = request.separator != " " and all(f"{request.separator} " in line for line in sample[-3:])
+    request.is_spaced = request.separator != " " and all(
+        f"{request.separator} " in line for line in sample[:1] + sample[-3:]
+    )
     lines = _repair(_lines_from(path, encoding, start), dialect)
     return _parse(lines, dialect, request), height

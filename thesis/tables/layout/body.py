@@ -1,5 +1,6 @@
 """The rows under the header, brought to one width, without comments and repeats of the header."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from thesis.tables.errors import TableError, listed
@@ -8,7 +9,10 @@ from thesis.tables.layout.head import NUMERAL, count_filled
 from thesis.tables.names import tidy
 from thesis.tables.request import KEEP_LINES, ReadRequest
 
-_WORDS_OF_PROSE = 3
+_WORDS_OF_PROSE = 4
+_FOOTER = re.compile(
+    r"(?i)((grand )?total|sum|rows|records|count|exported|generated|created|printed|source|note|page)\b"
+)
 
 
 def padded(row: list[str], width: int) -> list[str]:
@@ -22,12 +26,24 @@ def _tidied(row: list[str]) -> list[str]:
 
 def _is_note(row: list[str], n_filled: int, width: int) -> bool:
     """Whether a row of the wrong width is a comment or a lone remark."""
-    if row[0].startswith("#"):
+    if row[0].startswith("#") and not row[0][1:].isdigit():
         return True
     if n_filled != 1 or width < 2:
         return False
     # A lone number is a line that was cut short. In a table of two columns, so may a lone word be.
     return (width > 2 and not NUMERAL.fullmatch(row[0])) or count_filled(row[:width]) == 0
+
+
+def _refuse_unsplit_row(number: int, row: list[str], width: int) -> None:
+    """One cell may be a whole row: with another separator, or within quotation marks."""
+    for separator in "\t;|,":
+        cells = row[0].split(separator)
+        is_prose = separator == "," and ", " in row[0] and not any(NUMERAL.fullmatch(cell) for cell in cells[:-1])
+        if len(cells) == width and not is_prose and not row[0].startswith("#"):
+            raise TableError(
+                f"Line {number} is one value, but would be a row if it were split at {separator!r}. "
+                "Write it as the other lines are, or delete it."
+            )
 
 
 def _refuse_extra_values(number: int, row: list[str], width: int) -> None:
@@ -62,7 +78,7 @@ def _refuse_short_row(number: int, row: list[str], width: int, request: ReadRequ
 
 def _is_remark(row: list[str]) -> bool:
     """Whether a short row is prose that happens to hold a separator, as in `Source: the lab, 2020`."""
-    is_prose = ": " in row[0] or len(row[0].split()) >= _WORDS_OF_PROSE
+    is_prose = ": " in row[0] or len(row[0].split()) >= _WORDS_OF_PROSE or _FOOTER.match(row[0]) is not None
     return is_prose and sum(1 for cell in row if NUMERAL.fullmatch(cell)) < 2
 
 
@@ -82,6 +98,7 @@ def body_rows(rows: Iterable[Line], header: list[str] | None, width: int, reques
             if n_filled == 0:
                 continue
             if _is_note(row, n_filled, width):
+                _refuse_unsplit_row(number, row, width)
                 skipped_lines.append(number)
                 continue
             _refuse_extra_values(number, row, width)

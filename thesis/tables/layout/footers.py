@@ -1,11 +1,14 @@
 """Rows among the data that are no samples: empty rows, notes, totals and other summaries."""
 
+from itertools import compress
+
 import numpy as np
 
 from thesis.tables.errors import TableError, listed
 from thesis.tables.layout.grid import Grid, is_one_of, matches
 from thesis.tables.layout.head import NUMERAL
 from thesis.tables.layout.sums import FEW_LABELS, labelled_sums, summarise, unlabelled_sums
+from thesis.tables.names import exact_matches
 from thesis.tables.request import KEEP_LINES, ReadRequest
 from thesis.tables.values.numerals import Kind, Numerals
 
@@ -20,7 +23,8 @@ _MAX_FOOTER = 20  # rows
 _SUMMED_COLUMNS = 50  # enough to tell a total from a coincidence
 _COMPARED_ROWS = 200  # from the top, which show what a sample is like
 _NEARLY_ALL = 0.9
-_WORDS_OF_A_NAME = 4  # at most
+_FAR_BEYOND = 2  # times the largest
+_MORE_WORDS = 3  # than usual: one name is seldom so much longer than another
 
 
 class _RowLabels:
@@ -106,12 +110,15 @@ class _RowJudge:
         return is_note, is_summary & self._labels.names_total[is_summary, 0].any()
 
     def _is_phrase(self, row: int) -> bool:
-        """Whether a row's first cell is like `Source: the lab`, or has several words where few other rows have."""
+        """Whether a row's first cell is like `Source: the lab`, or has far more words than those above it."""
         text = self._grid.text(self._first_cells[row : row + 1])[0]
-        if ":" in text or " " not in text:
-            return ":" in text
-        others = self._grid.text(self._grid.cells[:_COMPARED_ROWS, self._labels.columns[row, 0]])
-        return bool(np.median([other.count(" ") for other in others]) == 0 or text.count(" ") >= _WORDS_OF_A_NAME)
+        if ": " in text or " " not in text:
+            return ": " in text or text.endswith(":")
+        others = self._grid.cells[:_COMPARED_ROWS, self._labels.columns[row, 0]]
+        if np.mean(self._numerals.kind[others] & Kind.NUMBER > 0) > _NEARLY_ALL:
+            return True
+        usual = np.median([len(other.split()) for other in self._grid.text(others)])
+        return bool(len(text.split()) >= usual + _MORE_WORDS)
 
     def _reads_as_note(self, row: int) -> bool:
         """Whether a row is like `Source: the lab`, or is a phrase in a half-empty row that has no number."""
@@ -135,10 +142,15 @@ class _RowJudge:
                 return True
         return False
 
-    def lacks_values(self, row: int) -> bool:
-        """Whether a row has no value in a column that every other row of the table's start has one in."""
-        has_value = self._numerals.kind[self._grid.cells[[row, *range(min(row, _COMPARED_ROWS))]]] & Kind.VALUE > 0
-        return bool((~has_value[0] & (has_value[1:].mean(axis=0) > _NEARLY_ALL)).any())
+    def is_like_a_total(self, row: int, target: str | None) -> bool:
+        """Whether a row lacks the target; or lacks some usual value, and has a number beyond all those above it."""
+        cells = self._grid.cells[[row, *range(min(row, _COMPARED_ROWS))]]
+        has_value = self._numerals.kind[cells] & Kind.VALUE > 0
+        lacks = ~has_value[0] & (has_value[1:].mean(axis=0) > _NEARLY_ALL)
+        if target and exact_matches(target, list(compress(self._grid.names, ~has_value[0]))):
+            return True
+        sizes = np.nan_to_num(np.abs(self._numerals.any_value()[self._grid.cells[: row + 1]]))
+        return bool(lacks.any() and (sizes[-1] > _FAR_BEYOND * sizes[:-1].max(axis=0)).any())
 
     def sums_among(self, rows: np.ndarray) -> np.ndarray:
         """Which of these rows hold the sum or the mean of others, under either decimal mark."""
@@ -186,7 +198,7 @@ def _true_summaries(
     for row in rows:
         if not adds_up and not judge.has_number(row):
             continue
-        if not adds_up and not judge.lacks_values(row):
+        if not adds_up and not judge.is_like_a_total(row, request.target):
             raise TableError(
                 f"The row with {judge.label(row)} is labelled as a summary, but its numbers are not those of the rows "
                 f"above. If it is one, delete it. If it is a sample, {KEEP_LINES}."

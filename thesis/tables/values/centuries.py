@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from thesis.common.compact_dates import FIRST_YEAR
+from thesis.common.identifiers import words_of
 
-_BIRTH = re.compile(r"(?i)birth|born|(^|[\W_])dob($|[\W_])|geb|naiss|nacim")
+_BIRTH = re.compile(r".*birth.*|born|dob|geb|gebdat|geburt.*|naissance|nacimiento")
+_DUE = re.compile(r"matur.*|expir.*|due|until")
 _CENTURY = 100
 _HALF_CENTURY = 50
 _SURELY_PAST = 1950  # years that all lie before this could as well be due dates, a century later
@@ -26,7 +28,9 @@ def is_century_plain(dates: np.ndarray, name: str) -> bool:
     gap_at_turn = years[0] + _CENTURY - years[-1]
     if gap_at_turn <= np.diff(years).max(initial=1) or years[-1] < _SURELY_PAST:
         return False
-    if _BIRTH.search(name):
+    if any(map(_DUE.fullmatch, words_of(name))):
+        return bool(years[0] >= _SURELY_PAST + _RECENT)
+    if any(map(_BIRTH.fullmatch, words_of(name))):
         today = pd.Timestamp.now()
         return bool(np.nanmax(dates) <= today and years[0] < today.year - _RECENT)
     return True

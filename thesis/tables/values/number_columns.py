@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from thesis.common.identifiers import words_of
 from thesis.common.schema import DECLARED, NUMBER, ColumnType
 from thesis.tables.errors import TableError
 from thesis.tables.request import Remark
@@ -14,8 +16,12 @@ from thesis.tables.values.text_table import FEW_VALUES, MOSTLY, REMEDIES, TextCo
 
 _TYPOS = 0.02  # among few distinct numbers, a larger share of words may be a level of its own
 _FEW_WORDS = 2  # beside many distinct numbers, so few distinct words are marks such as BLQ, however frequent
-_LEAST_TWINS = 3  # numbers that are written in two ways, if that is only a matter of style
+_LEAST_PADDED = 3  # cells
+_SLIPS = 0.1  # of the cells that hold one number
+_LEVEL = 0.01
+_CODE_WORDS = {"code", "icd", "dx", "diag", "diagnosis", "version", "ver", "release", "section", "chapter", "class"}
 _MULTIPLES = ("%", "‰", "k", "K", "M", "B", "bn", "mn", "Mio")  # these change the scale of the number before them
+_OTHER_SCALE = 100  # a factor between the numbers with a unit and those without
 _WITH_POINT = ColumnType(NUMBER, decimal=".")  # one record serves all such columns, of which there may be a million
 
 
@@ -58,39 +64,53 @@ def is_numeric(column: TextColumn) -> bool:
 
 
 def _zeros_tell_codes_apart(column: TextColumn) -> bool:
-    """Whether 250.1 and 250.10 are two codes. In a quantity values seldom repeat, or most are written both ways."""
+    """Whether 250.1 and 250.10 are two codes: by the column's name, or since other numbers never get such a zero.
+
+    In a quantity the zero is a slip, or the habit of one source, which adds it wherever it can.
+    """
     numbers = column.rows_with(Kind.NUMBER)
     if column.position in column.table.measured or column.has(Kind.DRESSED):
         return False
-    values = column.numerals().point[numbers]
-    if len(np.unique(values)) >= len(values) / 2 or (values < 0).any():
+    values = column.numerals().point
+    n_distinct = len(np.unique(values[numbers]))
+    if n_distinct >= numbers.sum() / 2 or (values < 0).any():
         return False
-    spellings = pd.Series(column.text(numbers), values).drop_duplicates()
-    decimals = spellings[spellings.str.contains(".", regex=False)]
-    twins = decimals.index[decimals.index.duplicated()].unique()
-    if twins.empty:
+    places = pd.Series(column.text(numbers), values[numbers], object).str.partition(".")[2].str.len()
+    places = places[places > 0]
+    is_padded = places > places.groupby(level=0).transform("min")
+    if not is_padded.any():
         return False
-    places = decimals.str.partition(".")[2].str.len()
-    could_have_twin = places.index[places < places[twins].max()].unique()
-    merged = numbers & np.isin(column.numerals().point, twins) & column.rows_with(Kind.PADDED)
-    is_quantity = len(twins) >= max(_LEAST_TWINS, len(could_have_twin) / 2)
-    column.remark(Remark.MERGED if is_quantity else Remark.CODES, merged)
-    return not is_quantity
+
+    has_twin = places.index.isin(places.index[is_padded])
+    share_padded = is_padded[has_twin].mean()
+    n_never_padded = (places[~has_twin] < places[is_padded].max()).sum()
+    is_no_slip = is_padded.sum() >= _LEAST_PADDED and share_padded > _SLIPS
+    is_no_habit = n_distinct == 1 or (
+        n_never_padded > is_padded.sum() / 2 and (1 - share_padded) ** n_never_padded < _LEVEL
+    )
+    are_codes = bool(words_of(column.name) & _CODE_WORDS or (is_no_slip and is_no_habit))
+    column.remark(Remark.CODES if are_codes else Remark.MERGED, column.rows_with(Kind.PADDED))
+    return are_codes
 
 
 def _check_signs(column: TextColumn, cell_signs: np.ndarray) -> str:
-    """The column's currency or percent sign. Several are refused."""
+    """The column's currency or percent sign. Several are refused, unless the user calls the column numeric."""
     used = [sign for sign in dict.fromkeys(cell_signs[column.rows_with(Kind.NUMBER)]) if sign]
     if len(used) > 1 and not column.is_declared_numeric:
         first, second = (cell_signs == sign for sign in used[:2])
         raise TableError(f"{column.holds(first)}, but also {column.example(second)}. {REMEDIES}")
-    return used[0] if used else ""
+    return " ".join(used)
 
 
 def check_one_scale(column: TextColumn, values: np.ndarray, units: np.ndarray, unit: str, is_declared: bool) -> None:
     """Refuse 25% beside 0.24, and 1.2k beside 900. `units` has that of each cell."""
     bare = (units == "") & (np.abs(values) > 0)
-    if unit not in _MULTIPLES or not bare.any():
+    dressed = (units != "") & (np.abs(values) > 0)
+    if not bare.any() or not dressed.any():
+        return
+    ratio = np.median(np.abs(values[bare])) / np.median(np.abs(values[dressed]))
+    is_currency = unit != "%" and bool(signs(pa.array([unit]))[0])  # accountants give its sign to the totals only
+    if is_currency or (unit not in _MULTIPLES and 1 / _OTHER_SCALE < ratio < _OTHER_SCALE):
         return
     if not is_declared:
         raise TableError(

@@ -115,6 +115,8 @@ def _numbers(column: TextColumn, record: ColumnType, present: np.ndarray) -> np.
     if _holds_truths(record):
         truths = present & column.rows_with(Kind.TRUTH)
         values[truths] = [word.lower() in TRUE for word in column.text(truths)]
+    if record.spellings:
+        _refuse(column, present & ~np.isin(values, [0, 1]) & column.rows_with(Kind.NUMBER), "words for yes and no")
 
     is_unread = present & np.isnan(values)
     has_other_mark = is_unread & ~np.isnan(found.numerals.any_value())
@@ -126,8 +128,9 @@ def _numbers(column: TextColumn, record: ColumnType, present: np.ndarray) -> np.
     cell_signs = signs(column.table.grid.spellings.take(column.cells))
     units = np.where(is_number, np.where(found.units == "", cell_signs, found.units), "")
     before = f"numbers in {record.unit!r}" if record.unit else "numbers without a unit"
-    _refuse(column, (units != "") & (units != record.unit), before)
-    if not (units == record.unit).any():
+    known_units = record.unit.split() or [""]
+    _refuse(column, ~np.isin(units, ["", *known_units]), before)
+    if not np.isin(units, known_units).any():
         _refuse(column, is_number & (values != 0), before)
     check_one_scale(column, values, units, record.unit, is_declared)
     return values
@@ -136,14 +139,34 @@ def _numbers(column: TextColumn, record: ColumnType, present: np.ndarray) -> np.
 def _decimal_mark(column: TextColumn, record: ColumnType, numerals: Numerals, present: np.ndarray) -> str:
     """The user's or the record's. Numbers that were all whole showed none, so then the file must show it."""
     table = column.table
-    if given := table.request.decimal or record.decimal:
-        return given
     kinds = np.bitwise_or.reduce(numerals.kind[present], initial=0)
-    if kinds & Kind.POINT or not kinds & (Kind.COMMA | Kind.AMBIGUOUS_SEPARATOR):
-        return "."
-    if kinds & Kind.COMMA:
-        return ","
-    table.column_kinds[column.position] |= kinds
+    is_in_doubt = kinds & Kind.AMBIGUOUS_SEPARATOR and not kinds & (Kind.POINT | Kind.COMMA)
+    if table.request.decimal:
+        return table.request.decimal
+    if not is_in_doubt:
+        return record.decimal or ("," if kinds & Kind.COMMA and not kinds & Kind.POINT else ".")
+
     numeric = ~table.having(Kind.TEXT) & ~table.named(table.roles.categorical)
+    if record.decimal:
+        ambiguous = present & (numerals.kind & Kind.AMBIGUOUS_SEPARATOR > 0)
+        if _belies_the_record(column, record, ambiguous, numeric):
+            _refuse(column, ambiguous, f"numbers with the decimal mark {record.decimal!r}", "Give --decimal.")
+        return record.decimal
+    table.column_kinds[column.position] |= kinds
     numeric[column.position] = True
     return "," if decimal_commas(table, numeric)[column.position] else "."
+
+
+def _belies_the_record(column: TextColumn, record: ColumnType, ambiguous: np.ndarray, numeric: np.ndarray) -> bool:
+    """Whether cells such as 3.750 may now have the other decimal mark, by themselves or by the file's other columns."""
+    table = column.table
+    same, other = (Kind.POINT, Kind.COMMA) if record.decimal == "." else (Kind.COMMA, Kind.POINT)
+    has_other_mark = {name for name, one in table.request.types.items() if one.decimal not in ("", record.decimal)}
+    if (numeric & table.having(same)).any():
+        return False
+    if (numeric & table.having(other) & ~table.named(has_other_mark)).any():
+        return True
+    is_grouped = any(record.decimal not in text for text in column.text(ambiguous))
+    if is_grouped:
+        return schema.THOUSANDS not in record.notation.split()
+    return record.decimal == "." and table.request.separator == ";"

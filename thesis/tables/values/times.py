@@ -210,7 +210,8 @@ def read_dates(spellings: np.ndarray, options: DateOptions) -> Times:
         is_guessed = not options.order and order != "ymd"
         if not order or (is_guessed and _order_varies(text, year_last, year_first)):
             return _in_doubt(len(text), Remark.SWAPPABLE)
-        if is_guessed and _could_be_swapped(year_last.a, year_last.b).mean() > _MOST_SWAPPABLE:
+        few_tell_it = _could_be_swapped(year_last.a, year_last.b).mean() > _MOST_SWAPPABLE
+        if is_guessed and (few_tell_it or len(year_last) < len(text)):
             remarks.append(Remark.ORDER)
         rewritten.add_numeric(year_last, order)
 
@@ -221,6 +222,8 @@ def read_dates(spellings: np.ndarray, options: DateOptions) -> Times:
         dates = np.where(text.index.isin(zoned.index[~zoned]), np.datetime64("NaT"), dates)  # in whose zone?
     notation = date_notation(pa.array(text, pa.large_string()), order or "ymd")
     record = ColumnType(schema.DATE, notation=notation, order=order)
+    if zoned.any():
+        record = record._replace(grain=Grain(midnights=schema.midnights_of(text)))
     if has_periods:
         has_quarters = text[first_days.notna()].str.contains("Q", case=False).any()
         record = record._replace(notation=schema.PERIODS, grain=Grain(months=3 if has_quarters else 1))

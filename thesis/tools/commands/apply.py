@@ -21,6 +21,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, required=True, metavar="FILE.csv", help="or .parquet: each row's key and features")
     purpose = "read its numbers or dates afresh, since they mean the same though they are written otherwise"
     add("--reread", action="append", default=[], metavar="[TABLE.]COLUMN", help=f"{purpose}; repeatable")
+    purpose = "the same, as numbers on one scale, with any other text missing"
+    add("--numeric", action="append", default=[], metavar="[TABLE.]COLUMN", help=f"{purpose}; repeatable")
     reading.declare_dialect(parser)
 
 
@@ -41,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     for name in ("missing", "reread"):
         given[name] = [*remembered.get(name, []), *given[name]]
     args = argparse.Namespace(**remembered | given, target=None, groups=None, categorical=[])
-    options = rereading.column_options(features, list(related), args.reread)
+    options = rereading.column_options(features, list(related), args.reread, args.numeric)
     tables = files.read_files(args, related, plan, options)
     for notice in files.notices_of(args, related, tables):
         print(escape_controls(notice), file=sys.stderr)

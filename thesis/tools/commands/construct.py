@@ -33,6 +33,7 @@ def _declare_tables(parser: argparse.ArgumentParser) -> None:
         ("--lookup", "TABLE.COLUMN=PARENT.COLUMN", "the table has a row for each value of the parent's column"),
         ("--time", "[TABLE.]COLUMN", "dates the records of each related table that has it, or of one"),
         ("--timeless", "TABLE[.COLUMN]", "a table or a column that was known before any cut-off"),
+        ("--exact", "TABLE", "its times stand for no period, though they are all on the first of a month, say"),
     ):
         add(flag, action="append", default=[], metavar=metavar, help=f"{purpose}; repeatable")
     add("--cutoff", metavar="COLUMN", help="of the main file: only records known to be earlier count for that row")

@@ -62,6 +62,7 @@ def join(args: argparse.Namespace, tables: dict[str, Table], plan: Plan, is_new:
         lookups=_parents(plan, tables, lookup=True),
         timeless=plan.timeless if is_new else [name for name in plan.timeless if name in related],
         same_day=plan.same_day,
+        exact=plan.exact,
         types=types,
     )
     return ConstructorInputs(X, y, groups, stem(args.file))

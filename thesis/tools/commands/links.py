@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     times: dict[str, str]  # the main table's is the cut-off
     timeless: list[str]
     same_day: bool | None
+    exact: list[str]
 
     def keys_in(self, table: str) -> list[str]:
         """A table's key, and those by which other tables are joined to it."""
@@ -106,6 +107,7 @@ def plan_of(args: argparse.Namespace, tables: list[str]) -> Plan:
         times=_times(args, tables),
         timeless=args.timeless,
         same_day=_SAME_DAY[args.same_day],
+        exact=args.exact,
     )
 
 

@@ -3,6 +3,7 @@
 from thesis.common import schema
 from thesis.common.schema import ColumnType
 from thesis.common.spelling import nearest
+from thesis.tables.errors import listed
 from thesis.tables.keys import plain_level
 from thesis.tools.commands import links
 from thesis.tools.commands.files import ColumnOptions
@@ -14,17 +15,25 @@ from thesis.tools.construction.records import AGE, DUE
 from thesis.tools.construction.relations import RelatedTables, joined_of
 
 
-def column_options(features: Features, related: list[str], reread: list[str]) -> dict[str, ColumnOptions]:
-    """For each file, the options that read the columns that the features need, and no others."""
-    afresh = links.by_table(reread, related)
+def column_options(
+    features: Features, related: list[str], reread: list[str], numeric: list[str]
+) -> dict[str, ColumnOptions]:
+    """For each file, the options that read the columns that the features need, and no others.
+
+    The columns that are `reread` or `numeric` are not read by their records.
+    """
+    afresh = links.by_table(reread + numeric, related)
+    declared = links.by_table(numeric, related)
     options: dict[str, ColumnOptions] = {}
     for table, names in features.columns_read().items():
-        if related or table == INSTANCES:
-            file = table if related else MAIN
-            for name in set(afresh[file]) - set(features.types[table]):
-                raise ValueError(f"--reread names {name!r}, which is no column. {nearest(name, features.types[table])}")
-            types = {name: _as_read(features, table, name) for name in sorted(names - set(afresh[file]))}
-            options[file] = {"keep": sorted(names), "ignore": ["*"], "types": types}
+        if not related and table != INSTANCES:
+            continue
+        file = table if related else MAIN
+        for name in afresh[file]:
+            if name not in features.types[table]:
+                raise ValueError(f"The features have no column {name!r}. {nearest(name, features.types[table])}")
+        types = {name: _as_read(features, table, name) for name in sorted(names - set(afresh[file]))}
+        options[file] = {"keep": sorted(names), "ignore": ["*"], "numeric": declared[file], "types": types}
     return options
 
 
@@ -60,18 +69,21 @@ def refuse_misfits(features: Features, X: RelatedTables) -> None:
             raise ValueError(f"{error} If these rows have no records, give a file with only its header.") from None
 
     for (table, name), tests in _tests(features).items():
-        if not any(isinstance(test.value, str) for test in tests):
-            continue
-        levels = set(joined.frames[table][name].dropna().unique())
-        by_plain_level = {plain_level(level): level for level in levels}
-        for level in {test.value for test in tests} - levels:
-            twin = by_plain_level.get(plain_level(level))
-            if twin is not None and (level.casefold() != twin.casefold() or _have_one_case(levels)):
-                raise ValueError(
-                    f"{describe(table, name)} holds {twin!r}, but in training it held {level!r}. Write it as it was."
-                )
+        tested = {test.value for test in tests if isinstance(test.value, str)}
+        if tested:
+            levels = joined.frames[table][name].dropna().unique().tolist()
+            _refuse_other_levels(describe(table, name), levels, tested, set(features.types[table][name].levels))
 
 
-def _have_one_case(levels: set[str]) -> bool:
-    """A level in another case may always have been there, beside the one that is tested. All of them were not."""
-    return any(all(change(level) == level for level in levels) for change in (str.upper, str.lower, str.title))
+def _refuse_other_levels(subject: str, levels: list[str], tested: set[str], known: set[str]) -> None:
+    """`known` has all the levels of training, if they were few. A new level among the old ones is ordinary."""
+    tested_as = {plain_level(level, has_case=not known): level for level in tested.difference(levels)}
+    new = [level for level in levels if level not in known]
+    for level in new:
+        if before := tested_as.get(plain_level(level, has_case=not known)):
+            raise ValueError(f"{subject} holds {level!r}, but in training it held {before!r}. Write it as it was.")
+    least_new = 1 if len(known) <= 2 else 2
+    if known and len(new) == len(levels) >= least_new:
+        raise ValueError(
+            f"{subject} holds {listed(new)}, but in training it held {listed(sorted(known))}. Write it as it was."
+        )

@@ -10,7 +10,7 @@ column_types                what each column is
 screening                   what would leak, and is refused, hidden or set aside before a search. Its steps are:
     repeats, record_names       records that were loaded twice; columns that only name or number them
     cutoffs, disguised_dates    tables and times that cannot be cut; late dates as numbers or text
-    late_columns                what was filled in with a late date
+    late_columns, marks         what was filled in with a late date
 arrays, records             the columns converted, once, to the plain arrays that all later steps read
 examples, copies            the target, and the rows that must be held out together
 grammar/                    the queries that can be asked, their values, and the steps between them

@@ -97,6 +97,13 @@ def checked_times(frames: Frames, time: Any, cutoff: Any, timeless: Collection[s
     return {table: str(column) for table, column in times.items()}
 
 
+def checked_exact(frames: Frames, exact: Collection[str]) -> tuple[str, ...]:
+    tables = (exact,) if isinstance(exact, str) else tuple(exact)
+    for table in tables:
+        _check_is_related(frames, table, "exact")
+    return tables
+
+
 def check_timeless(frames: Frames, layout: Layout, timeless: Collection[str]) -> None:
     known = _related(frames)
     for table, frame in frames.items():

@@ -21,6 +21,8 @@ _TRUTH_ROWS = 100  # that tell whether a column holds only 0 and 1
 
 def type_of(column: pd.Series) -> ColumnType:
     """As for the selector, but text in ISO format is a date, and a number that names something a category."""
+    if not pd.api.types.is_hashable(first := first_value(column)):
+        raise ValueError(f"The column {column.name!r} holds values that are neither numbers nor text: {first!r}.")
     column_type = schema.type_of(column)
     kind = column_type.kind
     if kind == CATEGORY and _starts_with_iso_date(column):

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from thesis.common.compact_dates import compact_format
+from thesis.common.schema import Grain
 from thesis.tools.construction.arrays import dates_of
 from thesis.tools.construction.column_types import has_zone_in_part
 from thesis.tools.construction.joined import JoinedTables
-from thesis.tools.construction.layout import MAIN, describe
+from thesis.tools.construction.layout import MAIN, describe, full_name
 from thesis.tools.construction.records import AGE, SECONDS_PER_DAY
 
 
@@ -70,22 +71,40 @@ def _check_numbers(tables: JoinedTables, table: str, name: str) -> None:
         )
 
 
-def about_coarse_times(tables: JoinedTables) -> Iterator[str]:
-    """A sentence for each table that loses records of the cut-off's own day, week or month."""
+def about_records_left_out(tables: JoinedTables) -> Iterator[str]:
+    """A sentence for each table that loses records which are not themselves dated after the cut-off."""
+    layout = tables.layout
     for table, n_doubtful in tables.n_doubtful.items():
-        grain = tables.time_types[table].grain
-        is_longer_than_day = grain.months or (tables.layout.dated and grain.span > SECONDS_PER_DAY)
-        if not n_doubtful or not (is_longer_than_day or tables.layout.same_day is None):
+        if not n_doubtful:
             continue
-        subject = describe(table, tables.layout.times[table])
-        if is_longer_than_day:
-            period = {0: "week", 1: "month", 3: "quarter", 12: "year"}.get(grain.months, "period")
+        subject = describe(table, layout.times[table])
+        if period := _period_of(tables.time_types[table].grain, layout.dated):
             yield (
                 f"{subject} seems to date records by their {period}, so each counts from the end of that, and "
-                f"{n_doubtful:,} are left out. If the dates are exact, give them their time of day."
+                f"{n_doubtful:,} are left out. If the times are exact, give exact= or --exact {table}."
             )
-        else:
+        elif layout.same_day is None:
             yield (
                 f"{subject} does not show that {n_doubtful:,} records came before their cut-off, so they are left "
                 "out. If they did, give same_day=True or --same-day keep."
             )
+    for lookup in layout.dating:
+        home = layout.home(lookup)
+        if tables.n_late[lookup] and layout._replace(dating=()).is_cut(home):
+            link = layout.links[lookup]
+            yield (
+                f"{tables.n_late[lookup]:,} records of {home!r} point to a row of {lookup!r} that came after their "
+                "cut-off, and are left out. If they were complete before it, give timeless= or "
+                f"--timeless {full_name(link.parent, link.parent_key[0])}."
+            )
+
+
+def _period_of(grain: Grain, is_dated: bool) -> str | None:
+    """The name of a period that was guessed from how regular the times are."""
+    if grain.months:
+        return {1: "month", 3: "quarter", 12: "year"}.get(grain.months, "period")
+    if is_dated and grain.span > SECONDS_PER_DAY:
+        return "week"
+    is_at_noon = is_dated and grain.span == SECONDS_PER_DAY / 2
+    was_converted = 0 in grain.midnights and len(grain.midnights) > 1
+    return "day" if is_at_noon or was_converted else None

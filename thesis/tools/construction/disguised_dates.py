@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from thesis.common import schema
 from thesis.common.compact_dates import FIRST_YEAR, compact_format
+from thesis.common.identifiers import is_named_as_code, words_of
 from thesis.tables.values.times import DateOptions, looks_like_time, read_times
 from thesis.tools.construction.grains import COUNTS, grain_of_numbers
-from thesis.tools.construction.joined import JoinedTables
+from thesis.tools.construction.joined import JoinedTables, Located
 from thesis.tools.construction.layout import describe, full_name
-from thesis.tools.construction.records import AGE, DUE
+from thesis.tools.construction.records import AGE, DUE, SECONDS_PER_DAY
 
 _MOST_EXAMINED = 20_000  # values of a column
 _PROBED_TEXTS = 20
@@ -25,24 +26,46 @@ _NEAR = np.timedelta64(5 * 365, "D")  # before the first record, and after the l
 _NEAR_SHARE = 0.05  # the same for numbers that count from a distant start, as a share of the count
 _DISTANT = 0.25  # the start is distant if the records span less than this share of the count
 _NO_END = (0, -1, 9999, 999912, 99991231, 2958465)  # for a date that has not come. The last is a spreadsheet's
+_MANY_GAPS = 0.1  # of the records lack an end, since they have not ended
 _FOLLOWS = 0.5  # the rank correlation of an end with its start
-_END_NAME = re.compile(r"(?i)(^|[\W_])(end|ended|until|stop|stopped|closed|date|at|on)($|[\W_])")
+_END_WORD = re.compile(
+    r"end(s|ed)?|until|stop(ped)?|clos(ed|ing|ure)|left|exit|death|died|(churn|cancel|discharg|terminat|return)\w*"
+)
+_TIME_WORDS = {"date", "dt", "at", "on", "time", "timestamp", "ts", "day", "month", "year", "yr"}
+_EPOCHS = {"days since 1970": (1 / SECONDS_PER_DAY, 0), "days since 1960": (1 / SECONDS_PER_DAY, 3653)}
+
+
+class _Sample(NamedTuple):
+    """Some records that count, and that have a value in one column."""
+
+    name: str
+    values: pd.Series
+    cutoffs: np.ndarray
+    starts: np.ndarray | None  # the records' own times, if they have any
+    has_gaps: bool  # whether many records lack the value
+
+    @property
+    def is_an_end(self) -> bool:
+        return any(map(_END_WORD.fullmatch, words_of(self.name)))
+
+    @property
+    def is_named_as_time(self) -> bool:
+        return self.is_an_end or bool(words_of(self.name) & _TIME_WORDS)
+
+    @property
+    def earliest(self) -> Any:
+        return (self.cutoffs if self.starts is None else self.starts).min()
 
 
 def refuse_disguised_dates(tables: JoinedTables) -> None:
     for table, types in tables.types.items():
         located = tables.locate(table)
-        counted = located.positions[table] >= 0
-        positions = located.positions[table][counted]
-        cutoffs = tables.cutoffs[located.owner[counted]]
         for name, column_type in types.items():
-            is_time = name == tables.layout.time_columns.get(table)
-            if is_time or column_type.kind in (AGE, DUE, schema.FLAG) or full_name(table, name) in tables.timeless:
+            is_time = name == tables.layout.time_columns.get(table) or column_type.kind in (AGE, DUE)
+            if is_time or column_type.kind == schema.FLAG or full_name(table, name) in tables.timeless:
                 continue
-            column = tables.frames[table][name]
-            present = np.flatnonzero(column.notna().to_numpy()[positions])
-            examined = present[:: 1 + len(present) // _MOST_EXAMINED]
-            if len(examined) and (how := _disguise(tables, table, name, positions[examined], cutoffs[examined])):
+            sample = _sample(tables, table, name, located)
+            if how := _disguise(sample, column_type.kind):
                 raise ValueError(
                     f"{describe(table, name)} seems to hold times after the cut-off, as {how}. Make dates of it and "
                     "of the cut-off, so that they can be hidden, or leave it out. If its values were known in "
@@ -50,40 +73,57 @@ def refuse_disguised_dates(tables: JoinedTables) -> None:
                 )
 
 
-def _disguise(tables: JoinedTables, table: str, name: str, positions: np.ndarray, cutoffs: np.ndarray) -> str | None:
-    """How the values at these positions write times, if some of those are after their `cutoffs`."""
-    column = tables.frames[table][name].iloc[positions]
-    if tables.types[table][name].kind == schema.DATE:
-        return "dates, which cannot be compared with a number"
-    if column.dtype.kind == "m":
+def _sample(tables: JoinedTables, table: str, name: str, located: Located) -> _Sample:
+    column = tables.frames[table][name]
+    is_present = np.append(column.notna(), False)  # a look-up that found nothing has the position -1
+    records = np.flatnonzero(is_present[located.positions[table]])
+    records = records[:: 1 + len(records) // _MOST_EXAMINED]
+    positions = located.positions[table][records]
+    time = tables.layout.times.get(table)
+    starts = None if time is None else tables.times(table, time)[positions]
+    cutoffs = tables.cutoffs[located.owner[records]]
+    return _Sample(name, column.iloc[positions], cutoffs, starts, has_gaps=column.isna().mean() > _MANY_GAPS)
+
+
+def _disguise(sample: _Sample, kind: str) -> str | None:
+    """How the values write times, if they do and some of those are late."""
+    if sample.values.empty or sample.values.dtype.kind == "m":
         return None
-    starts = None
-    if table in tables.layout.times:
-        starts = tables.times(table, tables.layout.times[table])[positions]
-    places, distinct = pd.factorize(column)
+    if kind == schema.DATE:
+        return "dates, which cannot be compared with a number"
+    places, distinct = pd.factorize(sample.values)
     values = pd.Series(np.asarray(distinct, object))
     numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
     if np.isnan(numbers).mean() > 1 - _NEARLY_ALL:
-        return _as_text(values.astype(str), places, cutoffs, starts)
+        return _as_text(values.astype(str), places, sample.cutoffs, sample.starts)
 
     numbers = np.where(np.isin(numbers, _NO_END), np.nan, numbers)[places]
-    if np.isnan(numbers).all():
+    if np.isnan(numbers).all() or is_named_as_code(sample.name):
         return None
-    earliest = (cutoffs if starts is None else starts).min()
-    if not tables.layout.dated:
-        if not _is_on_clock(name, numbers, starts, earliest, cutoffs.max()):
-            return None
-        span = grain_of_numbers(numbers[~np.isnan(numbers)]).span
-        return "numbers like the cut-off" if _are_late(numbers, cutoffs, starts, span) else None
+    has_gaps = sample.has_gaps or np.isnan(numbers).mean() > _MANY_GAPS
+    if not (has_gaps or _are_likely_times(numbers, sample)):  # their size alone could be that of salaries
+        return None
+    if sample.cutoffs.dtype.kind == "M":
+        return _as_dates_in_numbers(numbers, sample)
+    is_late = _is_on_clock(numbers, sample) and _are_late(numbers, sample.cutoffs, sample.starts, _span(numbers))
+    return "numbers like the cut-off" if is_late else None
 
-    bounds = np.array([earliest - _NEAR, cutoffs.max() + _NEAR])
-    for way, (how, near) in enumerate(_as_numbers(bounds)):
-        if _lie_within(numbers, *near) and _fit(numbers, how):
-            limits, since = (None if dates is None else list(_as_numbers(dates))[way][1] for dates in (cutoffs, starts))
-            span = 1 if how not in COUNTS else grain_of_numbers(numbers[~np.isnan(numbers)]).span
-            if _are_late(numbers, limits, since, span):
-                return _EXAMPLES.get(how, how)
+
+def _as_dates_in_numbers(numbers: np.ndarray, sample: _Sample) -> str | None:
+    bounds = np.array([sample.earliest - _NEAR, sample.cutoffs.max() + _NEAR])
+    for how, near in _as_numbers(bounds):
+        is_likely = sample.is_named_as_time or how not in ("years", *_EPOCHS)  # many quantities are of their size
+        if not (is_likely and _lie_within(numbers, *near) and _fit(numbers, how)):
+            continue
+        starts: Any = None if sample.starts is None else dict(_as_numbers(sample.starts))[how]
+        cutoffs = dict(_as_numbers(sample.cutoffs))[how]
+        if _are_late(numbers, cutoffs, -np.inf if sample.is_an_end else starts, _span(numbers)):
+            return _EXAMPLES.get(how, how)
     return None
+
+
+def _span(numbers: np.ndarray) -> float:
+    return grain_of_numbers(numbers[~np.isnan(numbers)]).span
 
 
 def _are_late(times: np.ndarray, cutoffs: Any, starts: Any, span: Any) -> bool:
@@ -94,7 +134,7 @@ def _are_late(times: np.ndarray, cutoffs: Any, starts: Any, span: Any) -> bool:
 def _as_numbers(dates: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """Each way to write dates as numbers, with these dates written so."""
     seconds = schema.seconds_since_1970(dates)
-    for how, (per_second, start) in COUNTS.items():
+    for how, (per_second, start) in (COUNTS | _EPOCHS).items():
         yield how, start + seconds * per_second
     index = pd.DatetimeIndex(dates)
     years = index.year.to_numpy(np.int64)
@@ -104,6 +144,7 @@ def _as_numbers(dates: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     yield "%Y%m", months
     yield "%Y%m%d", days
     yield "%y%m%d", days % 10**6
+    yield "numbers like 20240331090000", days * 10**6
 
 
 def _fit(numbers: np.ndarray, how: str) -> bool:
@@ -119,22 +160,30 @@ def _lie_within(numbers: np.ndarray, low: float, high: float) -> bool:
     return bool(len(present)) and np.mean((low <= present) & (present <= high)) > _NEARLY_ALL
 
 
-def _is_on_clock(name: str, numbers: np.ndarray, starts: np.ndarray | None, low: float, high: float) -> bool:
-    """Whether numbers are times like the cut-off, whose clock runs from `low` to `high` in these records.
+def _are_likely_times(numbers: np.ndarray, sample: _Sample) -> bool:
+    """By their name, or since they rise with the times of their records, as ends do."""
+    if sample.is_named_as_time or sample.starts is None:
+        return sample.is_named_as_time
+    ranks = pd.DataFrame({"number": numbers, "start": sample.starts}).rank()
+    return bool(ranks.corr().number.start > _FOLLOWS)
 
-    A clock that has run for long shows it by their size alone. On any other, an amount may be of the same size.
+
+def _is_on_clock(numbers: np.ndarray, sample: _Sample) -> bool:
+    """Whether numbers are times like a cut-off that is a number.
+
+    A clock that has run for long shows it by their size. On any other, an amount may be of the same size.
     """
+    low, high = sample.earliest, sample.cutoffs.max()
     margin = _NEAR_SHARE * low
-    if high - low < _DISTANT * low:
-        return _lie_within(numbers, low - margin, high + margin)
-    if starts is None:
-        return _END_NAME.search(name) is not None and len(np.unique(numbers[~np.isnan(numbers)])) > 2
-    if not _lie_within(numbers, low, high + 2 * (high - low)):
-        return False
+    if high - low < _DISTANT * low and _lie_within(numbers, low - margin, high + margin):
+        return True
     present = ~np.isnan(numbers)
-    never_precede = (numbers[present] >= starts[present]).mean() > _NEARLY_ALL
-    follow = pd.Series(numbers).rank().corr(pd.Series(starts).rank()) if len(np.unique(numbers[present])) > 2 else 0
-    return bool(never_precede and (_END_NAME.search(name) or not present.all() or follow > _FOLLOWS))
+    if sample.starts is None:
+        return sample.is_an_end and len(np.unique(numbers[present])) > 2
+    if (numbers[present] >= sample.starts[present]).mean() <= _NEARLY_ALL:
+        return False
+    is_near = _lie_within(numbers, low, high + 2 * (high - low))
+    return sample.is_an_end or (is_near and _are_likely_times(numbers, sample))
 
 
 def _as_text(texts: pd.Series, places: np.ndarray, cutoffs: np.ndarray, starts: np.ndarray | None) -> str | None:

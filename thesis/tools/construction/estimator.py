@@ -139,7 +139,8 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
         with fit_budget(self.max_time) as budget:
             finished, validation = self._search(arrays, examples, self._with_prototypes(X), rng, budget)
 
-        self._features = Features(finished.queries, joined.types, joined.layout).as_plain_data()
+        features = Features(finished.queries, joined.types, joined.layout)
+        self._features = features.with_levels(arrays.records).as_plain_data()
         self._takes_bags = not isinstance(X, RelatedTables)
         self.features_ = finished.summary
         self.prototypes_ = finished.prototypes

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from thesis.common.identifiers import LEAST_TELLING
-from thesis.common.schema import ColumnType, Grain
+from thesis.common.schema import CATEGORY, ColumnType, Grain
 from thesis.tools.construction.arrays import read_records
 from thesis.tools.construction.cutoffs import refuse_one_zone
 from thesis.tools.construction.grammar.queries import Condition, Prototype, Query
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, Layout, layout_from
-from thesis.tools.construction.records import Types, types_as_plain_data, types_from
+from thesis.tools.construction.records import Records, Types, types_as_plain_data, types_from
 from thesis.tools.construction.relations import RelatedTables, joined_of
 
 
@@ -33,6 +33,18 @@ class Features(NamedTuple):
             records[table] = read_records(joined, table, types)
         columns = [query.values(records[query.table], records[MAIN]) for query in self.queries.values()]
         return np.array(columns).reshape(len(columns), len(tables)).T
+
+    def with_levels(self, records: dict[str, Records]) -> "Features":
+        """The same, knowing all the levels of each small category that is tested, as these `records` have them."""
+        types = {table: columns.copy() for table, columns in self.types.items()}
+        for query in self.queries.values():
+            for test in query.tests:
+                table, name = self.layout.source(query.table, test.column)
+                column = records[query.table].columns[test.column]
+                is_text = isinstance(test.value, str) and types[table][name].kind == CATEGORY
+                if is_text and len(column.levels) <= LEAST_TELLING:
+                    types[table][name] = types[table][name]._replace(levels=tuple(map(str, column.levels)))
+        return self._replace(types=types)
 
     def type_of(self, table: str, name: str) -> ColumnType:
         """The type of a column of a table's records, which they may have gained from another table."""

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from thesis.common.schema import ColumnType, Grain
+from thesis.common.schema import ColumnType, Grain, midnights_of
 from thesis.tools.construction.records import SECONDS_PER_DAY, first_value
-from thesis.tools.construction.times import EARLIEST_ZONE, MICROSECONDS
+from thesis.tools.construction.times import EARLIEST_ZONE, MICROSECONDS, is_midnight
 
 # The numbers by which programs count time: the units in a second, and the count at the start of 1970.
-COUNTS = {
+COUNTS: dict[str, tuple[float, int]] = {
     "a spreadsheet's days": (1 / SECONDS_PER_DAY, 25569),
     "seconds since 1970": (1, 0),
     "milliseconds since 1970": (10**3, 0),
@@ -24,15 +24,19 @@ _MOST_EXAMINED = 100_000  # times
 _HEAP = 0.25  # of the times. Chance puts far fewer at midnight, or on the first of a month
 _FAR_MORE = 10  # times as frequent as any other
 _NEARLY_ALL = 0.9
-_LEAST_ON_ONE_DAY = 4  # distinct dates on one day of the week or of the month, which chance seldom gives
+_MOST = 0.5
+_LEAST_PERIODS = 3  # distinct dates on one day of the week or of the month, which chance seldom gives
+_FIRST_WEEKDAYS = (0, 6)  # Monday and Sunday
+_MIDDLE_DAY = 15  # of a month, which some registers give to all its dates
 _LAST_DAY_OF_ALL_MONTHS = 28
 _PERIODS = (12, 6, 3, 1)  # in months
 
 
-def grain_of(column: pd.Series, times: np.ndarray, column_type: ColumnType, usual_months: int = 0) -> Grain:
+def grain_of(column: pd.Series, times: np.ndarray, column_type: ColumnType, usual_months: int, is_exact: bool) -> Grain:
     """The coarsest grain that the record, the dtype or the values show. `times` are the values as they were read.
 
     The first of a single month does not show how long its period is, so it is given the `usual_months`.
+    If the user says that the column `is_exact`, nothing is guessed from how regular it is.
     """
     present = np.flatnonzero(~np.isnan(times))
     if len(present) > _MOST_EXAMINED:
@@ -40,10 +44,14 @@ def grain_of(column: pd.Series, times: np.ndarray, column_type: ColumnType, usua
     if not len(present):
         return column_type.grain
     if times.dtype.kind != "M":
-        return grain_of_numbers(times[present])
+        return grain_of_numbers(times[present], {} if is_exact else COUNTS)
 
-    local = _local_times(column.iloc[present], times[present], column_type.zone)
-    found = _grain_of_dates(local, usual_months)
+    midnights = _stated_midnights(column.iloc[present], times[present], column_type)
+    found = Grain(span=1 / MICROSECONDS, midnights=midnights)
+    if not is_exact:
+        if midnights == Grain().midnights:
+            midnights += _converted_midnights(times[present], has_zone=bool(column_type.zone))
+        found = _grain_of_dates(times[present], midnights, usual_months)
     stated = max(column_type.grain, _grain_of_period(first_value(column)))
     if stated.months:
         return found._replace(months=max(stated.months, found.months), day=1)
@@ -59,63 +67,96 @@ def _grain_of_period(value: object) -> Grain:
     return Grain(months=round(12 * seconds / SECONDS_PER_DAY / 365))
 
 
-def grain_of_numbers(numbers: np.ndarray) -> Grain:
+def grain_of_numbers(numbers: np.ndarray, counts: dict[str, tuple[float, int]] = COUNTS) -> Grain:
     """A whole number stands for all up to the next. A count that programs use has the grain of its dates."""
-    for per_second, start in COUNTS.values():
+    for per_second, start in counts.values():
         seconds = (numbers - start) / per_second
         if _LIKELY_SECONDS[0] < seconds.min() and seconds.max() < _LIKELY_SECONDS[1]:
             grain = _grain_of_dates(np.rint(seconds).astype("datetime64[s]"))
-            return grain._replace(span=round(grain.span * per_second, 9))
+            has_bare_days = (np.rint(seconds) % SECONDS_PER_DAY == 0).mean() > _HEAP
+            span = max(grain.span, SECONDS_PER_DAY * has_bare_days)  # numbers have one span for all
+            return grain._replace(span=round(span * per_second, 9))
     return Grain(span=0 if (numbers % 1).any() else 1)
 
 
-def _local_times(column: pd.Series, dates: np.ndarray, zone: str) -> np.ndarray:
-    """The dates by the local clock. If the zone is lost and one time of day stands out, that was midnight."""
-    if isinstance(column.dtype, pd.DatetimeTZDtype) and zone != "UTC":
-        return column.dt.tz_localize(None).to_numpy()
-    clock = _microseconds(dates) % _DAY
-    shares = pd.Series(clock).value_counts(normalize=True)
-    usual = shares.index[0]
-    with_summer_time = shares.reindex([(usual - _HOUR) % _DAY, (usual + _HOUR) % _DAY], fill_value=0).idxmax()
-    is_usual = shares.index.isin([usual, with_summer_time])
+def _stated_midnights(column: pd.Series, dates: np.ndarray, column_type: ColumnType) -> tuple[int, ...]:
+    if not column_type.zone or column_type.grain.midnights != Grain().midnights:
+        return column_type.grain.midnights
+    if not isinstance(column.dtype, pd.DatetimeTZDtype):
+        return midnights_of(column.astype(str)) if column.dtype.kind == "O" else Grain().midnights
+    lags = _microseconds(dates) - _microseconds(column.dt.tz_localize(None).to_numpy())
+    return tuple(np.unique(lags % _DAY // MICROSECONDS).tolist())
+
+
+def _converted_midnights(dates: np.ndarray, has_zone: bool) -> tuple[int, ...]:
+    """A time of day in UTC that stands out, with its twin in summer. It was midnight before it was converted.
+
+    If the column has lost its zone too, only that twin shows it.
+    """
+    shares = pd.Series(_microseconds(dates) % _DAY).value_counts(normalize=True)
+    usual = int(shares.index[0])
+    is_usual = shares.index.isin([usual, _neighbour(usual, shares)])
     stands_out = shares[is_usual].sum() > max(_HEAP, _FAR_MORE * shares[~is_usual].to_numpy().max(initial=0))
-    if zone and stands_out and usual % (_HOUR // 4) == 0:
-        return (dates + np.timedelta64(EARLIEST_ZONE, "s")).astype("datetime64[D]")
-    return dates
+    has_twin = is_usual.sum() == len(shares) == 2
+    if not stands_out or usual % (_HOUR // 4) or not (has_zone or has_twin):
+        return ()
+    return tuple(int(clock) // MICROSECONDS for clock in shares.index[is_usual] if clock)
 
 
-def _grain_of_dates(dates: np.ndarray, usual_months: int = 0) -> Grain:
+def _neighbour(clock: int, shares: pd.Series) -> int:
+    return max((clock - _HOUR) % _DAY, (clock + _HOUR) % _DAY, key=lambda other: shares.get(other, 0))
+
+
+def _grain_of_dates(dates: np.ndarray, midnights: tuple[int, ...] = (0,), usual_months: int = 0) -> Grain:
     clock = _microseconds(dates) % _DAY
-    if (clock == _DAY // 2).all():  # some programs give noon to a date that has no time
-        unknown_hours, days = _DAY // 2, dates.astype("datetime64[D]")
-    elif (clock == 0).mean() >= _HEAP:
-        unknown_hours, days = _DAY, dates[clock == 0].astype("datetime64[D]")
+    is_date = is_midnight(dates, midnights)
+    days = _local_days(dates[is_date])
+    from_noon = dates - np.timedelta64(12, "h")
+    if is_midnight(from_noon, midnights).all() and not is_date.any():  # some programs give noon to a bare date
+        span, days = _DAY // 2, _local_days(from_noon)
     else:
-        return Grain(span=int(np.gcd.reduce(clock, initial=_HOUR)) / MICROSECONDS)
+        span = _DAY if is_date.mean() > _NEARLY_ALL else int(np.gcd.reduce(clock, initial=_HOUR))
+    grain = Grain()
+    if len(days) >= _HEAP * len(dates):
+        grain = _in_months(days, usual_months)
+        span = _WEEK * _DAY if _start_weeks(days) else span
+    return grain._replace(span=span / MICROSECONDS, midnights=midnights)
 
-    distinct = np.unique(days).astype(np.int64)
-    is_weekly = len(distinct) >= _LEAST_ON_ONE_DAY and not (np.diff(distinct) % _WEEK).any()
-    span = unknown_hours + is_weekly * (_WEEK - 1) * _DAY
-    return _in_months(days, usual_months)._replace(span=span / MICROSECONDS)
+
+def _local_days(midnights: np.ndarray) -> np.ndarray:
+    return (midnights + np.timedelta64(EARLIEST_ZONE, "s")).astype("datetime64[D]")
+
+
+def _start_weeks(days: np.ndarray) -> bool:
+    weekdays = pd.DatetimeIndex(days).dayofweek.to_numpy()
+    on_day = weekdays == _most_frequent(weekdays)
+    is_regular = on_day.mean() > _MOST and len(np.unique(days[on_day])) >= _LEAST_PERIODS
+    return bool(is_regular and weekdays[on_day][0] in _FIRST_WEEKDAYS)
 
 
 def _in_months(days: np.ndarray, usual_months: int) -> Grain:
-    """Months, quarters or years, if many of the days are the first of one, or all are one other day of it."""
-    months = days.astype("datetime64[M]")
-    day_of_month = (days - months).astype(int) + 1
-    are_often_first = (day_of_month == 1).mean() >= _HEAP
-    day = 1 if are_often_first else _most_frequent(day_of_month)
+    """Months, quarters or years, if many of the days are the first of one, or nearly all are its middle."""
+    months = days.astype("datetime64[M]").astype(np.int64)
+    day_of_month = pd.DatetimeIndex(days).day.to_numpy()
+    day = 1 if (day_of_month == 1).mean() >= _HEAP else _MIDDLE_DAY
     on_day = day_of_month == day
-    distinct = np.unique(months[on_day]).astype(np.int64)
-    if are_often_first:
-        names_months = len(distinct) > 1 or on_day.all() or usual_months > 0
+    n_months = len(np.unique(months[on_day]))
+    if day == 1:
+        names_months = n_months > 1 or on_day.all() or usual_months > 0
     else:
-        is_only_day = on_day.mean() > _NEARLY_ALL and len(distinct) >= _LEAST_ON_ONE_DAY
-        names_months = is_only_day and day < _LAST_DAY_OF_ALL_MONTHS  # a month's last day needs no more than that day
+        names_months = on_day.mean() > _NEARLY_ALL and (n_months >= _LEAST_PERIODS or usual_months > 0)
     if not names_months:
         return Grain()
-    step = int(np.gcd.reduce(np.diff(distinct))) or usual_months or 1
-    return Grain(months=next(length for length in _PERIODS if step % length == 0), day=day)
+    if n_months == 1:
+        return Grain(months=usual_months or 1, day=day)
+    return Grain(months=next(length for length in _PERIODS if _are_spaced(months[on_day], length)), day=day)
+
+
+def _are_spaced(months: np.ndarray, length: int) -> bool:
+    """Whether months, but for a few strays, are the first of periods of this length."""
+    fit = months % length == _most_frequent(months % length)
+    n_fitting = len(np.unique(months[fit]))
+    return bool(fit.mean() > _NEARLY_ALL and n_fitting > max(1, _MOST * len(np.unique(months))))
 
 
 def _microseconds(dates: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from thesis.tools.construction import keys
 from thesis.tools.construction.column_types import type_of_time, types_of_table
 from thesis.tools.construction.frames import Frames, column_in, columns_in
 from thesis.tools.construction.grains import grain_of
-from thesis.tools.construction.layout import MAIN, Layout, describe
+from thesis.tools.construction.layout import MAIN, Layout, describe, full_name
 from thesis.tools.construction.records import Types
 from thesis.tools.construction.times import is_known, read_times
 
@@ -73,8 +73,8 @@ class JoinedTables:
         joins = {table: self._join(table, left_out) for table in layout.links}
         self._uncut_counts = {table: self._count_uncut(table, joins) for table in layout.links}
         self._misspelt = {table: join.misspelt for table, join in joins.items()}
-        self._n_keys_unmatched = {table: 0 if join.share_matched() else join.n_keys for table, join in joins.items()}
-        self.layout = layout._replace(dating=_dating_lookups(layout, timeless, joins))
+        self._n_keys_unmatched = {table: join.n_keys_if_none_match for table, join in joins.items()}
+        self.layout = layout._replace(dating=self._dating_lookups(joins))
         self._cut_all(joins)
 
     def __len__(self) -> int:
@@ -170,7 +170,9 @@ class JoinedTables:
         name = self.layout.time_columns[table]
         column = self.frames[table][name]
         column_type = type_of_time(table, column, self.given_types[table].get(name), self.layout)
-        return column_type._replace(grain=grain_of(column, self._times[table], column_type, self.usual_months))
+        return column_type._replace(
+            grain=grain_of(column, self._times[table], column_type, self.usual_months, table in self.layout.exact)
+        )
 
     @property
     def usual_months(self) -> int:
@@ -211,10 +213,30 @@ class JoinedTables:
             counts = joins[step].totals(counts)
         return counts
 
+    def _dating_lookups(self, joins: dict[str, keys.Join]) -> tuple[str, ...]:
+        """The look-up tables that give a time to every record, or to most of those that have no other.
+
+        Any other tells of an event that only some records meet, such as a refund. To drop those would give it away.
+        """
+        layout = self.layout._replace(dating=())
+        dating: list[str] = []
+        for lookup in (table for table in layout.links if table in layout.times):
+            home, link = layout.home(lookup), layout.links[lookup]
+            is_vouched_for = any(full_name(link.parent, name) in self.timeless for name in link.parent_key)
+            if not link.lookup or home == MAIN or is_vouched_for:
+                continue
+            has_time = ~np.isnan(self._times[lookup])
+            for step in reversed(layout.path(lookup)[len(layout.path(home)) :]):
+                has_time = joins[step].totals(has_time) > 0
+            has_other_time = home in self.timeless or layout._replace(dating=tuple(dating)).is_cut(home)
+            if has_time.all() or (not has_other_time and has_time.mean() > _MOST_RECORDS):
+                dating.append(lookup)
+        return tuple(dating)
+
     def _cut_all(self, joins: dict[str, keys.Join]) -> None:
         self._records: dict[str, _Stored] = {}
         self._n_known: dict[str, int] = {}  # of the matches in each table that has a time
-        self.n_late: dict[str, int] = {}  # the other matches
+        self.n_late: dict[str, int] = {}  # of those whose time has not passed
         self.n_doubtful: dict[str, int] = {}  # those among them that are not dated after the cut-off
         rows = np.arange(len(self.frames[MAIN]))
         self._descend(MAIN, Located(rows, {MAIN: rows}), joins)
@@ -252,26 +274,9 @@ class JoinedTables:
         times = self._times[table][matches]
         known = is_known(times, cutoffs, self.time_types[table], self.layout)
         self._n_known[table] = int(known.sum())
-        self.n_late[table] = int(np.sum(~known))
+        self.n_late[table] = int(np.sum(~known & ~np.isnan(times)))
         self.n_doubtful[table] = int(np.sum((times <= cutoffs) & ~known))
         return places[known], matches[known]
-
-
-def _dating_lookups(layout: Layout, timeless: Collection[str], joins: dict[str, keys.Join]) -> tuple[str, ...]:
-    """The look-up tables with a time that every record points to, or most do if they have no other time.
-
-    Any other tells of an event that only some records meet, such as a refund. To drop those would give it away.
-    """
-    dating: list[str] = []
-    for table in layout.queried[1:]:
-        has_other_time = table in timeless or layout._replace(dating=tuple(dating)).is_cut(table)
-        timed = [lookup for lookup in layout.lookups_of(table) if lookup in layout.times]
-        steps = {lookup: set(layout.path(lookup)) - set(layout.path(table)) for lookup in timed}
-        of_all = [lookup for lookup in timed if all(joins[step].share_matched() == 1 for step in steps[lookup])]
-        if not has_other_time:
-            of_all += [lookup for lookup in timed if joins[lookup].share_matched() > _MOST_RECORDS]
-        dating += dict.fromkeys(of_all)
-    return tuple(dating)
 
 
 def _narrowed(positions: np.ndarray) -> np.ndarray:

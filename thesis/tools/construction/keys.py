@@ -23,12 +23,7 @@ class Join(NamedTuple):
     order: np.ndarray
     starts: np.ndarray
     misspelt: str | None  # a sentence, if keys fail to match only because the two sides write them differently
-    n_keys: int  # that are not missing, on the side that has fewer
-
-    def share_matched(self) -> float:
-        """Of the parent's records."""
-        has_match = np.diff(self.starts)[self.codes[:-1]] > 0
-        return float(has_match.mean()) if len(has_match) else 0.0
+    n_keys_if_none_match: int  # on the side that has fewer
 
     def matches(self, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each match of these records of the parent: its place in `parents`, and its position."""
@@ -90,7 +85,7 @@ def join(frames: Frames, table: str, link: Link) -> tuple[Join, str | None]:
     order = np.argsort(codes, kind="stable")[n_missing:]
     sizes = np.bincount(codes[order], minlength=parent_codes.max(initial=0) + 1)
     starts = np.r_[0, np.cumsum(sizes)]
-    n_keys = min(len(order), int(np.count_nonzero(parent_codes)))
+    n_keys = 0 if matched.any() else min(len(order), int(np.count_nonzero(parent_codes)))
     return Join(np.append(parent_codes, _MISSING), order, starts, misspelt, n_keys), left_out
 
 

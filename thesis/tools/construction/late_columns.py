@@ -9,23 +9,23 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
 
+from thesis.common.identifiers import words_of
 from thesis.tables.errors import listed
 from thesis.tools.construction.arrays import dates_of
 from thesis.tools.construction.grains import grain_of
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, describe, full_name
+from thesis.tools.construction.marks import LEAST_RECORDS, LIFT, has_mark, marks_the_end
 from thesis.tools.construction.records import AGE, ASIDE, DUE, SECONDS_PER_DAY, Categories, Types, convert
 from thesis.tools.construction.times import EARLIEST_ZONE, ages, is_known
 
-_OVERWRITTEN = re.compile(r"(?i)(^|[\W_])(last|latest|recent)|updat|modif|chang|edited|refresh|synced")
+_OVERWRITTEN = re.compile(r"last.*|latest|recent|updat.*|.*modif.*|chang.*|edit(ed)?|refresh.*|sync(ed)?|touched")
+_DUE = re.compile(r"due|expir.*|deadline|matur.*|renew.*|scheduled|planned|promised|expected|estimated")
 _NEVER = np.timedelta64(50 * 365, "D")  # after the cut-off: a date such as 9999-12-31 says that there is no end yet
-_LEAST_OPEN = 10  # records without the date, which show what a record holds before it is filled in
+_FEW_ROWS = 0.1  # of the rows or records: so many late dates are strays, and the user is not asked about them
 _LEAST_LATE = 30  # records. With fewer, those whose date has passed are examined too
-_MOST_VALUES = 64  # of a column, which are examined one by one
-_LIFT = 10  # a value marks the date if it is so many times as frequent with it as without it, or the reverse
-_LEVEL = 1e-3  # the chance that any value of a column does so by luck
+_CERTAIN_LIFT = 50  # of a mark in another table, where a true cause of the end is more likely
 _DETERMINED = 0.99  # the correlation of a number that was computed from the date
 
 
@@ -35,7 +35,8 @@ def add_grains(tables: JoinedTables, types: dict[str, Types]) -> None:
         for name, column_type in columns.items():
             if column_type.kind != AGE or name == tables.layout.times.get(table):
                 continue
-            grain = grain_of(tables.frames[table][name], tables.times(table, name), column_type, tables.usual_months)
+            column, times = tables.frames[table][name], tables.times(table, name)
+            grain = grain_of(column, times, column_type, tables.usual_months, table in tables.layout.exact)
             if bool(column_type.zone) != bool(tables.time_types[MAIN].zone):  # it may be in any zone
                 grain = grain._replace(span=max(grain.span, SECONDS_PER_DAY) + EARLIEST_ZONE)
             columns[name] = column_type._replace(grain=grain)
@@ -53,8 +54,9 @@ def hide_late_columns(tables: JoinedTables, types: dict[str, Types]) -> Iterator
             yield from _hide_with_lookup(tables, types, table)
     for table, link in layout.links.items():  # what a hidden key looks up is hidden too
         hidden_keys = [types[link.parent][name] for name in link.parent_key if name in types[link.parent]]
-        for date in {date for key in hidden_keys for date in key.known_with if date[0] != table}:
-            _hide(types[table], list(types[table]) if link.lookup else [], date)
+        for date in sorted({date for key in hidden_keys for date in key.known_with}):
+            if link.lookup and date[0] != table:
+                _hide(types[table], list(types[table]), date)
 
 
 def _hide(columns: Types, names: list[str], date: tuple[str, str]) -> None:
@@ -81,32 +83,70 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
     is_late = is_dated & ~is_known(*dates, types[table][name], tables.layout)
     if not is_late.any():
         return
-    is_surely_late = (is_late & (dates.times > dates.cutoffs)).any()
+
     finding = f"{describe(table, name)} has {is_late.sum():,} dates that are after their row's cut-off, or may be"
     if_due = f"If they were set in advance, give timeless= or --timeless {full_name(table, name)}"
-    if _OVERWRITTEN.search(name):
-        raise ValueError(
-            f"{finding}. It seems to be overwritten, so even its absence would tell of the future. "
-            f"Leave it out, with any column that changed when it did. {if_due}."
-        )
+    remedy = f"Leave it out, with any column that was written with it. {if_due}."
+    is_surely_late = (is_late & (dates.times > dates.cutoffs)).any()
+    are_many = is_late.mean() > _FEW_ROWS
+    is_overwritten = any(map(_OVERWRITTEN.fullmatch, words_of(name)))
+    if is_overwritten and (is_surely_late or are_many):
+        raise ValueError(f"{finding}. It seems to be overwritten, so even its absence tells of the future. {remedy}")
 
     suspects = _suspects(tables, types, table)
-    open_records = np.unique(positions[is_open])
-    if len(open_records) >= _LEAST_OPEN:
+    unended = np.unique(positions[is_open])
+    if is_overwritten or any(map(_DUE.fullmatch, words_of(name))):
+        hidden = []
+    elif len(unended) >= LEAST_RECORDS:  # they show what a record holds before its date is filled in
         ended = np.unique(positions[is_late if is_late.sum() >= _LEAST_LATE else is_dated])
-        marking = _marking(tables, table, suspects, ended, open_records)
+        marking = _marking(tables, table, suspects, ended, unended)
         hidden = [other for other in suspects if other in marking or _is_computed(tables, table, other, name, ended)]
+        _refuse_marked_rows(tables, types, table, name, located.owner[is_late], located.owner[is_open])
+        _refuse_late_children(tables, table, name, positions[is_late], unended)
     elif table in tables.timeless or (table == MAIN and not is_surely_late):
         hidden = []
-    elif table == MAIN and suspects:
-        raise ValueError(
-            f"{finding}, and nothing shows whether {listed(suspects)} were filled in with them. "
-            f"Leave it out, with any column that was. {if_due}."
-        )
+    elif table == MAIN and are_many:
+        raise ValueError(f"{finding}. No row lacks it, so nothing shows what was written later. {remedy}")
     else:
         hidden = suspects
+        _refuse_late_children(tables, table, name, positions[is_late], unended)
     _hide(types[table], hidden, (table, name))
     yield f"{finding}, and they count as missing. {if_due}.{_about_hidden(table, hidden)}"
+
+
+def _refuse_marked_rows(
+    tables: JoinedTables, types: dict[str, Types], table: str, date: str, late: np.ndarray, unended: np.ndarray
+) -> None:
+    """The main table may have a status that follows the end of a record. `late` and `unended` are their rows."""
+    late, unended = np.unique(late), np.setdiff1d(unended, late)
+    if table == MAIN or min(len(late), len(unended)) < _LEAST_LATE:
+        return
+    positions = tables.rows[np.r_[late, unended]]
+    for name in _suspects(tables, types, MAIN):
+        is_hidden = types[MAIN][name].known_with
+        if not is_hidden and has_mark(_converted(tables, MAIN, name, positions), len(late), _CERTAIN_LIFT):
+            raise ValueError(
+                f"{describe(MAIN, name)} tells which rows have a {date!r} of {table!r} after their cut-off, as if it "
+                f"had been written then. Leave it out. If it was known before, give timeless= or --timeless {name}."
+            )
+
+
+def _refuse_late_children(tables: JoinedTables, table: str, name: str, late: np.ndarray, unended: np.ndarray) -> None:
+    """Records that take their time from this table may have come with its late date, unless `unended` have such too."""
+    layout = tables.layout
+    for child, link in layout.links.items():
+        is_dated_by_table = link.parent == table and not link.lookup and child not in layout.times
+        if not is_dated_by_table or child in tables.timeless or set(layout.lookups_of(child)) & set(layout.dating):
+            continue
+        parents = tables.locate(child).positions[table]
+        n_of_late, n_of_unended = (np.isin(parents, records).sum() for records in (late, unended))
+        is_shown_earlier = len(unended) >= LEAST_RECORDS and LIFT * n_of_unended / len(unended) > n_of_late / len(late)
+        if n_of_late and not is_shown_earlier:
+            raise ValueError(
+                f"The records of {child!r} have no time, and may have come with {name!r} of {table!r}, which is after "
+                f"the cut-off for {n_of_late:,} of them. Name their time with time= or --time {child}.COLUMN. If they "
+                f"came with their row of {table!r}, give timeless= or --timeless {child}."
+            )
 
 
 def _hide_with_lookup(tables: JoinedTables, types: dict[str, Types], lookup: str) -> Iterator[str]:
@@ -120,9 +160,11 @@ def _hide_with_lookup(tables: JoinedTables, types: dict[str, Types], lookup: str
     has_key = tables.frames[link.parent][list(link.parent_key)].notna().all(axis=1).to_numpy()[positions]
     suspects = _suspects(tables, types, link.parent)
     hidden = [name for name in suspects if name in link.parent_key]
-    if np.sum(~has_key) >= _LEAST_OPEN:
+    if np.sum(~has_key) >= LEAST_RECORDS:
         others = [name for name in suspects if name not in hidden]
         hidden += _marking(tables, link.parent, others, positions[has_key], positions[~has_key])
+    elif hidden and tables.layout.home(lookup) != MAIN and link.parent not in tables.timeless:
+        hidden = suspects
     _hide(types[link.parent], hidden, (lookup, tables.layout.times[lookup]))
     if len(hidden) > len(link.parent_key):
         yield f"Some rows of {lookup!r} are dated after the cut-off.{_about_hidden(link.parent, hidden)}"
@@ -137,38 +179,19 @@ def _about_hidden(table: str, hidden: list[str]) -> str:
     )
 
 
+def _converted(tables: JoinedTables, table: str, name: str, positions: np.ndarray) -> Categories | np.ndarray:
+    return convert(tables.frames[table][name].iloc[positions], tables.types[table][name], describe(table, name))
+
+
 def _marking(tables: JoinedTables, table: str, names: list[str], ended: np.ndarray, unended: np.ndarray) -> list[str]:
-    """The columns with a value that tells the records that have `ended` from the others nearly for certain."""
-    marking = []
-    for name in names:
-        values = tables.frames[table][name].iloc[np.r_[ended, unended]]
-        column = convert(values, tables.types[table][name], describe(table, name))
-        codes = column.codes if isinstance(column, Categories) else pd.factorize(column)[0]
-        if _has_mark(codes + 1, len(ended)):  # to be missing is a value too
-            marking.append(name)
-    return marking
-
-
-def _has_mark(codes: np.ndarray, n_ended: int) -> bool:
-    """`codes` number the values, and the first `n_ended` are of the records that have ended."""
-    totals = np.bincount(codes)
-    in_ended = np.bincount(codes[:n_ended], minlength=len(totals))
-    frequent = np.argsort(-totals, kind="stable")[:_MOST_VALUES]
-    # A column that is filled in with many different values is marked by not having the usual one.
-    totals = np.r_[totals[frequent], len(codes) - totals[frequent]]
-    in_ended = np.r_[in_ended[frequent], n_ended - in_ended[frequent]]
-    for counts, size in ((in_ended, n_ended), (totals - in_ended, len(codes) - n_ended)):
-        is_lifted = counts / size > _LIFT * (totals - counts) / (len(codes) - size)
-        chances = hypergeom.sf(counts[is_lifted] - 1, len(codes), totals[is_lifted], size)
-        if (chances < _LEVEL / len(totals)).any():
-            return True
-    return False
+    positions = np.r_[ended, unended]
+    return [name for name in names if marks_the_end(_converted(tables, table, name, positions), len(ended))]
 
 
 def _is_computed(tables: JoinedTables, table: str, name: str, date: str, ended: np.ndarray) -> bool:
     """Whether a number follows from the date, or from the time between another date and it, as a duration does."""
-    numbers = convert(tables.frames[table][name].iloc[ended], tables.types[table][name], describe(table, name))
-    if isinstance(numbers, Categories) or len(ended) < _LEAST_OPEN:
+    numbers = _converted(tables, table, name, ended)
+    if isinstance(numbers, Categories) or len(ended) < LEAST_RECORDS:
         return False
     ends = tables.times(table, date)[ended]
     starts = [np.full(len(ends), ends[0])]
@@ -176,7 +199,7 @@ def _is_computed(tables: JoinedTables, table: str, name: str, date: str, ended: 
         if other != date and _holds_times(tables, table, other):
             starts.append(tables.times(table, other)[ended])
     spans = pd.DataFrame([ages(start, ends, tables.layout) for start in starts]).T
-    correlations = spans.assign(numbers=numbers).corr(min_periods=_LEAST_OPEN).numbers.drop("numbers")
+    correlations = spans.assign(numbers=numbers).corr(min_periods=LEAST_RECORDS).numbers.drop("numbers")
     return bool((correlations.abs() > _DETERMINED).any())
 
 

@@ -27,6 +27,7 @@ class Layout(NamedTuple):
     dated: bool  # whether times are dates, and not numbers
     same_day: bool | None  # whether the records of the cut-off's own day count. With None, those known to be earlier
     dating: tuple[str, ...] = ()  # the look-up tables whose time is also that of the records which point to them
+    exact: tuple[str, ...] = ()  # the tables whose times stand for no period, however regular they are
 
     @property
     def row(self) -> list[str]:
@@ -94,12 +95,13 @@ class Layout(NamedTuple):
         return self._asdict() | {"links": links}
 
 
-def layout_from(key: Columns, links: Mapping[str, Any], dating: Sequence[str] = (), **rest: Any) -> Layout:
+def layout_from(key: Columns, links: Mapping[str, Any], **rest: Any) -> Layout:
     """The inverse of `Layout.as_plain_data`, also after JSON has made lists of its tuples."""
     tree = {}
     for table, (parent, parent_key, table_key, lookup) in links.items():
         tree[table] = Link(parent, names(parent_key), names(table_key), lookup)
-    return Layout(names(key), tree, dating=tuple(dating), **rest)
+    layout = Layout(names(key), tree, **rest)
+    return layout._replace(dating=tuple(layout.dating), exact=tuple(layout.exact))
 
 
 def names(columns: Columns) -> tuple[str, ...]:

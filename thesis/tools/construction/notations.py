@@ -67,6 +67,9 @@ class ColumnSql:
             return f"CASE WHEN {text} NOT IN {self.dialect.listed(marks)} THEN {text} END"
         return f"NULLIF({text}, {self.dialect.literal(marks[0])})" if marks else text
 
+    def _without_point_zero(self, text: str) -> str:
+        return self.named(f"CASE WHEN {text} LIKE '%.0' THEN substr({text}, 1, length({text}) - 2) ELSE {text} END")
+
     def level(self) -> str:
         """As text, tidied as the reader does. Only a column in which some text means missing is trimmed."""
         if not self.record.missing and not self.record.padded:
@@ -80,7 +83,7 @@ class ColumnSql:
             cases = " ".join(f"WHEN {literal(spelling)} THEN {literal(level)}" for spelling, level in untidy)
             text = self.named(f"CASE {text} {cases} ELSE {text} END")
         if schema.POINT_ZERO in self.notations:
-            text = self.named(f"CASE WHEN {text} LIKE '%.0' THEN substr({text}, 1, length({text}) - 2) ELSE {text} END")
+            text = self._without_point_zero(text)
         return self._without(text, self.record.missing)
 
     def number(self, may_be_truth: bool = False) -> str:
@@ -117,9 +120,10 @@ class ColumnSql:
 
     def _undressed(self, text: str, has_comma: bool) -> str:
         """Text such as `($1,250.00)` or `<1.4 mg` as a plain number. One that the database has understood stays."""
-        unit = self.record.unit
-        endings = [f"{unit}s.", f"{unit}s", f"{unit}.", unit] if unit[-1:].isalpha() or len(unit) > 1 else [unit]
-        changes = dict.fromkeys(filter(None, endings), "")
+        changes: dict[str, str] = {}
+        for unit in sorted(self.record.unit.split(), key=len, reverse=True):
+            is_word = unit[-1].isalpha() or len(unit) > 1
+            changes |= dict.fromkeys([f"{unit}s.", f"{unit}s", f"{unit}.", unit] if is_word else [unit], "")
         changes |= dict.fromkeys(_IN_GROUPS + ("." if has_comma else ","), "")
         changes |= {",": "."} if has_comma else {}
         changes |= dict.fromkeys("(−–", "-")
@@ -149,7 +153,8 @@ class ColumnSql:
     def _as_iso(self, text: str, layout: str) -> str:
         """A date in a layout such as "dd/mm/yyyy", with any time after it, as ISO text. ISO text stays as it is."""
         date = text
-        if layout.isalpha():  # it may have been loaded as a number, and lost its first zeros
+        if layout.isalpha():  # it may have been loaded as a number, and lost its first zeros or gained a last
+            text = self._without_point_zero(text)
             n_lost = f"CASE WHEN length({text}) < {len(layout)} THEN {len(layout)} - length({text}) ELSE 0 END"
             date = f"(substr('000', 1, {n_lost}) || {text})"
         is_unpadded = schema.UNPADDED in self.notations

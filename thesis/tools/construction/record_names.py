@@ -13,6 +13,10 @@ from thesis.tools.construction.layout import MAIN, describe
 from thesis.tools.construction.records import ASIDE, Types, first_value
 
 _PERSONAL = re.compile(r"(?i)mail|phone|address|(sur|first|last|full)[\W_]?name|ssn|iban|passport")
+_PERSONS = re.compile(
+    r"(driver|doctor|physician|surgeon|nurse|employee|staff|agent|seller|player|author|member|teacher|pupil|owner"
+    r"|manager|worker|operator|guest|passenger|buyer|rep|people|contact|borrower|applicant)s?"
+)
 _PROBED = 1000  # records from the top, which rule most columns out
 _NEARLY_ALWAYS = 0.9
 
@@ -44,7 +48,9 @@ def set_names_aside(tables: JoinedTables, types: dict[str, Types], included: Col
         if link.lookup and has_label and len(link.parent_key) == 1:
             (key,) = link.parent_key
             parent_types = types[link.parent]
-            if key in parent_types and parent_types[key].kind == CATEGORY and key not in included:
+            keys = tables.frames[link.parent][key].dropna()
+            is_complete = keys.isin(tables.frames[table][link.key[0]]).all()
+            if is_complete and key in parent_types and parent_types[key].kind == CATEGORY and key not in included:
                 parent_types[key] = parent_types[key]._replace(kind=ASIDE)
 
 
@@ -63,7 +69,10 @@ def _is_label(column: pd.Series, column_type: ColumnType) -> bool:
 
 
 def _is_personal(name: str, names_of_rows: tuple[str, ...]) -> bool:
-    describes_persons = any(identifiers.is_of_persons(other.removesuffix("s")) for other in names_of_rows)
+    words = identifiers.words_of(" ".join(names_of_rows))
+    describes_persons = any(
+        identifiers.is_of_persons(word.removesuffix("s")) or _PERSONS.fullmatch(word) for word in words
+    )
     return describes_persons or _PERSONAL.search(name) is not None
 
 
@@ -74,24 +83,32 @@ def numbers_records(tables: JoinedTables, table: str, name: str) -> bool:
     is_vouched_for = isinstance(column.dtype, pd.Float64Dtype) or DECLARED in column_type.notation.split()
     if column_type.kind not in (NUMBER, NUMERAL) or is_vouched_for or identifiers.is_of_time(name):
         return False
-    head = as_numbers(column.head(_PROBED), column_type)
-    if len(head) < identifiers.LEAST_TELLING or not identifiers.are_whole(head):
-        return False
-    if len(np.unique(head)) < identifiers.LEAST_TELLING:
+    head = as_numbers(column.head(_PROBED).dropna(), column_type)
+    if not identifiers.are_whole(head) or len(np.unique(head)) < identifiers.LEAST_TELLING:
         return False
 
     values = as_numbers(column, column_type)
-    link = tables.layout.links.get(table)
-    has_many_for_a_row = link is not None and not link.lookup
-    if identifiers.is_suggested_by(name) and not name.lower().endswith("code") and (np.diff(values) >= 0).all():
+    is_present = ~np.isnan(values)
+    values = values[is_present]
+    never_fall = bool((np.diff(values) >= 0).all())
+    if never_fall and identifiers.may_name_subjects(name):
         return True
-    if pd.Series(head).is_unique and pd.Series(values).is_unique:
-        if has_many_for_a_row:
-            return identifiers.runs_like_a_counter(values)
-        if link is None:
-            is_in_order = bool((np.diff(values) > 0).all()) and identifiers.runs_like_a_counter(values)
-            return is_in_order or identifiers.is_row_number(name, values)
-    return link is not None and has_many_for_a_row and _counts_on(values, tables.frames[table][list(link.key)])
+    link = tables.layout.links.get(table)
+    if link is None:
+        is_in_order = never_fall and identifiers.runs_like_a_counter(values)
+        return pd.Series(values).is_unique and (is_in_order or identifiers.is_row_number(name, values))
+    if link.lookup:
+        return False
+    keys = tables.frames[table][list(link.key)][is_present]
+    if _belong_to_one_row(values[:_PROBED], keys[:_PROBED]) and _belong_to_one_row(values, keys):
+        return identifiers.runs_like_a_counter(pd.unique(values))
+    return _counts_on(values, keys)
+
+
+def _belong_to_one_row(values: np.ndarray, keys: pd.DataFrame) -> bool:
+    """Whether no number is found under two keys. An invoice's number is shared only by its own lines."""
+    owners = pd.Series(pd.util.hash_pandas_object(keys, index=False).to_numpy())
+    return bool(owners.equals(owners.groupby(values).transform("first")))
 
 
 def _counts_on(values: np.ndarray, keys: pd.DataFrame) -> bool:

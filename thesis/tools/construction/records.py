@@ -55,11 +55,12 @@ def types_from(plain: dict[str, Any]) -> dict[str, Types]:
 
 def _column_type_from(fields: dict[str, Any]) -> ColumnType:
     column_type = ColumnType(**fields)
+    grain = Grain(*column_type.grain)
     return column_type._replace(
         levels=tuple(column_type.levels),
         missing=tuple(column_type.missing),
         spellings=tuple((spelling, value) for spelling, value in column_type.spellings),
-        grain=Grain(*column_type.grain),
+        grain=grain._replace(midnights=tuple(grain.midnights)),
         known_with=tuple((table, name) for table, name in column_type.known_with),
     )
 

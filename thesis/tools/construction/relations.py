@@ -88,6 +88,9 @@ class RelatedTables(Versioned, _Rows):
     same_day : bool, optional
         True says that records dated on the cut-off's day, and not after it, came before it. False drops all of that
         day. By default, only those count whose time of day shows that they were earlier.
+    exact : list of str, optional
+        Tables whose times are exact though they are regular, such as payments on the first of each month. Otherwise
+        such a time is taken for its whole period, and counts from the end of that.
     types : dict, optional
         For tables that `read_table` has read, their `types`: `{None: customers.types, "orders": orders.types}`.
         The table None is the main one. A column that is not listed is typed by its values. `to_sql` then reads
@@ -115,6 +118,7 @@ class RelatedTables(Versioned, _Rows):
         lookups: Mapping[str, tuple[str | None, Columns]] | None = None,
         timeless: Collection[str] = (),
         same_day: bool | None = None,
+        exact: Collection[str] = (),
         types: Mapping[Any, Mapping[str, ColumnType]] | None = None,
     ) -> None:
         frames = arguments.checked_frames(main, related)
@@ -128,6 +132,7 @@ class RelatedTables(Versioned, _Rows):
             cutoff=cutoff,
             dated=cutoff is not None and is_dated(frames[MAIN][cutoff], given_types[MAIN].get(cutoff)),
             same_day=None if same_day is None else bool(same_day),
+            exact=arguments.checked_exact(frames, exact),
         )
         arguments.check_timeless(frames, layout, timeless)
         arguments.check_column_names(frames, layout)

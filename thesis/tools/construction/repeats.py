@@ -1,8 +1,10 @@
 """Records that were loaded twice. If only some rows' were, a count would tell those rows from the others.
 
 Equal records are ordinary, as when a customer buys one thing twice. So they are refused only if they share an
-identifier, or if far more rows have all their records repeated than chance would give.
+identifier, if they stand in a block, or if far more rows have all their records repeated than chance would give.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -14,11 +16,13 @@ from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.record_names import numbers_records
 
 _MOST_RECORDS = 200_000  # that are examined
+_FEW_COPIES = 10
 _FAR_MORE = 3  # times as many as by chance
 _LEVEL = 1e-6
 
 
-def refuse_repeats(tables: JoinedTables) -> None:
+def refuse_repeats(tables: JoinedTables) -> Iterator[str]:
+    """It yields a sentence on copies that are too few to tell from true repeats, or to teach anything."""
     for table in tables.layout.queried[1:]:
         step = 1 + tables.count_records(table) // _MOST_RECORDS
         sample = tables.take(np.arange(0, len(tables), step))
@@ -27,13 +31,15 @@ def refuse_repeats(tables: JoinedTables) -> None:
         records = records.drop(columns=counters)
         key = list(tables.layout.links[table].key)
         owners, contents = _hashes(records[key]), _hashes(records.drop(columns=key))
-        is_copy = pd.DataFrame({"owner": owners, "content": contents}).duplicated().to_numpy()
+        is_copy = _are_copies(owners, contents)
         if not is_copy.any():
             continue
 
         identifier = _identifier(records[~is_copy].drop(columns=key))
-        if identifier or _repeat_as_wholes(owners, contents):
-            sign = f"with the same {identifier!r}" if identifier else "and of many rows all records are"
+        if identifier and is_copy.sum() < _FEW_COPIES:
+            yield f"{is_copy.sum()} records of {table!r} repeat with the same {identifier!r}, and count each time."
+        elif identifier or _repeat_as_wholes(owners, contents) or _repeat_in_a_block(owners, contents):
+            sign = f"with the same {identifier!r}" if identifier else "as if a part of the table had been added again"
             raise ValueError(
                 f"{is_copy.sum():,} of {len(records):,} records of {table!r} are repeated, {sign}, as for the keys "
                 f"{keys.some_of(records[key][is_copy])}. If they were loaded twice, drop the copies, as "
@@ -52,6 +58,23 @@ def _hashes(records: pd.DataFrame) -> np.ndarray:
     for _, column in records.items():
         hashes = pd.util.hash_array(hashes) + pd.util.hash_array(pd.factorize(column)[0])
     return hashes
+
+
+def _are_copies(owners: np.ndarray, contents: np.ndarray) -> np.ndarray:
+    return pd.DataFrame({"owner": owners, "content": contents}).duplicated().to_numpy()
+
+
+def _repeat_in_a_block(owners: np.ndarray, contents: np.ndarray) -> bool:
+    """Whether the copies of many rows' records stand together, as they do when an export overlaps the one before."""
+
+    def most_rows_in_a_run(contents: np.ndarray) -> int:
+        is_copy = _are_copies(owners, contents)
+        runs = np.cumsum(~is_copy)[is_copy]
+        return int(pd.Series(owners[is_copy]).groupby(runs).nunique().to_numpy().max(initial=0))
+
+    by_chance = most_rows_in_a_run(np.random.default_rng(0).permutation(contents))
+    is_telling = len(np.unique(contents)) > len(np.unique(owners)) / 2  # else a row may just keep to its habit
+    return is_telling and most_rows_in_a_run(contents) > identifiers.LEAST_TELLING + _FAR_MORE * by_chance
 
 
 def _identifier(distinct: pd.DataFrame) -> str | None:

@@ -20,15 +20,14 @@ def screened(tables: JoinedTables, included: Collection[str], are_bags: bool) ->
     if tables.is_screened:
         return tables, []
     tables.refuse_unused_tables()
-    if not are_bags:
-        refuse_repeats(tables)
+    notices = [] if are_bags else list(refuse_repeats(tables))
     types = {table: columns.copy() for table, columns in tables.types.items()}
-    notices = list(set_names_aside(tables, types, included))
+    notices += set_names_aside(tables, types, included)
 
     if tables.layout.cutoff is not None:
         cutoffs.check_times(tables)
         refuse_disguised_dates(tables)
-        notices += cutoffs.about_coarse_times(tables)
+        notices += cutoffs.about_records_left_out(tables)
         late_columns.add_grains(tables, types)
         notices += late_columns.hide_late_columns(tables, types)
     return tables.screened(types), notices

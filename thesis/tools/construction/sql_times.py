@@ -4,7 +4,7 @@ from thesis.common.schema import ColumnType
 from thesis.tools.construction.dialects import Dialect, floor
 from thesis.tools.construction.layout import Layout
 from thesis.tools.construction.records import SECONDS_PER_DAY
-from thesis.tools.construction.times import MICROSECONDS, month_window, shows_midnight
+from thesis.tools.construction.times import MICROSECONDS, month_window
 
 DAY = MICROSECONDS * SECONDS_PER_DAY
 
@@ -25,8 +25,9 @@ def end_of(time: str, column_type: ColumnType, layout: Layout, dialect: Dialect)
         return f"{time} + {dialect.literal(grain.span)}"
     span = max(round(grain.span * MICROSECONDS), 1)
     end = f"{time} + {span}"
-    if shows_midnight(column_type) and span < DAY:
-        end = f"{time} + CASE WHEN {time} % {DAY} = 0 THEN {DAY} ELSE {span} END"
+    if span < DAY:
+        midnights = " OR ".join(f"({time} - {midnight * MICROSECONDS}) % {DAY} = 0" for midnight in grain.midnights)
+        end = f"{time} + CASE WHEN {midnights} THEN {DAY} ELSE {span} END"
     if not grain.months:
         return end
 

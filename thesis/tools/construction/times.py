@@ -9,7 +9,7 @@ from thesis.tools.construction.layout import Layout
 from thesis.tools.construction.records import SECONDS_PER_DAY, convert
 
 MICROSECONDS = 10**6  # in a second
-EARLIEST_ZONE = 14 * 3600  # seconds: no zone is further from UTC
+EARLIEST_ZONE = 13 * 3600  # seconds ahead of UTC
 
 
 def read_times(column: pd.Series, layout: Layout, label: str) -> np.ndarray:
@@ -42,9 +42,8 @@ def _ends(dates: np.ndarray, column_type: ColumnType) -> np.ndarray:
     """The first moment after the period that each date stands for. One at midnight has no time of day."""
     grain = column_type.grain
     ends = dates + max(_duration(grain.span), np.timedelta64(1, "us"))
-    if shows_midnight(column_type) and grain.span < SECONDS_PER_DAY:
-        at_midnight = dates == dates.astype("datetime64[D]")
-        ends = np.where(at_midnight, dates + _duration(SECONDS_PER_DAY), ends)
+    if grain.span < SECONDS_PER_DAY:
+        ends = np.where(is_midnight(dates, grain.midnights), dates + _duration(SECONDS_PER_DAY), ends)
     if not grain.months:
         return ends
 
@@ -56,9 +55,9 @@ def _ends(dates: np.ndarray, column_type: ColumnType) -> np.ndarray:
     return np.where(names_month, month_ends, ends)
 
 
-def shows_midnight(column_type: ColumnType) -> bool:
-    """Whether midnight in the column's own zone is still midnight once it is in UTC."""
-    return column_type.zone in ("", "UTC", "Z")
+def is_midnight(dates: np.ndarray, midnights: tuple[int, ...]) -> np.ndarray:
+    clock = dates - dates.astype("datetime64[D]")
+    return np.logical_or.reduce([clock == _duration(midnight) for midnight in midnights])
 
 
 def month_window(column_type: ColumnType) -> tuple[int, int]:
