@@ -268,6 +268,33 @@ def test_a_few_open_records_do_not_clear_a_column(outcome):
     assert features_of(cut({"orders": stays})).types["orders"]["outcome"].known_with == (("orders", "end"),)
 
 
+@pytest.mark.parametrize("join", ["links", "lookups"])
+def test_what_was_filled_in_below_a_late_date_is_hidden(join):
+    orders = plans().rename_axis("plan").reset_index()
+    lines = orders[["plan", "why"]] if join == "links" else orders[["plan", "why", "id"]]
+    joins = {"links": {"lines": ("orders", "plan")}, "lookups": {"orders": ("lines", "plan")}}
+    X = cut(
+        {"orders": orders.drop(columns=["why", *["id"] * (join == "lookups")]), "lines": lines}, **{join: joins[join]}
+    )
+    assert_nothing_is_found(X, "as lines.why")
+
+
+def test_an_early_date_for_no_end_and_a_late_entry_are_refused():
+    with pytest.raises(ValueError, match="seems to have 1900-01-01 for no date"):
+        fit(cut({"orders": plans().fillna({"end": pd.Timestamp("1900-01-01")})}))
+    with pytest.raises(ValueError, match=r"when a record was entered.*--time orders\.created_at"):
+        fit(cut({"orders": past().assign(created_at=plans().end.fillna(past().on))}))
+
+
+@pytest.mark.parametrize("frequency", ["BMS", "SMS", "2W-MON", "4W-SUN"])
+def test_a_record_of_any_regular_period_does_not_count_on_its_third_day(frequency):
+    starts = pd.date_range("2023-01-01", "2024-06-20", freq=frequency)
+    main = MAIN[: len(starts)].assign(at=starts + pd.Timedelta(days=3))
+    main.loc[0, "at"] += pd.Timedelta(days=33)
+    found = counts(cut({"orders": pd.DataFrame({"id": range(len(starts)), "on": starts})}, main))
+    assert found.tolist() == [1] + [0] * (len(starts) - 1)
+
+
 def test_what_came_with_a_late_date_in_another_table_is_refused():
     with pytest.raises(ValueError, match="'status' of the main table tells which rows have a 'end' of 'orders'"):
         fit(cut({"orders": plans()}, MAIN.assign(status=np.where(Y, "closed", "open"))))

@@ -89,9 +89,9 @@ def numbers_identify(name: str, values: np.ndarray) -> bool:
     return n_distinct == len(values) and _differ_beyond_chance(name, n_distinct)
 
 
-def words_of(name: str) -> set[str]:
+def words_of(name: str) -> list[str]:
     """The words of a name such as `dateLastLogin` or `END_DATE`, in lower case."""
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def is_named_as_code(name: str) -> bool:

@@ -19,6 +19,7 @@ from thesis.tables.request import ReadRequest, Remark
 
 _ITEM_BYTES = 8  # what an item of a list takes once it is read, however well it was packed
 _FIRST_FEATHER = b"FEA1"  # the signature of Feather's first version, which is never compressed
+_NO_ANSWER = re.compile(r"(?i)refus|n.t know|not know|unknown|missing|not appl|no answer")
 _TOP_CODE = re.compile(
     r"(?i)\b(or|and) (older|younger|more|less|fewer|over|under|above|below|higher|lower|greater|later|earlier|up)\b"
     r"|\b(than|over|under|above|below|least|most) \W?\d|\d\W?\+|[<>≤≥]\W*\d|(top|bottom).?cod"
@@ -119,7 +120,7 @@ def _with_labels(column: pd.Series, labels: dict[int, str], missing: tuple[str, 
     words = {}
     for value, label in labels.items():
         is_on_scale = lowest <= value <= highest or _TOP_CODE.search(label)
-        if label in missing or not is_on_scale:
+        if label in missing or not is_on_scale or (value >= scale[-1] and _NO_ANSWER.search(label)):
             words[value] = label
     if column.isin(list(words)).any():
         return column.astype(object).replace(words)

@@ -16,6 +16,10 @@ _SURELY_PAST = 1950  # years that all lie before this could as well be due dates
 _RECENT = 10  # years
 
 
+def names_a_birth(name: str) -> bool:
+    return any(map(_BIRTH.fullmatch, words_of(name)))
+
+
 def is_century_plain(dates: np.ndarray, name: str) -> bool:
     """Whether dates that were read as of the hundred years from FIRST_YEAR can hardly be of others.
 
@@ -30,7 +34,7 @@ def is_century_plain(dates: np.ndarray, name: str) -> bool:
         return False
     if any(map(_DUE.fullmatch, words_of(name))):
         return bool(years[0] >= _SURELY_PAST + _RECENT)
-    if any(map(_BIRTH.fullmatch, words_of(name))):
+    if names_a_birth(name):
         today = pd.Timestamp.now()
         return bool(np.nanmax(dates) <= today and years[0] < today.year - _RECENT)
     return True

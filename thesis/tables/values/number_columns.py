@@ -72,25 +72,35 @@ def _zeros_tell_codes_apart(column: TextColumn) -> bool:
     if column.position in column.table.measured or column.has(Kind.DRESSED):
         return False
     values = column.numerals().point
-    n_distinct = len(np.unique(values[numbers]))
-    if n_distinct >= numbers.sum() / 2 or (values < 0).any():
+    has_code_name = not _CODE_WORDS.isdisjoint(words_of(column.name))
+    values_repeat = len(np.unique(values[numbers])) < numbers.sum() / 2
+    padded = pd.Series(values[column.rows_with(Kind.PADDED)])
+    padded_repeat = len(padded) > _LEAST_PADDED * padded.nunique()
+    if not (has_code_name or values_repeat or padded_repeat) or (values < 0).any():
         return False
     places = pd.Series(column.text(numbers), values[numbers], object).str.partition(".")[2].str.len()
     places = places[places > 0]
     is_padded = places > places.groupby(level=0).transform("min")
     if not is_padded.any():
         return False
-
-    has_twin = places.index.isin(places.index[is_padded])
-    share_padded = is_padded[has_twin].mean()
-    n_never_padded = (places[~has_twin] < places[is_padded].max()).sum()
-    is_no_slip = is_padded.sum() >= _LEAST_PADDED and share_padded > _SLIPS
-    is_no_habit = n_distinct == 1 or (
-        n_never_padded > is_padded.sum() / 2 and (1 - share_padded) ** n_never_padded < _LEVEL
-    )
-    are_codes = bool(words_of(column.name) & _CODE_WORDS or (is_no_slip and is_no_habit))
+    are_codes = has_code_name or _is_padded_by_value(places, is_padded)
     column.remark(Remark.CODES if are_codes else Remark.MERGED, column.rows_with(Kind.PADDED))
     return are_codes
+
+
+def _is_padded_by_value(places: pd.Series, is_padded: pd.Series) -> bool:
+    """Whether some number often gets a last zero, and another never does. Both are indexed by the cells' values."""
+    twins = places.index[is_padded].unique()
+    has_twin = places.index.isin(twins)
+    n_padded = is_padded.sum() - len(twins)  # one cell of each spelling only shows that there is a twin
+    share_padded = n_padded / max(has_twin.sum() - 2 * len(twins), 1)
+    if n_padded < _LEAST_PADDED or share_padded < _SLIPS:
+        return False
+    never_padded = places[~has_twin & (places < places[is_padded].max())].index.value_counts()
+    if never_padded.empty:
+        return places.index.nunique() == 1
+    chance = (1 - min(share_padded, 0.5)) ** never_padded.max()
+    return bool(chance * (len(never_padded) + len(twins)) < _LEVEL)
 
 
 def _check_signs(column: TextColumn, cell_signs: np.ndarray) -> str:

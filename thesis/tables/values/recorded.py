@@ -11,7 +11,6 @@ from thesis.tables.errors import TableError
 from thesis.tables.layout.grid import is_one_of
 from thesis.tables.names import tidy
 from thesis.tables.request import Remark
-from thesis.tables.values.decimal_mark import decimal_commas
 from thesis.tables.values.durations import read_durations
 from thesis.tables.values.measurements import read_measurements
 from thesis.tables.values.number_columns import check_one_scale
@@ -147,14 +146,15 @@ def _decimal_mark(column: TextColumn, record: ColumnType, numerals: Numerals, pr
         return record.decimal or ("," if kinds & Kind.COMMA and not kinds & Kind.POINT else ".")
 
     numeric = ~table.having(Kind.TEXT) & ~table.named(table.roles.categorical)
+    ambiguous = present & (numerals.kind & Kind.AMBIGUOUS_SEPARATOR > 0)
     if record.decimal:
-        ambiguous = present & (numerals.kind & Kind.AMBIGUOUS_SEPARATOR > 0)
         if _belies_the_record(column, record, ambiguous, numeric):
             _refuse(column, ambiguous, f"numbers with the decimal mark {record.decimal!r}", "Give --decimal.")
         return record.decimal
-    table.column_kinds[column.position] |= kinds
-    numeric[column.position] = True
-    return "," if decimal_commas(table, numeric)[column.position] else "."
+    has_point, has_comma = ((numeric & table.having(kind)).any() for kind in (Kind.POINT, Kind.COMMA))
+    if has_point == has_comma:
+        _refuse(column, ambiguous, "no decimal mark or separator between thousands", "Give --decimal.")
+    return "," if has_comma else "."
 
 
 def _belies_the_record(column: TextColumn, record: ColumnType, ambiguous: np.ndarray, numeric: np.ndarray) -> bool:

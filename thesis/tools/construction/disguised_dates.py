@@ -10,6 +10,7 @@ import pandas as pd
 from thesis.common import schema
 from thesis.common.compact_dates import FIRST_YEAR, compact_format
 from thesis.common.identifiers import is_named_as_code, words_of
+from thesis.tables.values.centuries import names_a_birth
 from thesis.tables.values.times import DateOptions, looks_like_time, read_times
 from thesis.tools.construction.grains import COUNTS, grain_of_numbers
 from thesis.tools.construction.joined import JoinedTables, Located
@@ -32,6 +33,7 @@ _END_WORD = re.compile(
     r"end(s|ed)?|until|stop(ped)?|clos(ed|ing|ure)|left|exit|death|died|(churn|cancel|discharg|terminat|return)\w*"
 )
 _TIME_WORDS = {"date", "dt", "at", "on", "time", "timestamp", "ts", "day", "month", "year", "yr"}
+_AMOUNT_WORDS = {"income", "salary", "wage", "pay", "price", "amount", "balance", "cost", "value", "limit"}
 _EPOCHS = {"days since 1970": (1 / SECONDS_PER_DAY, 0), "days since 1960": (1 / SECONDS_PER_DAY, 3653)}
 
 
@@ -46,11 +48,15 @@ class _Sample(NamedTuple):
 
     @property
     def is_an_end(self) -> bool:
-        return any(map(_END_WORD.fullmatch, words_of(self.name)))
+        """As `contract_end` and `year_left` are, but not `end_balance` or `eye_left`."""
+        words = words_of(self.name)
+        if _TIME_WORDS.isdisjoint(words):
+            return bool(words) and words[-1] != "left" and _END_WORD.fullmatch(words[-1]) is not None
+        return any(map(_END_WORD.fullmatch, words))
 
     @property
     def is_named_as_time(self) -> bool:
-        return self.is_an_end or bool(words_of(self.name) & _TIME_WORDS)
+        return self.is_an_end or not _TIME_WORDS.isdisjoint(words_of(self.name))
 
     @property
     def earliest(self) -> Any:
@@ -89,6 +95,8 @@ def _disguise(sample: _Sample, kind: str) -> str | None:
     """How the values write times, if they do and some of those are late."""
     if sample.values.empty or sample.values.dtype.kind == "m":
         return None
+    if names_a_birth(sample.name):
+        return None
     if kind == schema.DATE:
         return "dates, which cannot be compared with a number"
     places, distinct = pd.factorize(sample.values)
@@ -101,7 +109,8 @@ def _disguise(sample: _Sample, kind: str) -> str | None:
     if np.isnan(numbers).all() or is_named_as_code(sample.name):
         return None
     has_gaps = sample.has_gaps or np.isnan(numbers).mean() > _MANY_GAPS
-    if not (has_gaps or _are_likely_times(numbers, sample)):  # their size alone could be that of salaries
+    may_be_an_end = has_gaps and _AMOUNT_WORDS.isdisjoint(words_of(sample.name))
+    if not (may_be_an_end or _are_likely_times(numbers, sample)):  # their size alone could be that of salaries
         return None
     if sample.cutoffs.dtype.kind == "M":
         return _as_dates_in_numbers(numbers, sample)
@@ -113,7 +122,7 @@ def _as_dates_in_numbers(numbers: np.ndarray, sample: _Sample) -> str | None:
     bounds = np.array([sample.earliest - _NEAR, sample.cutoffs.max() + _NEAR])
     for how, near in _as_numbers(bounds):
         is_likely = sample.is_named_as_time or how not in ("years", *_EPOCHS)  # many quantities are of their size
-        if not (is_likely and _lie_within(numbers, *near) and _fit(numbers, how)):
+        if not (is_likely and _lie_within(numbers, *near) and (sample.is_an_end or _fit(numbers, how))):
             continue
         starts: Any = None if sample.starts is None else dict(_as_numbers(sample.starts))[how]
         cutoffs = dict(_as_numbers(sample.cutoffs))[how]
@@ -188,6 +197,8 @@ def _is_on_clock(numbers: np.ndarray, sample: _Sample) -> bool:
 
 def _as_text(texts: pd.Series, places: np.ndarray, cutoffs: np.ndarray, starts: np.ndarray | None) -> str | None:
     """`texts` are distinct, and `places` has that of each record. Words such as "open" may stand among dates."""
+    weeks = pd.to_datetime(texts + "-1", format="%G-W%V-%u", errors="coerce")
+    texts = texts.mask(weeks.notna(), weeks.astype(str))
     probes = texts[texts.str.contains(r"\d")].head(_PROBED_TEXTS)
     if sum(map(looks_like_time, probes)) <= len(probes) / 2:
         return None

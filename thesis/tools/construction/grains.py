@@ -27,6 +27,7 @@ _NEARLY_ALL = 0.9
 _MOST = 0.5
 _LEAST_PERIODS = 3  # distinct dates on one day of the week or of the month, which chance seldom gives
 _FIRST_WEEKDAYS = (0, 6)  # Monday and Sunday
+_LONGEST_GAP = 35  # days
 _MIDDLE_DAY = 15  # of a month, which some registers give to all its dates
 _LAST_DAY_OF_ALL_MONTHS = 28
 _PERIODS = (12, 6, 3, 1)  # in months
@@ -97,7 +98,8 @@ def _converted_midnights(dates: np.ndarray, has_zone: bool) -> tuple[int, ...]:
     usual = int(shares.index[0])
     is_usual = shares.index.isin([usual, _neighbour(usual, shares)])
     stands_out = shares[is_usual].sum() > max(_HEAP, _FAR_MORE * shares[~is_usual].to_numpy().max(initial=0))
-    has_twin = is_usual.sum() == len(shares) == 2
+    is_seasonal = len(np.unique(dates)) == len(np.unique(dates.astype("datetime64[D]")))  # no day has both
+    has_twin = is_usual.sum() == len(shares) == 2 and is_seasonal
     if not stands_out or usual % (_HOUR // 4) or not (has_zone or has_twin):
         return ()
     return tuple(int(clock) // MICROSECONDS for clock in shares.index[is_usual] if clock)
@@ -116,11 +118,22 @@ def _grain_of_dates(dates: np.ndarray, midnights: tuple[int, ...] = (0,), usual_
         span, days = _DAY // 2, _local_days(from_noon)
     else:
         span = _DAY if is_date.mean() > _NEARLY_ALL else int(np.gcd.reduce(clock, initial=_HOUR))
+    if not len(days) and (clock == _most_frequent(clock)).mean() > _NEARLY_ALL:  # as of a job that runs each month
+        days = dates.astype("datetime64[D]")
     grain = Grain()
     if len(days) >= _HEAP * len(dates):
         grain = _in_months(days, usual_months)
-        span = _WEEK * _DAY if _start_weeks(days) else span
+        if grain.months or _start_weeks(days):
+            span = max(span, _DAY * _usual_gap(days, least=0 if grain.months else _WEEK))
     return grain._replace(span=span / MICROSECONDS, midnights=midnights)
+
+
+def _usual_gap(days: np.ndarray, least: int) -> int:
+    """In days, if the dates come as regularly as fortnights, half-months or the first working days of months do."""
+    gaps = np.diff(np.unique(days)).astype(int)
+    usual = int(np.median(gaps)) if len(gaps) >= _LEAST_PERIODS else 0
+    is_regular = usual and usual <= _LONGEST_GAP and gaps.min() > _MOST * usual
+    return max(usual, least) if is_regular else least
 
 
 def _local_days(midnights: np.ndarray) -> np.ndarray:
@@ -128,7 +141,7 @@ def _local_days(midnights: np.ndarray) -> np.ndarray:
 
 
 def _start_weeks(days: np.ndarray) -> bool:
-    weekdays = pd.DatetimeIndex(days).dayofweek.to_numpy()
+    weekdays = pd.DatetimeIndex(days).day_of_week.to_numpy()
     on_day = weekdays == _most_frequent(weekdays)
     is_regular = on_day.mean() > _MOST and len(np.unique(days[on_day])) >= _LEAST_PERIODS
     return bool(is_regular and weekdays[on_day][0] in _FIRST_WEEKDAYS)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from thesis.common.identifiers import words_of
 from thesis.tables.errors import listed
-from thesis.tools.construction.arrays import dates_of
+from thesis.tools.construction.arrays import Dates, dates_of
 from thesis.tools.construction.grains import grain_of
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, describe, full_name
@@ -22,6 +22,8 @@ from thesis.tools.construction.times import EARLIEST_ZONE, ages, is_known
 
 _OVERWRITTEN = re.compile(r"last.*|latest|recent|updat.*|.*modif.*|chang.*|edit(ed)?|refresh.*|sync(ed)?|touched")
 _DUE = re.compile(r"due|expir.*|deadline|matur.*|renew.*|scheduled|planned|promised|expected|estimated")
+_ENTERED = re.compile(r"created|creation|entered|inserted|loaded|ingested|imported|reported|recorded|logged")
+_EARLY = np.datetime64("1970-01-02")  # programs write the start of their own calendar for a date that is missing
 _NEVER = np.timedelta64(50 * 365, "D")  # after the cut-off: a date such as 9999-12-31 says that there is no end yet
 _FEW_ROWS = 0.1  # of the rows or records: so many late dates are strays, and the user is not asked about them
 _LEAST_LATE = 30  # records. With fewer, those whose date has passed are examined too
@@ -78,7 +80,7 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
     located = tables.locate(table)
     positions = located.positions[table]
     dates = dates_of(tables, table, name, located)
-    is_open = (positions >= 0) & (np.isnat(dates.times) | (dates.times > dates.cutoffs + _NEVER))
+    is_open = (positions >= 0) & _is_open(dates)
     is_dated = (positions >= 0) & ~is_open
     is_late = is_dated & ~is_known(*dates, types[table][name], tables.layout)
     if not is_late.any():
@@ -93,6 +95,13 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
     if is_overwritten and (is_surely_late or are_many):
         raise ValueError(f"{finding}. It seems to be overwritten, so even its absence tells of the future. {remedy}")
 
+    if table != MAIN and is_surely_late and any(map(_ENTERED.fullmatch, words_of(name))):
+        raise ValueError(
+            f"{finding}. It seems to say when a record was entered, so those were not yet known. "
+            f"Make it the table's time, with time= or --time {full_name(table, name)}. {if_due}."
+        )
+    _refuse_early_mark(describe(table, name), dates.times[is_dated])
+
     suspects = _suspects(tables, types, table)
     unended = np.unique(positions[is_open])
     if is_overwritten or any(map(_DUE.fullmatch, words_of(name))):
@@ -101,6 +110,7 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
         ended = np.unique(positions[is_late if is_late.sum() >= _LEAST_LATE else is_dated])
         marking = _marking(tables, table, suspects, ended, unended)
         hidden = [other for other in suspects if other in marking or _is_computed(tables, table, other, name, ended)]
+        yield from _hide_in_joined_tables(tables, types, table, name)
         _refuse_marked_rows(tables, types, table, name, located.owner[is_late], located.owner[is_open])
         _refuse_late_children(tables, table, name, positions[is_late], unended)
     elif table in tables.timeless or (table == MAIN and not is_surely_late):
@@ -112,6 +122,43 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
         _refuse_late_children(tables, table, name, positions[is_late], unended)
     _hide(types[table], hidden, (table, name))
     yield f"{finding}, and they count as missing. {if_due}.{_about_hidden(table, hidden)}"
+
+
+def _refuse_early_mark(subject: str, dates: np.ndarray) -> None:
+    """If an early date stands for none, a late one that is hidden would be told from it."""
+    counts = pd.Series(dates[dates < _EARLY]).value_counts()
+    if len(counts) and counts.iloc[0] >= max(LEAST_RECORDS, _FEW_ROWS * len(dates)):
+        raise ValueError(
+            f"{subject} seems to have {counts.index[0]:%Y-%m-%d} for no date, and so would show which dates are after the "
+            "cut-off. Make that value missing, as --missing VALUE does for a file."
+        )
+
+
+def _hide_in_joined_tables(tables: JoinedTables, types: dict[str, Types], table: str, name: str) -> Iterator[str]:
+    """An order's lines may get a reason when the order gets its date of return."""
+    for other in tables.layout.queried:
+        if table not in tables.layout.visible(other):
+            continue
+        located = tables.locate(other)
+        dates = dates_of(tables, table, name, located)
+        is_open = _is_open(dates)
+        is_late = ~is_open & ~is_known(*dates, types[table][name], tables.layout)
+        late, unended = (np.unique(located.positions[other][chosen]) for chosen in (is_late, is_open))
+        if min(len(late), len(unended)) < LEAST_RECORDS:
+            continue
+        keys = {key for link in tables.layout.links.values() if link.parent == other for key in link.parent_key}
+        hidden = []
+        for suspect in _suspects(tables, types, other):
+            column = _converted(tables, other, suspect, np.r_[late, unended])
+            if suspect not in keys and has_mark(column, len(late), _CERTAIN_LIFT):
+                hidden.append(suspect)
+        _hide(types[other], hidden, (table, name))
+        if hidden:
+            yield f"{describe(table, name)} has dates after the cut-off.{_about_hidden(other, hidden)}"
+
+
+def _is_open(dates: Dates) -> np.ndarray:
+    return np.isnat(dates.times) | (dates.times > dates.cutoffs + _NEVER)
 
 
 def _refuse_marked_rows(

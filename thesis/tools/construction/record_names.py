@@ -15,7 +15,7 @@ from thesis.tools.construction.records import ASIDE, Types, first_value
 _PERSONAL = re.compile(r"(?i)mail|phone|address|(sur|first|last|full)[\W_]?name|ssn|iban|passport")
 _PERSONS = re.compile(
     r"(driver|doctor|physician|surgeon|nurse|employee|staff|agent|seller|player|author|member|teacher|pupil|owner"
-    r"|manager|worker|operator|guest|passenger|buyer|rep|people|contact|borrower|applicant)s?"
+    r"|manager|worker|operator|guest|passenger|buyer|rep|people|contact|borrower|applicant|tutor|coach|trainer)"
 )
 _PROBED = 1000  # records from the top, which rule most columns out
 _NEARLY_ALWAYS = 0.9
@@ -69,11 +69,12 @@ def _is_label(column: pd.Series, column_type: ColumnType) -> bool:
 
 
 def _is_personal(name: str, names_of_rows: tuple[str, ...]) -> bool:
-    words = identifiers.words_of(" ".join(names_of_rows))
-    describes_persons = any(
-        identifiers.is_of_persons(word.removesuffix("s")) or _PERSONS.fullmatch(word) for word in words
-    )
-    return describes_persons or _PERSONAL.search(name) is not None
+    """`names_of_rows` are those of the table and its keys. Rows of `customer_segments` are segments."""
+    for row_name in names_of_rows:
+        nouns = [word.removesuffix("s") for word in identifiers.words_of(row_name) if word not in ("id", "no", "key")]
+        if nouns and (identifiers.is_of_persons(nouns[-1]) or _PERSONS.fullmatch(nouns[-1])):
+            return True
+    return _PERSONAL.search(name) is not None
 
 
 def numbers_records(tables: JoinedTables, table: str, name: str) -> bool:
