@@ -228,6 +228,12 @@ def test_what_was_filled_in_with_a_late_date_is_hidden_with_it(form):
     assert_nothing_is_found(cut(related, main, **joins), "missing until they have passed: 'why'.")
 
 
+def test_a_duration_that_every_record_has_is_hidden_with_its_end():
+    orders = plans().drop(columns="why")
+    orders["days"] = (orders.end.fillna(CUT + pd.Timedelta(days=60)) - orders.on).dt.days
+    assert_nothing_is_found(cut({"orders": orders}), "missing until they have passed: 'days'.")
+
+
 def test_a_column_that_was_there_before_the_end_is_not_hidden():
     orders = plans()
     with pytest.warns(SelectionWarning):
@@ -457,6 +463,14 @@ def test_records_that_repeat_in_the_ordinary_way_are_not(kinds):
     orders = pd.DataFrame({"id": np.repeat(range(ROWS), 4), "kind": random.integers(kinds, size=4 * ROWS).astype(str)})
     for table in (orders, pd.concat([orders, orders.sample(frac=0.3, random_state=0)]).sort_index()):
         assert counts(RelatedTables(MAIN[["id"]], {"orders": table}, "id")).sum() == len(table)
+
+
+def test_a_few_symmetric_rows_among_many_repeats_are_not():
+    random = np.random.default_rng(0)
+    atoms = pd.DataFrame({"id": np.repeat(range(ROWS), 10), "charge": random.normal(size=10 * ROWS)})
+    times = np.where(atoms.id < 30, 2, random.integers(1, 4, len(atoms)))
+    X = RelatedTables(MAIN[["id"]], {"atoms": atoms.loc[atoms.index.repeat(times)]}, "id")
+    assert counts(X, "atoms").sum() == times.sum()
 
 
 @pytest.mark.slow

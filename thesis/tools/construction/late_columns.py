@@ -28,6 +28,7 @@ _NEVER = np.timedelta64(50 * 365, "D")  # after the cut-off: a date such as 9999
 _FEW_ROWS = 0.1  # of the rows or records: so many late dates are strays, and the user is not asked about them
 _LEAST_LATE = 30  # records. With fewer, those whose date has passed are examined too
 _CERTAIN_LIFT = 50  # of a mark in another table, where a true cause of the end is more likely
+_MOST_CORRELATED = 10_000  # records
 _DETERMINED = 0.99  # the correlation of a number that was computed from the date
 
 
@@ -108,8 +109,8 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
         hidden = []
     elif len(unended) >= LEAST_RECORDS:  # they show what a record holds before its date is filled in
         ended = np.unique(positions[is_late if is_late.sum() >= _LEAST_LATE else is_dated])
-        marking = _marking(tables, table, suspects, ended, unended)
-        hidden = [other for other in suspects if other in marking or _is_computed(tables, table, other, name, ended)]
+        found = _marking(tables, table, suspects, ended, unended) + _computed(tables, table, suspects, name, ended)
+        hidden = [other for other in suspects if other in found]
         yield from _hide_in_joined_tables(tables, types, table, name)
         _refuse_marked_rows(tables, types, table, name, located.owner[is_late], located.owner[is_open])
         _refuse_late_children(tables, table, name, positions[is_late], unended)
@@ -129,8 +130,8 @@ def _refuse_early_mark(subject: str, dates: np.ndarray) -> None:
     counts = pd.Series(dates[dates < _EARLY]).value_counts()
     if len(counts) and counts.iloc[0] >= max(LEAST_RECORDS, _FEW_ROWS * len(dates)):
         raise ValueError(
-            f"{subject} seems to have {counts.index[0]:%Y-%m-%d} for no date, and so would show which dates are after the "
-            "cut-off. Make that value missing, as --missing VALUE does for a file."
+            f"{subject} seems to have {counts.index[0]:%Y-%m-%d} for no date, and so would show which dates are late. "
+            "Make that value missing, as --missing VALUE does for a file."
         )
 
 
@@ -235,19 +236,24 @@ def _marking(tables: JoinedTables, table: str, names: list[str], ended: np.ndarr
     return [name for name in names if marks_the_end(_converted(tables, table, name, positions), len(ended))]
 
 
-def _is_computed(tables: JoinedTables, table: str, name: str, date: str, ended: np.ndarray) -> bool:
-    """Whether a number follows from the date, or from the time between another date and it, as a duration does."""
-    numbers = _converted(tables, table, name, ended)
-    if isinstance(numbers, Categories) or len(ended) < LEAST_RECORDS:
-        return False
+def _computed(tables: JoinedTables, table: str, names: list[str], date: str, ended: np.ndarray) -> list[str]:
+    """The numbers that follow from the date, or from the time between another date and it, as a duration does."""
+    ended = ended[:: 1 + len(ended) // _MOST_CORRELATED]
     ends = tables.times(table, date)[ended]
     starts = [np.full(len(ends), ends[0])]
     for other in tables.types[table]:
         if other != date and _holds_times(tables, table, other):
             starts.append(tables.times(table, other)[ended])
-    spans = pd.DataFrame([ages(start, ends, tables.layout) for start in starts]).T
-    correlations = spans.assign(numbers=numbers).corr(min_periods=LEAST_RECORDS).numbers.drop("numbers")
-    return bool((correlations.abs() > _DETERMINED).any())
+    spans = pd.DataFrame(np.transpose([ages(start, ends, tables.layout) for start in starts]))
+
+    computed = []
+    for name in names:
+        numbers = _converted(tables, table, name, ended)
+        if not isinstance(numbers, Categories):
+            correlations = spans.assign(numbers=numbers).corr(min_periods=LEAST_RECORDS).numbers.drop("numbers")
+            if (correlations.abs() > _DETERMINED).any():
+                computed.append(name)
+    return computed
 
 
 def _holds_times(tables: JoinedTables, table: str, name: str) -> bool:

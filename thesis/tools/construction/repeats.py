@@ -18,6 +18,7 @@ from thesis.tools.construction.record_names import numbers_records
 _MOST_RECORDS = 200_000  # that are examined
 _FEW_COPIES = 10
 _FAR_MORE = 3  # times as many as by chance
+_OFTEN = 0.25  # of the records, or of the rows
 _LEVEL = 1e-6
 
 
@@ -91,6 +92,7 @@ def _repeat_as_wholes(owners: np.ndarray, contents: np.ndarray) -> bool:
 
     Chance is judged in two ways. Records of few kinds repeat anyway, as they do when dealt to the rows at random.
     Others may each repeat for a reason of their own, as often as they do beside one that is not repeated.
+    Where that is often, as among the atoms of molecules, some rows may well be symmetric, so it takes many.
     """
     dealt = np.random.default_rng(0).permutation(contents)
     for times in (2, 3):
@@ -100,7 +102,8 @@ def _repeat_as_wholes(owners: np.ndarray, contents: np.ndarray) -> bool:
         chance = (n_fitting[n_others > 0].sum() + 1) / (n_beside + times)
         expected = max(np.sum(chance**n_distinct), np.sum(_count_fitting(owners, dealt, times)[1] == 0))
         observed = np.sum(n_others == 0)
-        if observed > _FAR_MORE * expected and poisson.sf(observed - 1, expected) < _LEVEL:
+        could_be_symmetry = chance > _OFTEN and observed < _OFTEN * len(n_distinct)
+        if not could_be_symmetry and observed > _FAR_MORE * expected and poisson.sf(observed - 1, expected) < _LEVEL:
             return True
     return False
 
