@@ -182,6 +182,15 @@ def test_a_stray_date_does_not_make_quarters_exact():
     assert counts(cut({"orders": orders})).sum() == (orders.on < "2024-04-01").sum()
 
 
+@pytest.mark.parametrize("period", ["W", "Q"])
+def test_a_table_with_a_single_date_has_the_period_of_the_others(period):
+    orders = past().assign(on=lambda table: table.on.dt.to_period(period).dt.start_time)
+    main = MAIN.assign(at=CUT + pd.Timedelta(days=2))
+    calls = pd.DataFrame({"id": [0, 1], "on": CUT.to_period(period).start_time})
+    main.loc[0, "at"] += pd.Timedelta(days=40)
+    assert counts(cut({"orders": orders, "calls": calls}, main), "calls")[:2].tolist() == [1, 0]
+
+
 def test_new_rows_are_cut_as_in_the_fit_however_few_they_are():
     quarters = with_future().assign(on=lambda table: table.on.dt.to_period("Q").dt.start_time)
     features = features_of(cut({"orders": quarters}), count=Query("orders", "count", None))

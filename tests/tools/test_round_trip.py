@@ -180,8 +180,8 @@ def german(value):
         ("{} kg".format, {("2 kg", "3kg"): 5, ("2 kg", "3"): 5}, [("500 g", "1500 g"), ("500", "20"), ("2 kg", "low")]),
         ("${}".format, {("$1,250.50", "($5)"): 1245.5}, [("¥500", "¥20"), ("5%", "6%")]),
         ("{}%".format, {("25%", "0"): 25}, [("0.25", "0.5"), ("25%", "0.5")]),
-        (german, {("1.250", "2.500"): 3750, ("3,750", "1"): 4.75}, [("1.25", "2.5")]),
-        ("{:,.2f}".format, {("3,750", "1"): 3751}, [("3,75", "1")]),
+        (german, {("1.250", "2.500"): 3750, ("3,750", "1"): 4.75, ("1.25", "2"): 3.25}, [("1.25", "2,5")]),
+        ("{:,.2f}".format, {("3,750", "1"): 3751}, [("3,75", "1.5")]),
         ("{}.5".format, {("3.750", "1"): 4.75}, [("3,750", "1")]),
         (str, {("1.5", "NA"): 1.5, ("007", "1"): 8}, [("5 kg", "6 kg"), ("3,750", "1"), ("3.750", "1"), ("yes", "no")]),
     ],
@@ -202,12 +202,19 @@ def test_a_decimal_mark_that_the_other_columns_belie_is_refused(tmp_path):
         assert apply(tmp_path, "new_orders.csv") == 1
 
 
+def test_a_later_file_may_name_its_columns_in_another_case(tmp_path):
+    trained_on(tmp_path, german)
+    (tmp_path / "new_orders.csv").write_text("ID,AMOUNT\n1,1.250\n")
+    assert apply(tmp_path, "new_orders.csv") == 0
+    assert values_in(tmp_path / "new_values.csv")["sum(amount of orders)"].iloc[0] == 1250
+
+
 def test_the_user_can_settle_what_was_refused(tmp_path):
     trained_on(tmp_path, "{}.5 kg".format)
     assert applied_to(tmp_path, ["500", "20"], "--reread", "orders.amount") == 520
     assert applied_to(tmp_path, ["2 kg", "low"], "--missing", "low") == 2
     assert applied_to(tmp_path, ["2%", "3"], "--numeric", "orders.amount") == 5
-    assert applied_to(tmp_path, ["2,5 kg"], "--decimal", ",") == 2.5
+    assert applied_to(tmp_path, ["2,500 kg"], "--decimal", ",") == 2.5
     assert applied_to(tmp_path, ["2 kg"], "--reread", "orders.amuont") is None
 
 

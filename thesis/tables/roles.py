@@ -1,6 +1,6 @@
 """Which columns the user's options mean, and the contents of a file once its columns have those roles."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -49,8 +49,15 @@ def _columns_meant(given: Sequence[str], names: list[str], spared: set[str | Non
     return found
 
 
+def _spelled_as(names: list[str], recorded: Iterable[str]) -> list[str]:
+    """The names, with those that an earlier file had in another case as they were there."""
+    spellings = {match: name for name in recorded for match in exact_matches(name, names)}
+    return [spellings.get(name, name) for name in names]
+
+
 def assign_roles(names: list[str], request: ReadRequest) -> Roles:
     """Make a file's names distinct, and find the columns that each option names."""
+    names = _spelled_as(names, request.types)
     target = _find_target(names, request)
     unique = distinct(names)
     renamed = [new for old, new in zip(names, unique, strict=True) if old and new != old]

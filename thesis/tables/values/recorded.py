@@ -136,14 +136,15 @@ def _numbers(column: TextColumn, record: ColumnType, present: np.ndarray) -> np.
 
 
 def _decimal_mark(column: TextColumn, record: ColumnType, numerals: Numerals, present: np.ndarray) -> str:
-    """The user's or the record's. Numbers that were all whole showed none, so then the file must show it."""
+    """The user's, or the only one that the cells allow, or else the record's. Failing that, the file must show it."""
     table = column.table
     kinds = np.bitwise_or.reduce(numerals.kind[present], initial=0)
     is_in_doubt = kinds & Kind.AMBIGUOUS_SEPARATOR and not kinds & (Kind.POINT | Kind.COMMA)
     if table.request.decimal:
         return table.request.decimal
     if not is_in_doubt:
-        return record.decimal or ("," if kinds & Kind.COMMA and not kinds & Kind.POINT else ".")
+        shown = [mark for mark, kind in ((".", Kind.POINT), (",", Kind.COMMA)) if kinds & kind]
+        return shown[0] if len(shown) == 1 else record.decimal or "."
 
     numeric = ~table.having(Kind.TEXT) & ~table.named(table.roles.categorical)
     ambiguous = present & (numerals.kind & Kind.AMBIGUOUS_SEPARATOR > 0)

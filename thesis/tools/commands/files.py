@@ -32,7 +32,10 @@ def read_files(
             names_columns = any(options[MAIN].values())
             if name == MAIN and not (files and names_columns):  # the advice would not apply
                 raise
-            raise TableError(f"In {path.name}: {error}\n{_advice(name, list(files))}") from error
+            advice = _advice(name, list(files))
+            if options[name].get("types"):  # the joins were settled when the features were built
+                advice = "An option names a column of a related table as TABLE.COLUMN."
+            raise TableError(f"In {path.name}: {error}\n{advice}") from error
         _announce_codes(table)
         tables[name] = table
     return tables

@@ -33,10 +33,10 @@ _LAST_DAY_OF_ALL_MONTHS = 28
 _PERIODS = (12, 6, 3, 1)  # in months
 
 
-def grain_of(column: pd.Series, times: np.ndarray, column_type: ColumnType, usual_months: int, is_exact: bool) -> Grain:
+def grain_of(column: pd.Series, times: np.ndarray, column_type: ColumnType, usual: Grain, is_exact: bool) -> Grain:
     """The coarsest grain that the record, the dtype or the values show. `times` are the values as they were read.
 
-    The first of a single month does not show how long its period is, so it is given the `usual_months`.
+    A date or two do not show how long their period is, so if they fit the `usual` grain of the tables, they get that.
     If the user says that the column `is_exact`, nothing is guessed from how regular it is.
     """
     present = np.flatnonzero(~np.isnan(times))
@@ -52,7 +52,7 @@ def grain_of(column: pd.Series, times: np.ndarray, column_type: ColumnType, usua
     if not is_exact:
         if midnights == Grain().midnights:
             midnights += _converted_midnights(times[present], has_zone=bool(column_type.zone))
-        found = _grain_of_dates(times[present], midnights, usual_months)
+        found = _grain_of_dates(times[present], midnights, usual)
     stated = max(column_type.grain, _grain_of_period(first_value(column)))
     if stated.months:
         return found._replace(months=max(stated.months, found.months), day=1)
@@ -73,7 +73,7 @@ def grain_of_numbers(numbers: np.ndarray, counts: dict[str, tuple[float, int]] =
     for per_second, start in counts.values():
         seconds = (numbers - start) / per_second
         if _LIKELY_SECONDS[0] < seconds.min() and seconds.max() < _LIKELY_SECONDS[1]:
-            grain = _grain_of_dates(np.rint(seconds).astype("datetime64[s]"))
+            grain = _grain_of_dates(np.rint(seconds).astype("datetime64[s]"), Grain().midnights, usual=Grain())
             has_bare_days = (np.rint(seconds) % SECONDS_PER_DAY == 0).mean() > _HEAP
             span = max(grain.span, SECONDS_PER_DAY * has_bare_days)  # numbers have one span for all
             return grain._replace(span=round(span * per_second, 9))
@@ -109,7 +109,7 @@ def _neighbour(clock: int, shares: pd.Series) -> int:
     return max((clock - _HOUR) % _DAY, (clock + _HOUR) % _DAY, key=lambda other: shares.get(other, 0))
 
 
-def _grain_of_dates(dates: np.ndarray, midnights: tuple[int, ...] = (0,), usual_months: int = 0) -> Grain:
+def _grain_of_dates(dates: np.ndarray, midnights: tuple[int, ...], usual: Grain) -> Grain:
     clock = _microseconds(dates) % _DAY
     is_date = is_midnight(dates, midnights)
     days = _local_days(dates[is_date])
@@ -122,8 +122,9 @@ def _grain_of_dates(dates: np.ndarray, midnights: tuple[int, ...] = (0,), usual_
         days = dates.astype("datetime64[D]")
     grain = Grain()
     if len(days) >= _HEAP * len(dates):
-        grain = _in_months(days, usual_months)
-        if grain.months or _start_weeks(days):
+        grain = _in_months(days, usual.months)
+        weeks_are_usual = not usual.months and usual.span >= _WEEK * SECONDS_PER_DAY
+        if grain.months or _start_weeks(days, least=1 if weeks_are_usual else _LEAST_PERIODS):
             span = max(span, _DAY * _usual_gap(days, least=0 if grain.months else _WEEK))
     return grain._replace(span=span / MICROSECONDS, midnights=midnights)
 
@@ -140,10 +141,10 @@ def _local_days(midnights: np.ndarray) -> np.ndarray:
     return (midnights + np.timedelta64(EARLIEST_ZONE, "s")).astype("datetime64[D]")
 
 
-def _start_weeks(days: np.ndarray) -> bool:
+def _start_weeks(days: np.ndarray, least: int) -> bool:
     weekdays = pd.DatetimeIndex(days).day_of_week.to_numpy()
     on_day = weekdays == _most_frequent(weekdays)
-    is_regular = on_day.mean() > _MOST and len(np.unique(days[on_day])) >= _LEAST_PERIODS
+    is_regular = on_day.mean() > _MOST and len(np.unique(days[on_day])) >= least
     return bool(is_regular and weekdays[on_day][0] in _FIRST_WEEKDAYS)
 
 

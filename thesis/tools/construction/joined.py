@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from thesis.common.schema import ColumnType
+from thesis.common.schema import ColumnType, Grain
 from thesis.tools.construction import keys
 from thesis.tools.construction.column_types import type_of_time, types_of_table
 from thesis.tools.construction.frames import Frames, column_in, columns_in
@@ -170,14 +170,14 @@ class JoinedTables:
         name = self.layout.time_columns[table]
         column = self.frames[table][name]
         column_type = type_of_time(table, column, self.given_types[table].get(name), self.layout)
-        return column_type._replace(
-            grain=grain_of(column, self._times[table], column_type, self.usual_months, table in self.layout.exact)
-        )
+        grain = grain_of(column, self._times[table], column_type, self.usual_grain, table in self.layout.exact)
+        return column_type._replace(grain=grain)
 
     @property
-    def usual_months(self) -> int:
-        """The longest period by which a related table is dated."""
-        return max((time.grain.months for table, time in self.time_types.items() if table != MAIN), default=0)
+    def usual_grain(self) -> Grain:
+        """The coarsest by which a related table is dated."""
+        grains = [time.grain for table, time in self.time_types.items() if table != MAIN]
+        return max(grains, key=lambda grain: (grain.months, grain.span), default=Grain())
 
     def _checked_key_codes(self) -> np.ndarray:
         """A number for each row's key, once the keys and cut-offs are known to tell the rows apart."""

@@ -39,7 +39,7 @@ def add_grains(tables: JoinedTables, types: dict[str, Types]) -> None:
             if column_type.kind != AGE or name == tables.layout.times.get(table):
                 continue
             column, times = tables.frames[table][name], tables.times(table, name)
-            grain = grain_of(column, times, column_type, tables.usual_months, table in tables.layout.exact)
+            grain = grain_of(column, times, column_type, tables.usual_grain, table in tables.layout.exact)
             if bool(column_type.zone) != bool(tables.time_types[MAIN].zone):  # it may be in any zone
                 grain = grain._replace(span=max(grain.span, SECONDS_PER_DAY) + EARLIEST_ZONE)
             columns[name] = column_type._replace(grain=grain)
