@@ -123,8 +123,10 @@ def test_the_sql_cuts_and_hides_a_drawn_schema_as_transform_does(tmp_path, engin
 
 
 def test_a_table_without_a_time_is_refused_until_it_is_declared_timeless():
+    related = {"orders": past(), "tickets": with_future().rename(columns={"on": "opened"})}
     with pytest.raises(ValueError, match=r"'opened' of 'tickets' has \d+ dates after.*--time tickets"):
-        fit(cut({"orders": past(), "tickets": with_future().rename(columns={"on": "opened"})}))
+        fit(cut(related))
+    assert_nothing_is_found(cut(related, time={"orders": "on", "tickets": "opened"}))
     related = {"orders": past(), "tickets": MAIN.loc[Y == 1, ["id"]]}
     for lookups in (None, {"tickets": (None, "id")}):
         with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="'tickets' has no time"):
@@ -254,6 +256,19 @@ def test_a_column_that_was_there_before_the_end_is_not_hidden():
 def test_the_user_may_vouch_for_a_column(declared):
     with pytest.warns(SelectionWarning):
         assert fit(cut({"orders": plans()}, timeless=[declared])).beats_chance_
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize("in_main", [False, True])
+def test_a_date_filled_in_later_is_missing_unless_it_was_set_in_advance(as_text, in_main):
+    ended = pd.Series(CUT + pd.Timedelta(days=9), range(ROWS)).where(Y == 1)
+    ended = ended.dt.strftime("%Y-%m-%d") if as_text else ended
+    main = MAIN.assign(ended=ended) if in_main else MAIN
+    related = {"orders": past() if in_main else past().assign(ended=past().id.map(ended))}
+    declared = "ended" if in_main else "orders.ended"
+    assert_nothing_is_found(cut(related, main), f"--timeless {declared}")
+    with pytest.warns(SelectionWarning, match="ended.* alone explains"):
+        assert fit(cut(related, main, timeless=[declared])).beats_chance_
 
 
 def test_a_date_that_every_record_has_hides_its_record_s_columns_or_is_refused():

@@ -15,7 +15,7 @@ from thesis.bags import to_bags
 from thesis.common.schema import CATEGORY, NUMBER, ColumnType
 from thesis.construction import RelatedTables, UnmatchedKeysWarning
 from thesis.tools.construction import arrays, column_types, joined, keys, pipeline
-from thesis.tools.construction.records import Categories
+from thesis.tools.construction.records import ASIDE, Categories
 from thesis.tools.construction.relations import joined_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -378,7 +378,8 @@ def test_the_readers_types_give_what_the_values_alone_do(tmp_path):
     table = read_table(tmp_path / "main.csv", keep="id")
     for given in (None, {None: table.types}):
         X = RelatedTables(table.X, {"orders": table.X[["id"]]}, "id", types=given)
-        features = column_types.types_of_records("", joined_of(X).types, joined_of(X).layout)
-        assert {name: one.kind for name, one in features.items()} == {"account": CATEGORY, "age": NUMBER}
+        kinds = {name: one.kind for name, one in joined_of(X).types[""].items()}
+        key = {"id": ASIDE} if given else {}  # its record says how it is written, and no query reads it
+        assert kinds == {**key, "account": CATEGORY, "age": NUMBER}
     with pytest.raises(ValueError, match="kind of 'age' must be one of"):
         RelatedTables(table.X, {"orders": table.X[["id"]]}, "id", types={None: {"age": ColumnType("categorical")}})

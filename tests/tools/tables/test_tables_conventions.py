@@ -98,11 +98,12 @@ def dates(*texts):
     return "d,y\n" + "".join(f"{text},{i % 2}\n" for i, text in enumerate(texts))
 
 
-def test_dates_in_two_orders_are_refused(tmp_path):
+def test_dates_in_two_orders_are_refused_or_announced(tmp_path):
     with pytest.raises(TableError, match="'01/14/2020' on line 3, which does not fit"):
         read(tmp_path, dates("13/01/2020", "01/14/2020", "02/03/2020"))
     few_tell = dates("13/01/2020", *(f"0{month}/11/2020" for month in range(1, 9)))
-    assert "The order of day and month was taken" in read(tmp_path, few_tell)[1]
+    for content in (few_tell, dates("13/01/2020", "2020-02-03", "4 Feb 2020")):
+        assert "The order of day and month was taken" in read(tmp_path, content)[1]
     rewritten = [f"2020-0{day}-11" for day in range(1, 10)]  # by a spreadsheet that took the day for the month
     for mixed in (("13.01.2020", "02/03/2020", "04/03/2020"), ("13/11/2020", "14/11/2020", *rewritten)):
         with pytest.raises(TableError, match="could be swapped"):

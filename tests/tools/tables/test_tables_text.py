@@ -301,6 +301,11 @@ def test_bytes_that_do_not_fit_the_encoding_are_refused(tmp_path):
         read(tmp_path, late)
 
 
+def test_a_quote_that_swallows_rows_is_refused(tmp_path):
+    with pytest.raises(TableError, match="stray quotation mark"):
+        read(tmp_path, 'a,s,y\n1,"5 in,p\n2,x,q\n3,7",q\n4,x,p\n')
+
+
 def test_quotes_as_r_escapes_them(tmp_path):
     assert read(tmp_path, '"s","y"\n"say \\"hi\\"","p"\n"x","q"\n')[0].s[0] == 'say "hi"'
 

@@ -158,10 +158,11 @@ def test_whole_numbers_that_name_things(tmp_path):
 
 
 def test_the_records_stay_with_their_table(tmp_path):
-    content = SAMPLES.assign(v=np.resize(["yes", "no", "?"], 40), c=-SAMPLES.a).to_csv(index=False)
+    content = SAMPLES.assign(v=np.resize(["yes", "no", "?"], 40), c=-SAMPLES.a, d=-SAMPLES.b).to_csv(index=False)
     table = read_table(saved(tmp_path, content), "y")
     assert len(table) == 4
     assert table.types["a"] is table.types["c"]
+    assert table.types["b"] is table.types["d"]
     for same in (pickle.loads(pickle.dumps(table)), copy.deepcopy(table), table._replace(notices=[])):
         assert type(same) is Table
         assert same.types == table.types
