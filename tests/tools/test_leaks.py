@@ -481,6 +481,12 @@ def test_records_that_were_loaded_twice_are_refused(form, tmp_path, capsys):
         fit(RelatedTables(MAIN[["id"]], {"orders": orders}, "id"))
 
 
+def test_so_is_a_single_copy_with_its_identifier():
+    orders = sorted_orders().assign(order_id=lambda table: 10**6 + table.index)
+    with pytest.raises(ValueError, match=r"1 of .* are repeated, with the same 'order_id'"):
+        fit(RelatedTables(MAIN[["id"]], {"orders": pd.concat([orders, orders[:1]])}, "id"))
+
+
 @pytest.mark.parametrize("kinds", [2, 5, 500])
 def test_records_that_repeat_in_the_ordinary_way_are_not(kinds):
     random = np.random.default_rng(kinds)

@@ -60,6 +60,21 @@ def test_a_remark_with_a_separator_may_end_the_file(tmp_path, remark):
     assert_same(read(tmp_path, f"{CSV}{remark}\n")[0])
 
 
+@pytest.mark.parametrize("name", ["Page", "Juan de la Cruz", "Type: A", "Total Recall"])
+def test_a_last_sample_that_was_cut_short_is_no_remark(tmp_path, name):
+    content = SAMPLES.set_axis([f"S{i}" for i in range(40)]).to_csv()
+    with pytest.raises(TableError, match="Line 42 has 2 values for 4 columns"):
+        read(tmp_path, f"{content}{name},45\n")
+    for remark in ("Source: the lab, 2020", "Total,1500", "Exported,2024-01-03", "Page 1,of 2"):
+        assert len(read(tmp_path, f"{content}{remark}\n")[0]) == 40
+
+
+def test_nor_is_a_short_line_of_words_between_spaces(tmp_path):
+    lines = ["y ward k", *["page north a", "link south b"] * 10]
+    lines[5] = "page north"
+    assert len(read(tmp_path, "\n".join(lines), separator=" ")[0]) == 20
+
+
 def test_a_last_row_that_is_called_a_total_and_is_none(tmp_path):
     named = SAMPLES.set_axis([*(f"S{i}" for i in range(39)), "Total"])
     assert len(read(tmp_path, named.to_csv())[0]) == 40
@@ -187,6 +202,15 @@ def test_cbioportal_s_header_is_under_its_descriptions(tmp_path, target):
 def test_a_second_header_of_a_matrix_is_no_gene(tmp_path):
     rows = [["Hybridization REF", *IDS], ["Composite Element REF", *["log2 ratio"] * 30], *GENES]
     assert read_table(saved(tmp_path, tabbed(rows)), transpose=True).X.columns.tolist() == [gene[0] for gene in GENES]
+
+
+@pytest.mark.parametrize(
+    ("first", "options"), [("lung", {}), ("liver", {"keep": "tissue"}), ("liver", {"keep_lines": True})]
+)
+def test_a_first_row_of_words_that_vary_or_are_wanted_is_no_second_header(tmp_path, first, options):
+    rows = [["gene", *IDS], ["tissue", first, *["liver"] * 29], *GENES]
+    table = read_table(saved(tmp_path, tabbed(rows)), transpose=True, **options)
+    assert table.X.tissue.tolist() == [first, *["liver"] * 29]
 
 
 @pytest.mark.parametrize("label", ["89 or older", "89+", "Over 88", "top-coded", "89. Refused"])

@@ -13,6 +13,9 @@ _WORDS_OF_PROSE = 4
 _FOOTER = re.compile(
     r"(?i)((grand )?total|sum|rows|records|count|exported|generated|created|printed|source|note|page)\b"
 )
+_PLAIN_FOOTER = re.compile(  # no sample is called so, as one may be called Page
+    r"(?i)((grand )?total|rows|records|exported|generated|printed)( (on|at|by)\b.*|:.*)?|(source|notes?):.*"
+)
 
 
 def padded(row: list[str], width: int) -> list[str]:
@@ -61,25 +64,33 @@ def _ends_early(row: list[str], header: list[str] | None, width: int) -> bool:
     return not header or count_filled(header[len(row) :]) > 0
 
 
-def _refuse_short_row(number: int, row: list[str], width: int, request: ReadRequest) -> None:
+def _doubt_about_short_row(number: int, row: list[str], width: int, request: ReadRequest) -> TableError | None:
     """Nothing shows which values a short row lacks, so those that it has could belong to any column."""
-    if request.separator == " ":
-        if any(map(NUMERAL.fullmatch, row)):
-            raise TableError(
-                f"Line {number} has {len(row)} values for {width} columns, and spaces do not show which are "
-                "missing. Write NA for them, and put names that hold spaces in quotes."
-            )
-    elif not request.keep_lines:
-        raise TableError(
+    if request.separator == " " and any(map(NUMERAL.fullmatch, row)):
+        return TableError(
+            f"Line {number} has {len(row)} values for {width} columns, and spaces do not show which are "
+            "missing. Write NA for them, and put names that hold spaces in quotes."
+        )
+    if request.separator != " " and not request.keep_lines:
+        return TableError(
             f"Line {number} has {len(row)} values for {width} columns, so they may have shifted. Correct it. "
             f"If short lines only lack their last values, {KEEP_LINES}."
         )
+    return None
 
 
-def _is_remark(row: list[str]) -> bool:
-    """Whether a short row is prose that happens to hold a separator, as in `Source: the lab, 2020`."""
+def _is_remark(row: list[str], sample: list[str]) -> bool:
+    """Whether a short row is prose that happens to hold a separator, as in `Source: the lab, 2020`.
+
+    A sample that was cut short may start with prose too, but it has no word where a whole `sample` has a number.
+    """
+    if sum(1 for cell in row if NUMERAL.fullmatch(cell)) > 1:
+        return False
+    if _PLAIN_FOOTER.fullmatch(row[0]):
+        return True
     is_prose = ": " in row[0] or len(row[0].split()) >= _WORDS_OF_PROSE or _FOOTER.match(row[0]) is not None
-    return is_prose and sum(1 for cell in row if NUMERAL.fullmatch(cell)) < 2
+    under_numbers = [cell for cell, above in zip(row, sample, strict=False) if NUMERAL.fullmatch(above)]
+    return is_prose and any(cell and not NUMERAL.fullmatch(cell) for cell in under_numbers)
 
 
 def body_rows(rows: Iterable[Line], header: list[str] | None, width: int, request: ReadRequest) -> Iterator[Line]:
@@ -87,7 +98,8 @@ def body_rows(rows: Iterable[Line], header: list[str] | None, width: int, reques
     names = _tidied(header or [])
     skipped_lines = []
     short_lines = []
-    remarks: list[Line] = []  # they are such only if no sample follows them
+    last_sample: list[str] = []
+    doubt_about_remark = None  # it is one only if no sample follows it
     for number, row in rows:
         may_be_header = header and row[-1] == header[-1] and row[0] == header[0]  # spares tidying every row
         if may_be_header and _tidied(row) == names:
@@ -103,18 +115,22 @@ def body_rows(rows: Iterable[Line], header: list[str] | None, width: int, reques
                 continue
             _refuse_extra_values(number, row, width)
             if _ends_early(row, header, width):
-                if _is_remark(row) and not request.keep_lines:
-                    remarks.append((number, row))
+                doubt = _doubt_about_short_row(number, row, width, request)
+                if doubt and _is_remark(row, last_sample) and not request.keep_lines:
+                    doubt_about_remark = doubt_about_remark or doubt
+                    skipped_lines.append(number)
                     continue
-                _refuse_short_row(number, row, width, request)
+                if doubt:
+                    raise doubt
                 short_lines.append(number)
             row = padded(row[:width], width)
-        if remarks and count_filled(row):
-            _refuse_short_row(*remarks[0], width, request)
+        if any(row):
+            last_sample = row
+        if doubt_about_remark and count_filled(row):
+            raise doubt_about_remark
         yield number, row
 
-    skipped_lines += [number for number, _ in remarks]
     if skipped_lines:
-        request.notices.append(f"Skipped notes or repeated headers, on line(s) {listed(sorted(skipped_lines))}.")
+        request.notices.append(f"Skipped notes or repeated headers, on line(s) {listed(skipped_lines)}.")
     if short_lines:
         request.notices.append(f"Line(s) {listed(short_lines)} end early; their last values count as missing.")

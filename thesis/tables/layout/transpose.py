@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from thesis.common.identifiers import is_surely_named
 from thesis.tables.errors import TableError, check_size, listed
 from thesis.tables.layout.grid import IN_COLUMN, Grid
 from thesis.tables.names import exact_matches, pattern_matches
@@ -90,14 +91,17 @@ def _with_header_as_column(
 
 def _without_second_header(grid: Grid, numerals: Numerals, request: ReadRequest) -> Grid:
     """The grid without a first row that only says what the numbers under it are, as `log2 ratio` does."""
-    if len(grid.lines) < 2:
+    if len(grid.lines) < 2 or request.keep_lines:
         return grid
     first = grid.text(grid.cells[0])
-    above_numbers = (numerals.kind[grid.cells[1:_PROBED_ROWS]] & Kind.NUMBER > 0).any(axis=0)
-    are_words = numerals.kind[grid.cells[0, above_numbers]] & Kind.WORD > 0
-    is_named = request.target is not None and exact_matches(request.target, first.tolist())
-    words = set(first[above_numbers][1:])  # the first may be above numeric identifiers
-    if is_named or len(are_words) < 3 or not are_words.all() or len(words) > 1:
+    wanted = (request.target, request.id, *request.keep, *request.categorical, *request.numeric)
+    if any(name and exact_matches(name, first.tolist()) for name in wanted):
+        return grid
+    may_be_sample = (numerals.kind[grid.cells[1:_PROBED_ROWS]] & Kind.NUMBER > 0).any(axis=0)
+    may_be_sample &= [not is_surely_named(name) for name in grid.names]
+    may_be_sample[0] = False  # it may hold the features' numeric identifiers under any name
+    are_words = numerals.kind[grid.cells[0, may_be_sample]] & Kind.WORD > 0
+    if len(are_words) < 3 or not are_words.all() or len(set(first[may_be_sample])) > 1:
         return grid
     request.notices.append(f"Skipped line {grid.lines[0]}, which describes the columns and holds no data.")
     return grid.take_rows(np.arange(1, len(grid.lines)))

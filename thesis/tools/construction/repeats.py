@@ -4,8 +4,6 @@ Equal records are ordinary, as when a customer buys one thing twice. So they are
 identifier, if they stand in a block, or if far more rows have all their records repeated than chance would give.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 from scipy.stats import poisson
@@ -16,14 +14,12 @@ from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.record_names import numbers_records
 
 _MOST_RECORDS = 200_000  # that are examined
-_FEW_COPIES = 10
 _FAR_MORE = 3  # times as many as by chance
 _OFTEN = 0.25  # of the records, or of the rows
 _LEVEL = 1e-6
 
 
-def refuse_repeats(tables: JoinedTables) -> Iterator[str]:
-    """It yields a sentence on copies that are too few to tell from true repeats, or to teach anything."""
+def refuse_repeats(tables: JoinedTables) -> None:
     for table in tables.layout.queried[1:]:
         step = 1 + tables.count_records(table) // _MOST_RECORDS
         sample = tables.take(np.arange(0, len(tables), step))
@@ -37,9 +33,7 @@ def refuse_repeats(tables: JoinedTables) -> Iterator[str]:
             continue
 
         identifier = _identifier(records[~is_copy].drop(columns=key))
-        if identifier and is_copy.sum() < _FEW_COPIES:
-            yield f"{is_copy.sum()} records of {table!r} repeat with the same {identifier!r}, and count each time."
-        elif identifier or _repeat_as_wholes(owners, contents) or _repeat_in_a_block(owners, contents):
+        if identifier or _repeat_as_wholes(owners, contents) or _repeat_in_a_block(owners, contents):
             sign = f"with the same {identifier!r}" if identifier else "as if a part of the table had been added again"
             raise ValueError(
                 f"{is_copy.sum():,} of {len(records):,} records of {table!r} are repeated, {sign}, as for the keys "

@@ -20,9 +20,10 @@ def screened(tables: JoinedTables, included: Collection[str], are_bags: bool) ->
     if tables.is_screened:
         return tables, []
     tables.refuse_unused_tables()
-    notices = [] if are_bags else list(refuse_repeats(tables))
+    if not are_bags:
+        refuse_repeats(tables)
     types = {table: columns.copy() for table, columns in tables.types.items()}
-    notices += set_names_aside(tables, types, included)
+    notices = list(set_names_aside(tables, types, included))
 
     if tables.layout.cutoff is not None:
         cutoffs.check_times(tables)
