@@ -94,6 +94,11 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
+def has_word(name: str, pattern: re.Pattern[str]) -> bool:
+    """Whether the pattern matches one of the name's words, whole."""
+    return any(map(pattern.fullmatch, words_of(name)))
+
+
 def is_named_as_code(name: str) -> bool:
     return _CODE_NAME.search(name) is not None
 
@@ -163,7 +168,7 @@ def runs_like_a_counter(values: np.ndarray) -> bool:
 
 def may_be_codes(name: str, largest: float) -> bool:
     """Whether the name or the largest magnitude of a column suggests codes. It spares most columns a closer look."""
-    return largest >= 10 ** (_CODE_DIGITS - 1) or _CODE_NAME.search(name) is not None
+    return largest >= 10 ** (_CODE_DIGITS - 1) or is_named_as_code(name)
 
 
 def are_codes(name: str, values: np.ndarray) -> bool:
@@ -171,7 +176,7 @@ def are_codes(name: str, values: np.ndarray) -> bool:
     values = np.abs(values[np.isfinite(values)])
     if not len(values):
         return False
-    if _CODE_NAME.search(name):
+    if is_named_as_code(name):
         return are_whole(values)
     if values.max() < 10 ** (_CODE_DIGITS - 1) or not are_whole(values):
         return False

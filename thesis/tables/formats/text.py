@@ -17,7 +17,7 @@ from thesis.tables.layout.head import HEAD_ROWS, NUMERAL
 from thesis.tables.request import KEEP_LINES, ReadRequest
 
 _MAX_SAMPLE_SIZE = 1 << 20  # characters, after which three lines are enough to show the dialect
-_MOST_LINES = 0.7
+_MOST_LINES = 0.7  # of those in a quoted value, which must be alike if they are rows
 _LINES_BY_CHANCE = 5  # of prose, that each have as many commas as a row
 _COMMENT_MARKS = ("# ", "##", "#\n")
 

@@ -128,12 +128,16 @@ class _RowJudge:
             return True
         return n_filled <= self._usual_filled / 2 and not self.has_number(row) and self._is_phrase(row)
 
+    def _with_top_rows(self, row: int) -> np.ndarray:
+        """The cells of a row, and under them those of the rows that it is compared with."""
+        return self._grid.cells[[row, *range(min(row, _COMPARED_ROWS))]]
+
     def has_number(self, row: int) -> bool:
         return bool((self._numerals.kind[self._grid.cells[row]] & Kind.NUMBER).any())
 
     def has_level(self, row: int) -> bool:
         """Whether a row has a word or a date in a column where the rows above have such, beside its label."""
-        is_word = self._numerals.kind[self._grid.cells[[row, *range(min(row, _COMPARED_ROWS))]]] & Kind.TEXT > 0
+        is_word = self._numerals.kind[self._with_top_rows(row)] & Kind.TEXT > 0
         is_word[0, self._labels.columns[row, 0]] = False
         for column in np.flatnonzero(is_word[0] & is_word[1:].any(axis=0)):
             (word,) = self._grid.text(self._grid.cells[row, [column]])
@@ -144,8 +148,7 @@ class _RowJudge:
 
     def is_like_a_total(self, row: int, target: str | None) -> bool:
         """Whether a row lacks the target; or lacks some usual value, and has a number beyond all those above it."""
-        cells = self._grid.cells[[row, *range(min(row, _COMPARED_ROWS))]]
-        has_value = self._numerals.kind[cells] & Kind.VALUE > 0
+        has_value = self._numerals.kind[self._with_top_rows(row)] & Kind.VALUE > 0
         lacks = ~has_value[0] & (has_value[1:].mean(axis=0) > _NEARLY_ALL)
         if target and exact_matches(target, list(compress(self._grid.names, ~has_value[0]))):
             return True
@@ -185,9 +188,7 @@ class _RowJudge:
         return self.label(rows[0])
 
 
-def _true_summaries(
-    judge: _RowJudge, grid: Grid, labelled: np.ndarray, is_data: np.ndarray, request: ReadRequest
-) -> np.ndarray:
+def _true_summaries(judge: _RowJudge, labelled: np.ndarray, is_data: np.ndarray, request: ReadRequest) -> np.ndarray:
     """Those of the last rows that are `labelled` as summaries and are such. A customer may be called Total."""
     rows = [row for row in np.flatnonzero(labelled).tolist() if not judge.has_level(row)]
     is_summary = np.zeros_like(labelled)
@@ -221,7 +222,7 @@ def without_footers(grid: Grid, numerals: Numerals, request: ReadRequest) -> Gri
     lone_notes = judge.lone_notes(has_target=request.target is not None)
     end_notes, summaries = judge.footer(lone_notes)
     skipped = lone_notes | end_notes
-    skipped |= _true_summaries(judge, grid, summaries, ~skipped, request)
+    skipped |= _true_summaries(judge, summaries, ~skipped, request)
     remaining = np.flatnonzero(~skipped)
     skipped[remaining] = judge.sums_among(remaining)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from thesis.common.compact_dates import FIRST_YEAR
-from thesis.common.identifiers import words_of
+from thesis.common.identifiers import has_word
 
 _BIRTH = re.compile(r".*birth.*|born|dob|geb|gebdat|geburt.*|naissance|nacimiento")
 _DUE = re.compile(r"matur.*|expir.*|due|until")
@@ -17,7 +17,7 @@ _RECENT = 10  # years
 
 
 def names_a_birth(name: str) -> bool:
-    return any(map(_BIRTH.fullmatch, words_of(name)))
+    return has_word(name, _BIRTH)
 
 
 def is_century_plain(dates: np.ndarray, name: str) -> bool:
@@ -32,7 +32,7 @@ def is_century_plain(dates: np.ndarray, name: str) -> bool:
     gap_at_turn = years[0] + _CENTURY - years[-1]
     if gap_at_turn <= np.diff(years).max(initial=1) or years[-1] < _SURELY_PAST:
         return False
-    if any(map(_DUE.fullmatch, words_of(name))):
+    if has_word(name, _DUE):
         return bool(years[0] >= _SURELY_PAST + _RECENT)
     if names_a_birth(name):
         today = pd.Timestamp.now()

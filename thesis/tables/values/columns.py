@@ -84,9 +84,9 @@ def _frames_of_the_rest(table: TextTable, columns: _Sorted, text: np.ndarray) ->
 
 def typed_columns(grid: Grid, numerals: Numerals, roles: Roles, request: ReadRequest) -> TypedColumns:
     """The columns of `grid`, whose names must be distinct. Ignored ones are not examined for faults."""
-    if not request.types:
-        return _with_padding(_typed_afresh(TextTable(grid, numerals, roles, request)), grid, request)
     table = TextTable(grid, numerals, roles, request)
+    if not request.types:
+        return _with_padding(_typed_afresh(table), grid, request)
     recorded = table.named(set(request.types))
     values = {column.name: read_as_recorded(column) for column in table.columns(recorded)}
     others = grid._replace(names=table.names[~recorded].tolist(), cells=grid.cells[:, ~recorded])

@@ -44,9 +44,9 @@ def _holds_truths(record: ColumnType) -> bool:
 def read_as_recorded(column: TextColumn) -> Any:
     """The values of a column that `types` lists."""
     record = column.table.request.types[column.name]
-    is_marked = is_one_of(column.table.grid.spellings.take(column.cells), record.missing)
     if _holds_levels(record):
-        return _levels(column, record, is_marked)
+        return _levels(column, record)
+    is_marked = is_one_of(column.table.grid.spellings.take(column.cells), record.missing)
     present = column.rows_with(Kind.VALUE) & ~is_marked
     if record.kind == schema.DATE or record.notation == schema.DURATION:
         return _times(column, record, present)
@@ -58,8 +58,8 @@ def _refuse(column: TextColumn, rows: np.ndarray, in_training: str, remedy: str 
         raise TableError(f"{column.holds(rows)}, but in training it held {in_training}. {remedy}")
 
 
-def _levels(column: TextColumn, record: ColumnType, is_marked: np.ndarray) -> pd.Categorical:
-    text = pd.Series(column.text(np.ones(len(is_marked), bool)), dtype=object)
+def _levels(column: TextColumn, record: ColumnType) -> pd.Categorical:
+    text = pd.Series(column.text(np.ones(len(column.cells), bool)), dtype=object)
     levels = {level for _, level in record.spellings}
     gaps = {"", *map(tidy, record.missing), *(NO_TEXT - levels - set(record.levels))}
     return pd.Categorical(text.mask(text.isin(gaps) | column.rows_with(Kind.DECLARED)))

@@ -46,9 +46,10 @@ def construct(args: argparse.Namespace, plan: Plan, tables: dict[str, Table], no
     features = constructor._fitted()
     _print_names(list(features.queries))
 
-    refusal = None
+    statement, refusal = "", None
     try:
-        statement = constructor.to_sql(main_name, args.dialect, args.typed)
+        if args.sql or args.report:
+            statement = constructor.to_sql(main_name, args.dialect, args.typed)
     except sql.UnreadableError as error:
         statement, refusal = f"-- {error}", error
     if args.sql and not refusal:

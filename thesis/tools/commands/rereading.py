@@ -24,6 +24,7 @@ def column_options(
     """
     afresh = links.by_table(reread + numeric, related)
     declared = links.by_table(numeric, related)
+    tests = _tests(features)
     options: dict[str, ColumnOptions] = {}
     for table, names in features.columns_read().items():
         if not related and table != INSTANCES:
@@ -32,7 +33,8 @@ def column_options(
         for name in afresh[file]:
             if name not in features.types[table]:
                 raise ValueError(f"The features have no column {name!r}. {nearest(name, features.types[table])}")
-        types = {name: _as_read(features, table, name) for name in sorted(names - set(afresh[file]))}
+        recorded = sorted(names - set(afresh[file]))
+        types = {name: _as_read(features, table, name, tests.get((table, name), [])) for name in recorded}
         options[file] = {"keep": sorted(names), "ignore": ["*"], "numeric": declared[file], "types": types}
     return options
 
@@ -47,12 +49,12 @@ def _tests(features: Features) -> dict[tuple[str, str], list[Condition]]:
     return tests
 
 
-def _as_read(features: Features, table: str, name: str) -> ColumnType:
+def _as_read(features: Features, table: str, name: str, tests: list[Condition]) -> ColumnType:
     """A column's record, with the kind that the reader gave it."""
     record = features.types[table][name]
     if record.kind in (AGE, DUE):
         return record._replace(kind=schema.DATE if features.layout.dated else schema.NUMBER)
-    values = [*record.levels, *(test.value for test in _tests(features).get((table, name), []))]
+    values = [*record.levels, *(test.value for test in tests)]
     is_category = record.kind in (schema.CATEGORY, schema.ORDERED)
     if is_category and values and not any(isinstance(value, str) for value in values):
         return record._replace(kind=schema.NUMBER, notation=record.notation or schema.TRUTH)

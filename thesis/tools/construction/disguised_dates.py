@@ -15,7 +15,7 @@ from thesis.tables.values.times import DateOptions, looks_like_time, read_times
 from thesis.tools.construction.grains import COUNTS, grain_of_numbers
 from thesis.tools.construction.joined import JoinedTables, Located
 from thesis.tools.construction.layout import describe, full_name
-from thesis.tools.construction.records import AGE, DUE, SECONDS_PER_DAY
+from thesis.tools.construction.records import SECONDS_PER_DAY
 
 _MOST_EXAMINED = 20_000  # values of a column
 _PROBED_TEXTS = 20
@@ -67,7 +67,7 @@ def refuse_disguised_dates(tables: JoinedTables) -> None:
     for table, types in tables.types.items():
         located = tables.locate(table)
         for name, column_type in types.items():
-            is_time = name == tables.layout.time_columns.get(table) or column_type.kind in (AGE, DUE)
+            is_time = tables.holds_times(table, name)
             if is_time or column_type.kind == schema.FLAG or full_name(table, name) in tables.timeless:
                 continue
             sample = _sample(tables, table, name, located)
@@ -81,14 +81,15 @@ def refuse_disguised_dates(tables: JoinedTables) -> None:
 
 def _sample(tables: JoinedTables, table: str, name: str, located: Located) -> _Sample:
     column = tables.frames[table][name]
-    is_present = np.append(column.notna(), False)  # a look-up that found nothing has the position -1
+    is_missing = column.isna()
+    is_present = np.append(~is_missing, False)  # a look-up that found nothing has the position -1
     records = np.flatnonzero(is_present[located.positions[table]])
     records = records[:: 1 + len(records) // _MOST_EXAMINED]
     positions = located.positions[table][records]
     time = tables.layout.times.get(table)
     starts = None if time is None else tables.times(table, time)[positions]
     cutoffs = tables.cutoffs[located.owner[records]]
-    return _Sample(name, column.iloc[positions], cutoffs, starts, has_gaps=column.isna().mean() > _MANY_GAPS)
+    return _Sample(name, column.iloc[positions], cutoffs, starts, has_gaps=is_missing.mean() > _MANY_GAPS)
 
 
 def _disguise(sample: _Sample, kind: str) -> str | None:

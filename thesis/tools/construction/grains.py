@@ -5,7 +5,7 @@ import pandas as pd
 
 from thesis.common.schema import ColumnType, Grain, midnights_of
 from thesis.tools.construction.records import SECONDS_PER_DAY, first_value
-from thesis.tools.construction.times import EARLIEST_ZONE, MICROSECONDS, is_midnight
+from thesis.tools.construction.times import DAY, EARLIEST_ZONE, MICROSECONDS, is_midnight
 
 # The numbers by which programs count time: the units in a second, and the count at the start of 1970.
 COUNTS: dict[str, tuple[float, int]] = {
@@ -18,7 +18,6 @@ COUNTS: dict[str, tuple[float, int]] = {
 _LIKELY_SECONDS = (3e8, 4e9)  # since 1970: a count outside the years 1980 to 2096 counts something else
 
 _HOUR = 3600 * MICROSECONDS
-_DAY = SECONDS_PER_DAY * MICROSECONDS
 _WEEK = 7  # days
 _MOST_EXAMINED = 100_000  # times
 _HEAP = 0.25  # of the times. Chance puts far fewer at midnight, or on the first of a month
@@ -86,7 +85,7 @@ def _stated_midnights(column: pd.Series, dates: np.ndarray, column_type: ColumnT
     if not isinstance(column.dtype, pd.DatetimeTZDtype):
         return midnights_of(column.astype(str)) if column.dtype.kind == "O" else Grain().midnights
     lags = _microseconds(dates) - _microseconds(column.dt.tz_localize(None).to_numpy())
-    return tuple(np.unique(lags % _DAY // MICROSECONDS).tolist())
+    return tuple(np.unique(lags % DAY // MICROSECONDS).tolist())
 
 
 def _converted_midnights(dates: np.ndarray, has_zone: bool) -> tuple[int, ...]:
@@ -94,30 +93,32 @@ def _converted_midnights(dates: np.ndarray, has_zone: bool) -> tuple[int, ...]:
 
     If the column has lost its zone too, only that twin shows it.
     """
-    shares = pd.Series(_microseconds(dates) % _DAY).value_counts(normalize=True)
+    shares = pd.Series(_microseconds(dates) % DAY).value_counts(normalize=True)
     usual = int(shares.index[0])
     is_usual = shares.index.isin([usual, _neighbour(usual, shares)])
     stands_out = shares[is_usual].sum() > max(_HEAP, _FAR_MORE * shares[~is_usual].to_numpy().max(initial=0))
+    if not stands_out or usual % (_HOUR // 4):
+        return ()
     is_seasonal = len(np.unique(dates)) == len(np.unique(dates.astype("datetime64[D]")))  # no day has both
     has_twin = is_usual.sum() == len(shares) == 2 and is_seasonal
-    if not stands_out or usual % (_HOUR // 4) or not (has_zone or has_twin):
+    if not (has_zone or has_twin):
         return ()
     return tuple(int(clock) // MICROSECONDS for clock in shares.index[is_usual] if clock)
 
 
 def _neighbour(clock: int, shares: pd.Series) -> int:
-    return max((clock - _HOUR) % _DAY, (clock + _HOUR) % _DAY, key=lambda other: shares.get(other, 0))
+    return max((clock - _HOUR) % DAY, (clock + _HOUR) % DAY, key=lambda other: shares.get(other, 0))
 
 
 def _grain_of_dates(dates: np.ndarray, midnights: tuple[int, ...], usual: Grain) -> Grain:
-    clock = _microseconds(dates) % _DAY
+    clock = _microseconds(dates) % DAY
     is_date = is_midnight(dates, midnights)
     days = _local_days(dates[is_date])
     from_noon = dates - np.timedelta64(12, "h")
     if is_midnight(from_noon, midnights).all() and not is_date.any():  # some programs give noon to a bare date
-        span, days = _DAY // 2, _local_days(from_noon)
+        span, days = DAY // 2, _local_days(from_noon)
     else:
-        span = _DAY if is_date.mean() > _NEARLY_ALL else int(np.gcd.reduce(clock, initial=_HOUR))
+        span = DAY if is_date.mean() > _NEARLY_ALL else int(np.gcd.reduce(clock, initial=_HOUR))
     if not len(days) and (clock == _most_frequent(clock)).mean() > _NEARLY_ALL:  # as of a job that runs each month
         days = dates.astype("datetime64[D]")
     grain = Grain()
@@ -125,7 +126,7 @@ def _grain_of_dates(dates: np.ndarray, midnights: tuple[int, ...], usual: Grain)
         grain = _in_months(days, usual.months)
         weeks_are_usual = not usual.months and usual.span >= _WEEK * SECONDS_PER_DAY
         if grain.months or _start_weeks(days, least=1 if weeks_are_usual else _LEAST_PERIODS):
-            span = max(span, _DAY * _usual_gap(days, least=0 if grain.months else _WEEK))
+            span = max(span, DAY * _usual_gap(days, least=0 if grain.months else _WEEK))
     return grain._replace(span=span / MICROSECONDS, midnights=midnights)
 
 

@@ -16,7 +16,7 @@ from thesis.tools.construction.column_types import type_of_time, types_of_table
 from thesis.tools.construction.frames import Frames, column_in, columns_in
 from thesis.tools.construction.grains import grain_of
 from thesis.tools.construction.layout import MAIN, Layout, describe, full_name
-from thesis.tools.construction.records import Types
+from thesis.tools.construction.records import AGE, DUE, Types
 from thesis.tools.construction.times import is_known, read_times
 
 # For the records of one table: their positions in that table, and in each table whose columns they gain.
@@ -126,6 +126,10 @@ class JoinedTables:
     def subjects(self) -> np.ndarray:
         """A number from 0 for each row, shared by rows with one key."""
         return pd.factorize(self._key_codes[self.rows])[0]
+
+    def holds_times(self, table: str, name: str) -> bool:
+        """Whether a column is one that `times` reads."""
+        return name == self.layout.time_columns.get(table) or self.types[table][name].kind in (AGE, DUE)
 
     def times(self, table: str, name: str) -> np.ndarray:
         """A whole column as dates in UTC, or as numbers if the cut-off is one."""

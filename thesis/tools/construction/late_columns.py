@@ -10,14 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from thesis.common.identifiers import words_of
+from thesis.common.identifiers import has_word
 from thesis.tables.errors import listed
 from thesis.tools.construction.arrays import Dates, dates_of
 from thesis.tools.construction.grains import grain_of
 from thesis.tools.construction.joined import JoinedTables
 from thesis.tools.construction.layout import MAIN, describe, full_name
 from thesis.tools.construction.marks import LEAST_RECORDS, LIFT, has_mark, marks_the_end
-from thesis.tools.construction.records import AGE, ASIDE, DUE, SECONDS_PER_DAY, Categories, Types, convert
+from thesis.tools.construction.records import AGE, ASIDE, SECONDS_PER_DAY, Categories, Types, convert
 from thesis.tools.construction.times import EARLIEST_ZONE, ages, is_known
 
 _OVERWRITTEN = re.compile(r"last.*|latest|recent|updat.*|.*modif.*|chang.*|edit(ed)?|refresh.*|sync(ed)?|touched")
@@ -71,7 +71,7 @@ def _suspects(tables: JoinedTables, types: dict[str, Types], table: str) -> list
     """The columns that have no time of their own, and that the user has not vouched for."""
     suspects = []
     for name, column_type in types[table].items():
-        is_time = _holds_times(tables, table, name)
+        is_time = tables.holds_times(table, name)
         if not is_time and column_type.kind != ASIDE and full_name(table, name) not in tables.timeless:
             suspects.append(name)
     return suspects
@@ -92,11 +92,11 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
     remedy = f"Leave it out, with any column that was written with it. {if_due}."
     is_surely_late = (is_late & (dates.times > dates.cutoffs)).any()
     are_many = is_late.mean() > _FEW_ROWS
-    is_overwritten = any(map(_OVERWRITTEN.fullmatch, words_of(name)))
+    is_overwritten = has_word(name, _OVERWRITTEN)
     if is_overwritten and (is_surely_late or are_many):
         raise ValueError(f"{finding}. It seems to be overwritten, so even its absence tells of the future. {remedy}")
 
-    if table != MAIN and is_surely_late and any(map(_ENTERED.fullmatch, words_of(name))):
+    if table != MAIN and is_surely_late and has_word(name, _ENTERED):
         raise ValueError(
             f"{finding}. It seems to say when a record was entered, so those were not yet known. "
             f"Make it the table's time, with time= or --time {full_name(table, name)}. {if_due}."
@@ -105,7 +105,7 @@ def _hide_with_date(tables: JoinedTables, types: dict[str, Types], table: str, n
 
     suspects = _suspects(tables, types, table)
     unended = np.unique(positions[is_open])
-    if is_overwritten or any(map(_DUE.fullmatch, words_of(name))):
+    if is_overwritten or has_word(name, _DUE):
         hidden = []
     elif len(unended) >= LEAST_RECORDS:  # they show what a record holds before its date is filled in
         ended = np.unique(positions[is_late if is_late.sum() >= _LEAST_LATE else is_dated])
@@ -148,10 +148,10 @@ def _hide_in_joined_tables(tables: JoinedTables, types: dict[str, Types], table:
         if min(len(late), len(unended)) < LEAST_RECORDS:
             continue
         keys = {key for link in tables.layout.links.values() if link.parent == other for key in link.parent_key}
+        suspects = [suspect for suspect in _suspects(tables, types, other) if suspect not in keys]
         hidden = []
-        for suspect in _suspects(tables, types, other):
-            column = _converted(tables, other, suspect, np.r_[late, unended])
-            if suspect not in keys and has_mark(column, len(late), _CERTAIN_LIFT):
+        for suspect in suspects:
+            if has_mark(_converted(tables, other, suspect, np.r_[late, unended]), len(late), _CERTAIN_LIFT):
                 hidden.append(suspect)
         _hide(types[other], hidden, (table, name))
         if hidden:
@@ -242,7 +242,7 @@ def _computed(tables: JoinedTables, table: str, names: list[str], date: str, end
     ends = tables.times(table, date)[ended]
     starts = [np.full(len(ends), ends[0])]
     for other in tables.types[table]:
-        if other != date and _holds_times(tables, table, other):
+        if other != date and tables.holds_times(table, other):
             starts.append(tables.times(table, other)[ended])
     spans = pd.DataFrame(np.transpose([ages(start, ends, tables.layout) for start in starts]))
 
@@ -254,7 +254,3 @@ def _computed(tables: JoinedTables, table: str, names: list[str], date: str, end
             if (correlations.abs() > _DETERMINED).any():
                 computed.append(name)
     return computed
-
-
-def _holds_times(tables: JoinedTables, table: str, name: str) -> bool:
-    return tables.types[table][name].kind in (AGE, DUE) or name == tables.layout.time_columns.get(table)

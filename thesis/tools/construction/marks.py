@@ -16,7 +16,7 @@ _SEPARATED = 0.45  # from 0.5: the AUC of a number that all but tells the sides 
 def marks_the_end(column: Categories | np.ndarray, n_ended: int) -> bool:
     """The first `n_ended` values are of the records that have ended. If the others never vary, nothing clears it."""
     codes = _codes(column)
-    is_constant_before = len(set(codes[n_ended:])) == 1 < len(set(codes))
+    is_constant_before = len(np.unique(codes[n_ended:])) == 1 < len(np.unique(codes))
     is_apart = not isinstance(column, Categories) and _lie_apart(column[:n_ended], column[n_ended:])
     return is_constant_before or is_apart or has_mark(column, n_ended)
 

@@ -44,8 +44,9 @@ def set_names_aside(tables: JoinedTables, types: dict[str, Types], included: Col
                 columns[name] = column_type._replace(kind=ASIDE)
 
     for table, link in layout.links.items():  # a label says what its key does, and can be read
-        has_label = any(_is_label(tables.frames[table][name], one) for name, one in types[table].items())
-        if link.lookup and has_label and len(link.parent_key) == 1:
+        if not link.lookup or len(link.parent_key) > 1:
+            continue
+        if any(_is_label(tables.frames[table][name], one) for name, one in types[table].items()):
             (key,) = link.parent_key
             parent_types = types[link.parent]
             keys = tables.frames[link.parent][key].dropna()

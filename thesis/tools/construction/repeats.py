@@ -16,7 +16,7 @@ from thesis.tools.construction.record_names import numbers_records
 _MOST_RECORDS = 200_000  # that are examined
 _FAR_MORE = 3  # times as many as by chance
 _OFTEN = 0.25  # of the records, or of the rows
-_LEVEL = 1e-6
+_LEVEL = 1e-6  # the chance that so many rows repeat as wholes by luck
 
 
 def refuse_repeats(tables: JoinedTables) -> None:
@@ -45,7 +45,7 @@ def refuse_repeats(tables: JoinedTables) -> None:
 def _is_new_counter(tables: JoinedTables, table: str, name: str, column: pd.Series) -> bool:
     """Whether a column numbers the lines as they are now, and so tells a copy from its original."""
     is_row_name = name in identifiers.ROW_NAMES or name == "index"
-    return (is_row_name or numbers_records(tables, table, name)) and column.is_unique
+    return column.is_unique and (is_row_name or numbers_records(tables, table, name))
 
 
 def _hashes(records: pd.DataFrame) -> np.ndarray:
@@ -67,9 +67,10 @@ def _repeat_in_a_block(owners: np.ndarray, contents: np.ndarray) -> bool:
         runs = np.cumsum(~is_copy)[is_copy]
         return int(pd.Series(owners[is_copy]).groupby(runs).nunique().to_numpy().max(initial=0))
 
+    if len(np.unique(contents)) <= len(np.unique(owners)) / 2:  # a row may then just keep to its habit
+        return False
     by_chance = most_rows_in_a_run(np.random.default_rng(0).permutation(contents))
-    is_telling = len(np.unique(contents)) > len(np.unique(owners)) / 2  # else a row may just keep to its habit
-    return is_telling and most_rows_in_a_run(contents) > identifiers.LEAST_TELLING + _FAR_MORE * by_chance
+    return most_rows_in_a_run(contents) > identifiers.LEAST_TELLING + _FAR_MORE * by_chance
 
 
 def _identifier(distinct: pd.DataFrame) -> str | None:

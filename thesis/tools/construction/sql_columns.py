@@ -11,7 +11,7 @@ from thesis.tools.construction.features import Features
 from thesis.tools.construction.layout import MAIN
 from thesis.tools.construction.notations import ColumnSql
 from thesis.tools.construction.records import AGE, DUE
-from thesis.tools.construction.times import MICROSECONDS
+from thesis.tools.construction.times import DAY, MICROSECONDS
 
 _PLAIN_KEY = ColumnType(schema.CATEGORY)
 
@@ -188,4 +188,4 @@ def _is_written_loosely(key: ColumnType) -> bool:
 
 
 def _in_days(microseconds: str) -> str:
-    return f"({real(microseconds)} / {sql_times.DAY})"
+    return f"({real(microseconds)} / {DAY})"

@@ -3,10 +3,7 @@
 from thesis.common.schema import ColumnType
 from thesis.tools.construction.dialects import Dialect, floor
 from thesis.tools.construction.layout import Layout
-from thesis.tools.construction.records import SECONDS_PER_DAY
-from thesis.tools.construction.times import MICROSECONDS, month_window
-
-DAY = MICROSECONDS * SECONDS_PER_DAY
+from thesis.tools.construction.times import DAY, MICROSECONDS, month_window
 
 
 def is_known(time: str, end: str, cutoff: str, layout: Layout) -> str:

@@ -9,6 +9,7 @@ from thesis.tools.construction.layout import Layout
 from thesis.tools.construction.records import SECONDS_PER_DAY, convert
 
 MICROSECONDS = 10**6  # in a second
+DAY = SECONDS_PER_DAY * MICROSECONDS
 EARLIEST_ZONE = 13 * 3600  # seconds ahead of UTC
 
 
