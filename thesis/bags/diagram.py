@@ -10,14 +10,17 @@ import pandas as pd
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from thesis.bags.container import Bags
 from thesis.bags.generator import Concept, Controls
-from thesis.bags.kernels import BagKernel, KernelFunction, check_norm
+from thesis.bags.kernels import BagKernel, KernelFunction, averaging, check_norm
 from thesis.bags.learners import TUNED, check_learner, predict
 from thesis.bags.question import C, witness
 from thesis.common.checks import check_count
 from thesis.common.seeds import draw_seed
 
 TEST_BAGS = 200  # our choice: an error is then measured to half a point
+_SINGLE_EXPONENT = 8  # the most that gamma · d, and so an exponent in the unit cube, may be in single precision
+_SINGLE_EIGENVALUE = 1e-3  # the least that the training matrix may then have, as a share of its largest value
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,21 @@ def grid(controls: Controls, step: int) -> list[tuple[int, int]]:
     return list(product(range(controls.P, controls.M_pos + 1, step), m_neg))
 
 
+def _test_rows(fitted: BagKernel, test: Bags) -> np.ndarray:
+    """The test bags' kernel values, which are most of a couple's work.
+
+    Single precision halves it. It is used where its seven digits are plenty: the exponents are small, and the training
+    matrix is far from singular, which keeps the SVM's weights small. The SVM itself is trained in double precision.
+    """
+    if fitted.name != "averaging" or fitted.gamma * test.z.shape[1] > _SINGLE_EXPONENT:
+        return fitted(test)
+    try:
+        np.linalg.cholesky(fitted.gram / fitted.gram.max() - _SINGLE_EIGENVALUE * np.eye(len(fitted.gram)))
+    except np.linalg.LinAlgError:
+        return fitted(test)
+    return averaging(test, fitted.train, fitted.gamma, fitted.norm, np.float32)
+
+
 def measure_cell(
     methods: Sequence[Method],
     controls: Controls,
@@ -70,7 +88,7 @@ def measure_cell(
         for i, method in enumerate(methods):
             if i == 0 or (method.kernel, method.norm) != (methods[i - 1].kernel, methods[i - 1].norm):
                 fitted = BagKernel(method.kernel, train, gamma, method.norm)
-                rows = fitted(test)
+                rows = _test_rows(fitted, test)
             errors[i, couple] = np.mean(predict(fitted.gram, y_train, rows, method.learner, method.C) != y_test)
             satisfied[i, couple] = question and witness(rows, y_train, y_test, method.C_of_Q) is not None
     return [

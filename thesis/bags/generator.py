@@ -1,13 +1,16 @@
 """Generalized multiple-instance problems (slides 14 and 15)."""
 
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
 from thesis.bags.container import Bags
 from thesis.common.checks import check_count, check_number
+from thesis.compute.jit import compiled
 
 _MOST_REDRAWS = 1000  # of an instance that fell in a predicate by accident; if so many fail, there is no room outside
+_FIRST_AXES = 3  # which rule out most predicates cheaply
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,15 @@ class Controls:
         return 6 / self.d
 
 
+class _Predicates(NamedTuple):
+    """A concept's predicates, sorted by their symbols modulo P, so that an instance is tested against few."""
+
+    centres: np.ndarray
+    symbols: np.ndarray
+    by_remainder: np.ndarray
+    first: np.ndarray  # where each remainder begins in that order
+
+
 class Concept:
     """A random conjunction of P predicates, each a symbol and a ball, and a source of bags labelled by it."""
 
@@ -67,28 +79,55 @@ class Concept:
         pick = np.where(place < kept[owner], place, rng.integers(np.maximum(kept, 1)[owner]))
         predicate = order[owner, pick]
         z, symbol = self._draw(predicate, free)
-        redo = np.arange(len(z))
+        barred = np.vstack([missed, np.ones(c.P, bool)])  # for each bag's instances, and then for the free ones
+        rule = np.where(free, count, owner)
+        bags, redo, predicates = Bags(z, symbol, start), np.arange(len(z)), self._predicates()
         for _ in range(_MOST_REDRAWS):
-            rows, inside = self._memberships(z, symbol, redo)
-            redo = np.unique(rows[free[rows] | missed[owner[rows], inside]])
+            redo = redo[: _keep_strays(redo, bags, barred, rule, predicates, float(c.epsilon))]
             if len(redo) == 0:
-                return Bags(z, symbol, start), y
+                return bags, y
             z[redo], symbol[redo] = self._draw(predicate[redo], free[redo])
         raise ValueError(f"epsilon is too large: the predicates leave no room outside them: {c}.")
 
+    def _predicates(self) -> _Predicates:
+        remainders = self.symbols.astype(np.uint32) % len(self.symbols)
+        order = np.argsort(remainders)
+        return _Predicates(self.centres, self.symbols, order, np.searchsorted(remainders[order], range(len(order) + 1)))
+
     def _draw(self, predicate: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Instances that are uniform in their predicates' balls, or in the whole cube if they are `free`."""
         c = self.controls
-        corners = np.vstack([self.centres - c.epsilon, np.zeros(c.d)])
         z = self.rng.random((len(free), c.d))
-        z *= np.where(free, 1, 2 * c.epsilon)[:, None]
-        z += corners[np.where(free, c.P, predicate)]
+        _move_into_balls(z, np.flatnonzero(~free), predicate, self.centres - c.epsilon, 2.0 * c.epsilon)
         return z, np.where(free, self.rng.integers(c.alphabet, size=len(free)), self.symbols[predicate])
 
-    def _memberships(self, z: np.ndarray, symbol: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The (instance, predicate) pairs where one of these instances lies in the predicate."""
-        index, predicates = np.nonzero(symbol[rows, None] == self.symbols)
-        rows = rows[index]
-        for axes in (slice(0, 2), slice(2, None)):  # two axes rule out most pairs cheaply
-            inside = (np.abs(z[rows, axes] - self.centres[predicates, axes]) <= self.controls.epsilon).all(axis=1)
-            rows, predicates = rows[inside], predicates[inside]
-        return rows, predicates
+
+@compiled
+def _move_into_balls(z: np.ndarray, rows: np.ndarray, ball: np.ndarray, corners: np.ndarray, side: float) -> None:
+    for row in rows:
+        point, corner = z[row], corners[ball[row]]
+        for axis in range(len(point)):
+            point[axis] = point[axis] * side + corner[axis]
+
+
+@compiled
+def _keep_strays(
+    rows: np.ndarray, bags: Bags, barred: np.ndarray, rule: np.ndarray, predicates: _Predicates, radius: float
+) -> int:
+    """Move to the front those `rows` that lie in a predicate p where `barred[rule[row], p]`, and count them."""
+    centres, symbols, by_remainder, first = predicates
+    count = 0
+    for row in rows:
+        point, is_barred, is_stray = bags.z[row], barred[rule[row]], False
+        remainder = np.uint32(bags.symbol[row]) % np.uint32(len(symbols))
+        for p in by_remainder[first[remainder] : first[remainder + 1]]:
+            centre, inside = centres[p], is_barred[p] & (symbols[p] == bags.symbol[row])
+            for axis in range(min(len(point), _FIRST_AXES)):
+                inside &= abs(point[axis] - centre[axis]) <= radius
+            if inside:
+                for axis in range(len(point)):
+                    inside &= abs(point[axis] - centre[axis]) <= radius
+            is_stray |= inside
+        rows[count] = row
+        count += is_stray
+    return count

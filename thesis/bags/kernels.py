@@ -58,10 +58,12 @@ def check_norm(norm: str | None) -> None:
         raise ValueError(f"norm must be 'size', 'feature' or None, not {norm!r}.")
 
 
-def averaging(bags: Bags, other: Bags | None, gamma: float, norm: str | None = "size") -> np.ndarray:
+def averaging(
+    bags: Bags, other: Bags | None, gamma: float, norm: str | None = "size", dtype: type = np.float64
+) -> np.ndarray:
     check_number(gamma, "gamma")
     check_norm(norm)
-    gram = pooled(bags, other, gamma)
+    gram = pooled(bags, other, gamma, dtype=dtype)
     if norm == "size":
         gram /= np.outer(bags.sizes, (other or bags).sizes)
     elif norm == "feature":

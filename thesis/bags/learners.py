@@ -1,6 +1,7 @@
 """The two learners that the phase diagram can put on a kernel between bags."""
 
 import numpy as np
+from sklearn import config_context
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
@@ -33,8 +34,15 @@ def predict(gram: np.ndarray, y: np.ndarray, rows: np.ndarray, learner: str, C: 
         gram, rows = _gaussian(gram, rows)
     scale = spread(gram)  # dividing by it suits the solver's tolerances, and C * scale keeps the same machine
     cost = _tuned(gram / scale, y) if C == TUNED else float(C) * scale
-    svm = SVC(kernel="precomputed", C=cost).fit(gram / scale, y)
-    return svm.predict(rows / scale)
+    return _labels(gram / scale, y, rows / scale, cost)
+
+
+def _labels(gram: np.ndarray, y: np.ndarray, rows: np.ndarray, cost: float) -> np.ndarray:
+    """By scikit-learn's SVM for two classes. Its checks would take longer than its arithmetic, so most are skipped."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        svm = SVC(kernel="precomputed", C=cost).fit(gram, y)
+    decision = rows[:, svm.support_] @ svm.dual_coef_[0] + svm.intercept_[0]
+    return np.where(decision >= 0, svm.classes_[1], svm.classes_[0])
 
 
 def _gaussian(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,6 +62,6 @@ def _tuned(gram: np.ndarray, y: np.ndarray) -> float:
     errors = np.zeros(len(_COSTS))
     for train, held in StratifiedKFold(folds).split(gram, y):
         for i, cost in enumerate(_COSTS):
-            svm = SVC(kernel="precomputed", C=cost).fit(gram[np.ix_(train, train)], y[train])
-            errors[i] += np.sum(svm.predict(gram[np.ix_(held, train)]) != y[held])
+            labels = _labels(gram[np.ix_(train, train)], y[train], gram[np.ix_(held, train)], cost)
+            errors[i] += np.sum(labels != y[held])
     return _COSTS[errors.argmin()]

@@ -13,6 +13,7 @@ from thesis.compute.random import Partition, partition
 from thesis.compute.simd import (
     LANES,
     add,
+    aligned,
     at_most,
     dot_pairs,
     load,
@@ -31,7 +32,6 @@ TILE = 4  # rows whose distances stay in registers together
 LARGEST_CODE = 16_383  # minus twice a code must fit in an int16
 LARGEST_NORM = 2**29  # a row's squared norm; no partial sum of a distance can then overflow an int32
 _RUNS_PER_NEIGHBOUR = 6  # in `_select`: enough that the k nearest rows seldom share a run, which loosens the bound
-_CACHE_LINE = 64  # bytes
 Tile = tuple[object, object, object, object]  # a vector of distances for each of four rows
 
 
@@ -75,14 +75,6 @@ class Workspace(NamedTuple):
     candidates: np.ndarray  # rows that may be one
     rows: np.ndarray  # (lanes, k + rows) from 0: rows nearer than the k-th distance; from k: rows at it
     counts: np.ndarray  # (lanes, 2) how many of each
-
-
-def aligned(*shape: int) -> np.ndarray:
-    """An int32 array that starts on a cache line. Pages that are never touched take no memory."""
-    size = int(np.prod(shape))
-    raw = np.empty(size + _CACHE_LINE // 4, np.int32)
-    skip = -raw.ctypes.data % _CACHE_LINE // 4
-    return raw[skip : skip + size].reshape(shape)
 
 
 def make_workspace(points: Points) -> Workspace:

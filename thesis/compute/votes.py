@@ -15,13 +15,13 @@ from thesis.compute.neighbours import (
     TILE,
     Points,
     Workspace,
-    aligned,
     insert,
     load_queries,
     measure_block,
     measure_tile,
 )
-from thesis.compute.simd import LANES, MANY_REGISTERS, load, maximum, minimum, splat, store
+from thesis.compute.processor import MANY_REGISTERS
+from thesis.compute.simd import LANES, aligned, load, maximum, minimum, splat, store
 
 _ROWS = 30  # times (k + 1)². Among fewer rows, neighbours meet early so often that the pass does not pay
 _PATIENCE = 8  # where ties or sorted rows make it fail, it is tried in only one call of this many

@@ -1,0 +1,197 @@
+"""The Gaussian kernel between two sets of points, pooled by the points' owners.
+
+One loop multiplies, takes the exponential and pools, so no matrix of points by points is written out. It holds a vector
+of points from the `wide` side against six from the `narrow` side. Points are scaled so that the kernel is
+2^(a·b - |a|²/2 - |b|²/2).
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
+from thesis.compute.jit import compiled
+from thesis.compute.simd import (
+    add,
+    aligned,
+    fraction,
+    lanes_of,
+    load,
+    load_splat,
+    maximum,
+    minimum,
+    multiply_add,
+    splat,
+    store,
+    times_power_of_two,
+)
+
+_NARROW = 6  # points in a narrow panel: their sums then take 12 registers, of the 16 that AVX2 has
+_STEP = 96  # a multiple of every panel's width, and so what the points in a tile are a multiple of
+_MOST_STEPS = 20  # a tile against another then takes milliseconds
+_TILE_BYTES = 1 << 20  # so that a tile of long points stays in the cache
+DEGREES = {"float32": 5, "float64": 9}  # of the polynomial for 2^x, whose relative error is then 1e-7 and 2e-14
+_LOWEST = {"float32": -120, "float64": -1010}  # a little above the exponent of the smallest normal float
+
+
+class Side(NamedTuple):
+    """Some rows of an array of points."""
+
+    z: np.ndarray  # (points, axes)
+    rows: np.ndarray
+    owner: np.ndarray  # of each of those rows; it never falls
+
+
+class _Power(NamedTuple):
+    """What the loop needs for 2^x, in its own precision."""
+
+    series: tuple[np.floating, ...]  # for |x| <= 1/2, highest power first
+    lowest: np.floating
+    zero: np.floating
+
+
+class _Scratch(NamedTuple):
+    exponents: np.ndarray  # (narrow, lanes)
+    pooled: np.ndarray  # (holders + 1, lanes); the last row takes what the padding gives
+    holders: np.ndarray  # the owners on the narrow side, once each
+    slot: np.ndarray  # for each narrow point, its owner's place among those
+    stairs: np.ndarray  # a vector of -inf, then one of 0: added from the right place, it rules out the first lanes
+
+
+@cache
+def _power(dtype: np.dtype) -> _Power:
+    series = Chebyshev.interpolate(np.exp2, DEGREES[dtype.name], (-0.5, 0.5)).convert(kind=Polynomial)
+    return _Power(tuple(series.coef[::-1].astype(dtype)), dtype.type(_LOWEST[dtype.name]), dtype.type(0))
+
+
+@compiled(fastmath={"reassoc"})
+def _lay_out(z: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: float, panels: np.ndarray) -> None:
+    """Into `panels`, of shape (panels, axes + 1, points in a panel). After the axes comes -|x|²/2."""
+    axes, width = len(centre), panels.shape[2]
+    panels[-1:] = 0
+    for number in range(len(panels)):
+        panel, members = panels[number], rows[number * width : (number + 1) * width]
+        for lane in range(len(members)):
+            point, length = z[members[lane]], 0.0
+            for axis in range(axes):
+                length += (point[axis] - centre[axis]) ** 2
+            panel[axes, lane] = -length * scale * scale / 2
+        for axis in range(axes):
+            middle = centre[axis]
+            for lane in range(len(members)):
+                panel[axis, lane] = (z[np.uint64(members[lane]), axis] - middle) * scale
+
+
+@compiled(forceinline=True)
+def _multiply(wide: np.ndarray, narrow: np.ndarray, exponents: np.ndarray) -> None:
+    """The exponents of one panel against another. Most of the arithmetic is here."""
+    axes, width = len(wide) - 1, wide.shape[1]
+    x, at = load(wide, axes * width), axes * _NARROW
+    a, b = add(x, load_splat(narrow, at)), add(x, load_splat(narrow, at + 1))
+    c, d = add(x, load_splat(narrow, at + 2)), add(x, load_splat(narrow, at + 3))
+    e, f = add(x, load_splat(narrow, at + 4)), add(x, load_splat(narrow, at + 5))
+    for axis in range(axes):
+        x, at = load(wide, axis * width), axis * _NARROW
+        a, b = multiply_add(x, load_splat(narrow, at), a), multiply_add(x, load_splat(narrow, at + 1), b)
+        c, d = multiply_add(x, load_splat(narrow, at + 2), c), multiply_add(x, load_splat(narrow, at + 3), d)
+        e, f = multiply_add(x, load_splat(narrow, at + 4), e), multiply_add(x, load_splat(narrow, at + 5), f)
+    store(exponents, 0, a)
+    store(exponents, width, b)
+    store(exponents, 2 * width, c)
+    store(exponents, 3 * width, d)
+    store(exponents, 4 * width, e)
+    store(exponents, 5 * width, f)
+
+
+@compiled(forceinline=True)
+def _two_to_the(x: object, power: _Power) -> object:
+    """For x at most 0 but for rounding. What is lower than a float can hold, or NaN, gives next to nothing."""
+    x = minimum(maximum(x, splat(power.lowest)), splat(power.zero))
+    rest, value = fraction(x), splat(power.series[0])
+    for coefficient in power.series[1:]:
+        value = multiply_add(value, rest, splat(coefficient))
+    return times_power_of_two(value, x)
+
+
+@compiled(forceinline=True)
+def _number_holders(owner: np.ndarray, scratch: _Scratch) -> int:
+    count = 0
+    for i in range(len(owner)):
+        count += i == 0 or owner[i] != owner[i - 1]
+        scratch.holders[count - 1] = owner[i]
+        scratch.slot[i] = count - 1
+    scratch.slot[len(owner) : len(owner) + _NARROW] = count
+    return count
+
+
+@compiled
+def _pool_tile(
+    wide: np.ndarray,
+    wide_owner: np.ndarray,
+    narrow: np.ndarray,
+    narrow_owner: np.ndarray,
+    lead: int,
+    largest: bool,
+    power: _Power,
+    scratch: _Scratch,
+    out: np.ndarray,
+) -> None:
+    """The wide point i meets the narrow point j only if j < i + `lead`."""
+    exponents, pooled, width = scratch.exponents, scratch.pooled, wide.shape[2]
+    holders = _number_holders(narrow_owner, scratch)
+    for number in range(len(wide)):
+        first = number * width
+        for slot in range(holders + 1):
+            store(pooled, slot * width, splat(power.lowest if largest else power.zero))
+        for panel in range(min(len(narrow), (first + lead + width) // _NARROW + 1)):
+            _multiply(wide[number], narrow[panel], exponents)
+            for point in range(_NARROW):
+                j = panel * _NARROW + point
+                x, at = load(exponents, point * width), scratch.slot[j] * width
+                if j >= first + lead:
+                    x = add(x, load(scratch.stairs, max(0, width - 1 - (j - first - lead))))
+                held = load(pooled, at)
+                store(pooled, at, maximum(x, held) if largest else add(held, _two_to_the(x, power)))
+        for slot in range(holders if largest else 0):
+            store(pooled, slot * width, _two_to_the(load(pooled, slot * width), power))
+        for lane in range(min(width, len(wide_owner) - first)):
+            row = out[wide_owner[first + lane]]
+            for slot in range(holders):
+                at, value = np.uint64(scratch.holders[slot]), pooled[slot, lane]
+                row[at] = max(row[at], value) if largest else row[at] + value
+
+
+class Pool:
+    """Adds kernel values to `out[owner, other owner]`, or keeps the largest there.
+
+    The points should lie around `centre`, or their products would cancel badly. `dtype` is the loop's precision.
+    """
+
+    def __init__(self, out: np.ndarray, centre: np.ndarray, gamma: float, largest: bool, dtype: type) -> None:
+        self.out, self.centre, self.largest, self.dtype = out, centre, largest, np.dtype(dtype)
+        self.scale = math.sqrt(2 * gamma / math.log(2))
+        self.width = lanes_of(dtype)
+        steps = _TILE_BYTES // (_STEP * len(centre) * self.dtype.itemsize)
+        self.tile = _STEP * min(max(steps, 1), _MOST_STEPS)
+        exponents, pooled = (aligned(count, self.width, dtype=dtype) for count in (_NARROW, self.tile + 1))
+        holders, slot = np.empty((2, self.tile + _NARROW), np.int64)
+        stairs = np.repeat(np.array([-np.inf, 0], dtype), self.width)
+        self.scratch = _Scratch(exponents, pooled, holders, slot, stairs)
+
+    def add(self, wide: Side, narrow: Side | None) -> None:
+        """All the pairs. Without a narrow side, each wide point meets those before it."""
+        z, rows, owner = narrow or wide
+        narrow_panels, tile = self._panels(z, rows, _NARROW), self.tile
+        for i in range(0, len(wide.rows), tile):
+            wide_tile = self._panels(wide.z, wide.rows[i : i + tile], self.width), wide.owner[i : i + tile]
+            for j in range(0, len(rows) if narrow else i + 1, tile):
+                narrow_tile = narrow_panels[j // _NARROW : (j + tile) // _NARROW], owner[j : j + tile]
+                lead = tile if narrow else i - j
+                _pool_tile(*wide_tile, *narrow_tile, lead, self.largest, _power(self.dtype), self.scratch, self.out)
+
+    def _panels(self, z: np.ndarray, rows: np.ndarray, width: int) -> np.ndarray:
+        panels = aligned(-(-len(rows) // width), len(self.centre) + 1, width, dtype=self.dtype)
+        _lay_out(z, rows, self.centre, self.scale, panels)
+        return panels
