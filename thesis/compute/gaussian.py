@@ -7,31 +7,19 @@ of points from the `wide` side against six from the `narrow` side. Points are sc
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from thesis.compute.jit import compiled
-from thesis.compute.simd import (
-    add,
-    aligned,
-    fraction,
-    lanes_of,
-    load,
-    load_splat,
-    maximum,
-    minimum,
-    multiply_add,
-    splat,
-    store,
-    times_power_of_two,
-)
+from thesis.compute.simd import aligned, fraction, load_wide, maximum, minimum, multiply_add, prefetch, store, times_power_of_two, wide_lanes
 
 _NARROW = 6  # points in a narrow panel: their sums then take 12 registers, of the 16 that AVX2 has
 _STEP = 96  # a multiple of every panel's width, and so what the points in a tile are a multiple of
 _MOST_STEPS = 20  # a tile against another then takes milliseconds
 _TILE_BYTES = 1 << 20  # so that a tile of long points stays in the cache
+_AHEAD = 24  # rows; the first lines of one this far on are fetched while the others are laid out
 DEGREES = {"float32": 5, "float64": 9}  # of the polynomial for 2^x, whose relative error is then 1e-7 and 2e-14
 _LOWEST = {"float32": -120, "float64": -1010}  # a little above the exponent of the smallest normal float
 
@@ -49,7 +37,6 @@ class _Power(NamedTuple):
 
     series: tuple[np.floating, ...]  # for |x| <= 1/2, highest power first
     lowest: np.floating
-    zero: np.floating
 
 
 class _Scratch(NamedTuple):
@@ -63,7 +50,7 @@ class _Scratch(NamedTuple):
 @cache
 def _power(dtype: np.dtype) -> _Power:
     series = Chebyshev.interpolate(np.exp2, DEGREES[dtype.name], (-0.5, 0.5)).convert(kind=Polynomial)
-    return _Power(tuple(series.coef[::-1].astype(dtype)), dtype.type(_LOWEST[dtype.name]), dtype.type(0))
+    return _Power(tuple(series.coef[::-1].astype(dtype)), dtype.type(_LOWEST[dtype.name]))
 
 
 @compiled(fastmath={"reassoc"})
@@ -74,6 +61,9 @@ def _lay_out(z: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: float, 
     for number in range(len(panels)):
         panel, members = panels[number], rows[number * width : (number + 1) * width]
         for lane in range(len(members)):
+            later = rows[min(number * width + lane + _AHEAD, len(rows) - 1)]
+            for axis in range(0, min(axes + 7, 64), 8):
+                prefetch(z, later * axes + axis)
             point, length = z[members[lane]], 0.0
             for axis in range(axes):
                 length += (point[axis] - centre[axis]) ** 2
@@ -88,15 +78,15 @@ def _lay_out(z: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: float, 
 def _multiply(wide: np.ndarray, narrow: np.ndarray, exponents: np.ndarray) -> None:
     """The exponents of one panel against another. Most of the arithmetic is here."""
     axes, width = len(wide) - 1, wide.shape[1]
-    x, at = load(wide, axes * width), axes * _NARROW
-    a, b = add(x, load_splat(narrow, at)), add(x, load_splat(narrow, at + 1))
-    c, d = add(x, load_splat(narrow, at + 2)), add(x, load_splat(narrow, at + 3))
-    e, f = add(x, load_splat(narrow, at + 4)), add(x, load_splat(narrow, at + 5))
+    x, own = load_wide(wide, axes * width), narrow[axes]
+    a, b = x + own[0], x + own[1]
+    c, d = x + own[2], x + own[3]
+    e, f = x + own[4], x + own[5]
     for axis in range(axes):
-        x, at = load(wide, axis * width), axis * _NARROW
-        a, b = multiply_add(x, load_splat(narrow, at), a), multiply_add(x, load_splat(narrow, at + 1), b)
-        c, d = multiply_add(x, load_splat(narrow, at + 2), c), multiply_add(x, load_splat(narrow, at + 3), d)
-        e, f = multiply_add(x, load_splat(narrow, at + 4), e), multiply_add(x, load_splat(narrow, at + 5), f)
+        x, own = load_wide(wide, axis * width), narrow[axis]
+        a, b = multiply_add(x, own[0], a), multiply_add(x, own[1], b)
+        c, d = multiply_add(x, own[2], c), multiply_add(x, own[3], d)
+        e, f = multiply_add(x, own[4], e), multiply_add(x, own[5], f)
     store(exponents, 0, a)
     store(exponents, width, b)
     store(exponents, 2 * width, c)
@@ -106,12 +96,13 @@ def _multiply(wide: np.ndarray, narrow: np.ndarray, exponents: np.ndarray) -> No
 
 
 @compiled(forceinline=True)
-def _two_to_the(x: object, power: _Power) -> object:
+def _two_to_the(x: Any, power: _Power) -> Any:
     """For x at most 0 but for rounding. What is lower than a float can hold, or NaN, gives next to nothing."""
-    x = minimum(maximum(x, splat(power.lowest)), splat(power.zero))
-    rest, value = fraction(x), splat(power.series[0])
-    for coefficient in power.series[1:]:
-        value = multiply_add(value, rest, splat(coefficient))
+    x = minimum(maximum(x, power.lowest), 0)
+    rest = fraction(x)
+    value = multiply_add(rest, power.series[0], power.series[1])
+    for coefficient in power.series[2:]:
+        value = multiply_add(value, rest, coefficient)
     return times_power_of_two(value, x)
 
 
@@ -143,19 +134,18 @@ def _pool_tile(
     holders = _number_holders(narrow_owner, scratch)
     for number in range(len(wide)):
         first = number * width
-        for slot in range(holders + 1):
-            store(pooled, slot * width, splat(power.lowest if largest else power.zero))
+        pooled[: holders + 1] = power.lowest if largest else 0
         for panel in range(min(len(narrow), (first + lead + width) // _NARROW + 1)):
             _multiply(wide[number], narrow[panel], exponents)
             for point in range(_NARROW):
                 j = panel * _NARROW + point
-                x, at = load(exponents, point * width), scratch.slot[j] * width
+                x, at = load_wide(exponents, point * width), scratch.slot[j] * width
                 if j >= first + lead:
-                    x = add(x, load(scratch.stairs, max(0, width - 1 - (j - first - lead))))
-                held = load(pooled, at)
-                store(pooled, at, maximum(x, held) if largest else add(held, _two_to_the(x, power)))
+                    x = x + load_wide(scratch.stairs, max(0, width - 1 - (j - first - lead)))
+                held = load_wide(pooled, at)
+                store(pooled, at, maximum(x, held) if largest else held + _two_to_the(x, power))
         for slot in range(holders if largest else 0):
-            store(pooled, slot * width, _two_to_the(load(pooled, slot * width), power))
+            store(pooled, slot * width, _two_to_the(load_wide(pooled, slot * width), power))
         for lane in range(min(width, len(wide_owner) - first)):
             row = out[wide_owner[first + lane]]
             for slot in range(holders):
@@ -172,7 +162,7 @@ class Pool:
     def __init__(self, out: np.ndarray, centre: np.ndarray, gamma: float, largest: bool, dtype: type) -> None:
         self.out, self.centre, self.largest, self.dtype = out, centre, largest, np.dtype(dtype)
         self.scale = math.sqrt(2 * gamma / math.log(2))
-        self.width = lanes_of(dtype)
+        self.width = wide_lanes(dtype)
         steps = _TILE_BYTES // (_STEP * len(centre) * self.dtype.itemsize)
         self.tile = _STEP * min(max(steps, 1), _MOST_STEPS)
         exponents, pooled = (aligned(count, self.width, dtype=dtype) for count in (_NARROW, self.tile + 1))

@@ -1,10 +1,10 @@
 """Exact nearest neighbours in a subset's columns, for sixteen query rows at a time, one in each lane.
 
-For a query q, rows are ordered by |x|² - 2 q·x, which is the squared distance less a constant. Where only
-the neighbours' labels are wanted, `votes` is quicker.
+For a query q, rows are ordered by |x|² - 2 q·x, which is the squared distance less a constant. Among many rows with
+few ties, `votes` is quicker.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,19 +12,19 @@ from thesis.compute.jit import compiled
 from thesis.compute.random import Partition, partition
 from thesis.compute.simd import (
     LANES,
-    add,
     aligned,
     at_most,
     dot_pairs,
+    gather,
     load,
     load_pairs,
     load_splat,
-    lowest_bit,
     maximum,
     minimum,
     padded,
     splat,
     store,
+    where,
 )
 
 FAR = 2**31 - 1  # the distance to a row that may not be a neighbour
@@ -32,7 +32,10 @@ TILE = 4  # rows whose distances stay in registers together
 LARGEST_CODE = 16_383  # minus twice a code must fit in an int16
 LARGEST_NORM = 2**29  # a row's squared norm; no partial sum of a distance can then overflow an int32
 _RUNS_PER_NEIGHBOUR = 6  # in `_select`: enough that the k nearest rows seldom share a run, which loosens the bound
-Tile = tuple[object, object, object, object]  # a vector of distances for each of four rows
+_FEW_ROWS = 50  # for each neighbour: among no more, ruling rows out costs more than it saves
+_TABLE_ROWS = 256  # the most for which `tabulate` has room
+_TABLE_PAIRS = 24  # of columns: with fewer, reading the table costs more than it saves
+Tile = tuple[Any, Any, Any, Any]  # a vector of distances for each of four rows
 
 
 class Points(NamedTuple):
@@ -62,26 +65,27 @@ def make_points(codes: np.ndarray, first: np.ndarray, k: int, groups: np.ndarray
 
 
 class Workspace(NamedTuple):
-    """Scratch memory for one thread. After `find`, `rows` and `counts` hold the answer."""
+    """Scratch memory for one thread. After `find`, `counts` holds the answer."""
 
     chosen: np.ndarray  # the subset's coded columns
     packed: np.ndarray  # (blocks of 16 rows, pairs of columns, 16), two int16 in each entry
     norms: np.ndarray  # (rows,)
     queries: np.ndarray  # (pairs of columns, lanes)
-    distances: np.ndarray  # (rows, lanes)
+    distances: np.ndarray  # (rows + 1, lanes); the last is FAR
     minima: np.ndarray  # (tiles, lanes)
     best: np.ndarray  # (k, lanes) the smallest distances so far, in order
     tiles: np.ndarray  # those that may hold a neighbour
     candidates: np.ndarray  # rows that may be one
-    rows: np.ndarray  # (lanes, k + rows) from 0: rows nearer than the k-th distance; from k: rows at it
-    counts: np.ndarray  # (lanes, 2) how many of each
+    products: np.ndarray  # (rows, rows) x·x', if the rows are few
+    offsets: np.ndarray  # (lanes,) where the queries lie in `packed` or `products`
+    counts: np.ndarray  # (4, lanes) rows nearer than the k-th distance, the sum of their labels; the same at it
 
 
 def make_workspace(points: Points) -> Workspace:
     width, rows = points.columns.shape
     pairs, k = width // 2 + 1, points.k
-    shapes = [(width + 1,), (rows * pairs,), (rows,), (pairs * LANES,), (rows, LANES), (rows // TILE, LANES)]
-    shapes += [(k, LANES), (rows,), (rows + 1,), (LANES, k + rows), (LANES, 2)]
+    shapes = [(width + 1,), (rows * pairs,), (rows,), (pairs * LANES,), (rows + 1, LANES), (rows // TILE, LANES)]
+    shapes += [(k, LANES), (rows,), (rows + TILE,), (rows if rows <= _TABLE_ROWS else 0, rows), (LANES,), (4, LANES)]
     return Workspace(*(aligned(*shape) for shape in shapes))
 
 
@@ -102,7 +106,7 @@ def pack(points: Points, work: Workspace, subset: np.ndarray) -> int:
             a, b = chosen[np.uint64(2 * pair)], chosen[np.uint64(2 * pair + 1)]
             x = load_pairs(columns, a * rows + row, b * rows + row)
             store(work.packed, row * pairs + pair * LANES, x)
-            norms = add(norms, dot_pairs(x, x))
+            norms = norms + dot_pairs(x, x)
         store(work.norms, row, norms)
     work.norms[len(points.group) :] = FAR
     return pairs
@@ -118,9 +122,9 @@ def _packed_at(row: int, pairs: int) -> int:
 def load_queries(work: Workspace, pairs: int, queries: np.ndarray, start: int) -> None:
     """Put the rows `queries[start : start + 16]` into the lanes."""
     for lane in range(LANES):
-        at = _packed_at(queries[start + lane], pairs)
-        for pair in range(pairs):
-            work.queries[np.uint64(pair * LANES + lane)] = work.packed[np.uint64(at + pair * LANES)]
+        work.offsets[lane] = _packed_at(queries[start + lane], pairs)
+    for pair in range(pairs):
+        store(work.queries, pair * LANES, gather(work.packed[pair * LANES :], work.offsets, 0))
     codes = work.queries.view(np.int16)  # both of each pair
     for i in range(2 * pairs * LANES):
         codes[i] *= np.int16(-2)
@@ -135,10 +139,10 @@ def _norms(norms: np.ndarray, row: int) -> Tile:
 def _with_pair(tile: Tile, q: object, packed: np.ndarray, at: int) -> Tile:
     """Add one pair of columns to the distances. All the multiplications are here."""
     return (
-        add(tile[0], dot_pairs(q, load_splat(packed, at))),
-        add(tile[1], dot_pairs(q, load_splat(packed, at + 1))),
-        add(tile[2], dot_pairs(q, load_splat(packed, at + 2))),
-        add(tile[3], dot_pairs(q, load_splat(packed, at + 3))),
+        tile[0] + dot_pairs(q, load_splat(packed, at)),
+        tile[1] + dot_pairs(q, load_splat(packed, at + 1)),
+        tile[2] + dot_pairs(q, load_splat(packed, at + 2)),
+        tile[3] + dot_pairs(q, load_splat(packed, at + 3)),
     )
 
 
@@ -163,17 +167,45 @@ def measure_block(work: Workspace, norms: np.ndarray, pairs: int, row: int) -> t
 
 
 @compiled(forceinline=True)
-def _measure(work: Workspace, pairs: int) -> None:
+def tabulate(points: Points, work: Workspace, pairs: int, queries: int) -> bool:
+    """If that is quicker for this many queries, multiply each pair of rows once, for `find` to look up."""
+    n, products = len(points.group), work.products
+    if pairs < _TABLE_PAIRS or len(products) == 0 or n + LANES > 2 * queries:
+        return False
+    zero = splat(np.int32(0))
+    for block in range(0, n, LANES):
+        for row in range(block, n, TILE):
+            tile, start = (zero, zero, zero, zero), _packed_at(row, pairs)
+            for pair in range(pairs):
+                tile = _with_pair(tile, load(work.packed, block * pairs + pair * LANES), work.packed, start + pair * LANES)
+            for offset in range(TILE):
+                store(products[row + offset], block, tile[offset])
+        for row in range(block):
+            for other in range(block, min(block + LANES, n)):
+                products[row, other] = products[other, row]
+    return True
+
+
+@compiled(forceinline=True)
+def _look_up(work: Workspace, n: int, queries: np.ndarray, start: int) -> None:
+    """Fill `distances` from `products`."""
+    for lane in range(LANES):
+        work.offsets[lane] = queries[start + lane]
+    for row in range(n):
+        store(work.distances, row * LANES, work.norms[row] - 2 * gather(work.products[row], work.offsets, 0))
+
+
+@compiled(forceinline=True)
+def _measure(work: Workspace, n: int, pairs: int) -> None:
     """Fill `distances` and each tile's `minima`."""
     distances = work.distances
-    for tile in range(len(work.minima)):
-        row = tile * TILE
+    for row in range(0, n, TILE):
         a, b, c, d = measure_tile(work, work.norms, pairs, row)
         store(distances, row * LANES, a)
         store(distances, (row + 1) * LANES, b)
         store(distances, (row + 2) * LANES, c)
         store(distances, (row + 3) * LANES, d)
-        store(work.minima, tile * LANES, minimum(minimum(a, b), minimum(c, d)))
+        store(work.minima, row // TILE * LANES, minimum(minimum(a, b), minimum(c, d)))
 
 
 @compiled(inline="always")
@@ -186,10 +218,10 @@ def insert(best: np.ndarray, x: object) -> object:
     return x
 
 
-@compiled
-def _select(work: Workspace) -> None:
-    """The k-th smallest of some runs' minima bounds the k-th distance, and rules out most rows unseen."""
-    distances, minima, best, k = work.distances, work.minima, work.best, len(work.best)
+@compiled(forceinline=True)
+def _shortlist(work: Workspace, n: int) -> int:
+    """Fill `candidates`, and count them. The k-th smallest of some runs' minima bounds the k-th distance."""
+    distances, minima, best, k = work.distances, work.minima[: (n + TILE - 1) // TILE], work.best, len(work.best)
     best[:] = FAR - 1
     run = max(1, len(minima) // (_RUNS_PER_NEIGHBOUR * k))
     for start in range(0, len(minima) - run + 1, run):
@@ -207,40 +239,66 @@ def _select(work: Workspace) -> None:
             row = work.tiles[i] * TILE + offset
             work.candidates[np.uint64(candidates)] = row
             candidates += at_most(load(distances, row * LANES), bound) != 0
+    return candidates
+
+
+@compiled(forceinline=True)
+def _kth_distance(work: Workspace, candidates: int) -> Any:
+    """`insert`, for four candidates at a time."""
+    distances, best, rows = work.distances, work.best, work.candidates
     best[:] = FAR - 1
-    for i in range(candidates):
-        insert(best, load(distances, work.candidates[i] * LANES))
-    bound, kept = load(best, (k - 1) * LANES), 0
-    for i in range(candidates):
-        row = work.candidates[i]
-        work.candidates[np.uint64(kept)] = row
-        kept += at_most(load(distances, row * LANES), bound) != 0
-    work.counts[:] = 0
-    for i in range(kept):
-        row = work.candidates[i]
-        x = load(distances, row * LANES)
-        lanes, reached = at_most(x, bound), at_most(bound, x)
-        while lanes:
-            lane = lowest_bit(lanes)
-            tied = reached >> lane & 1  # whether the row lies at the k-th distance
-            count = work.counts[lane, tied]
-            work.rows[lane, np.uint64(tied * k + count)] = row
-            work.counts[lane, tied] = count + 1
-            lanes &= lanes - 1
+    distances[-1] = FAR
+    rows[candidates : candidates + TILE] = len(distances) - 1
+    for i in range(0, candidates, TILE):
+        a, b = load(distances, rows[i] * LANES), load(distances, rows[i + 1] * LANES)
+        c, d = load(distances, rows[i + 2] * LANES), load(distances, rows[i + 3] * LANES)
+        for place in range(len(best)):
+            held = load(best, place * LANES)
+            a, b = minimum(a, b), maximum(a, b)
+            c, d = minimum(c, d), maximum(c, d)
+            a, c = minimum(a, c), maximum(a, c)
+            store(best, place * LANES, minimum(held, a))
+            a = maximum(held, a)
+    return load(best, (len(best) - 1) * LANES)
+
+
+@compiled(forceinline=True)
+def _count(work: Workspace, candidates: int, bound: Any, label: np.ndarray) -> None:
+    nearer = nearer_sum = tied = tied_sum = splat(np.int32(0))
+    for row in work.candidates[:candidates]:
+        x, own = load(work.distances, row * LANES), label[np.uint64(row)]
+        nearer, nearer_sum = where(x < bound, nearer + 1, nearer), where(x < bound, nearer_sum + own, nearer_sum)
+        tied, tied_sum = where(x == bound, tied + 1, tied), where(x == bound, tied_sum + own, tied_sum)
+    store(work.counts, 0, nearer)
+    store(work.counts, LANES, nearer_sum)
+    store(work.counts, 2 * LANES, tied)
+    store(work.counts, 3 * LANES, tied_sum)
 
 
 @compiled
-def find(points: Points, work: Workspace, pairs: int, queries: np.ndarray, start: int) -> None:
-    """The neighbours of the rows `queries[start : start + 16]`, outside their own groups, with all ties."""
-    load_queries(work, pairs, queries, start)
-    _measure(work, pairs)
+def find(
+    points: Points, work: Workspace, pairs: int, tabulated: bool, label: np.ndarray, queries: np.ndarray, start: int
+) -> None:
+    """Count the neighbours of the rows `queries[start : start + 16]`, outside their own groups, with all ties."""
+    n = len(label)
+    are_few = tabulated or n <= _FEW_ROWS * points.k
+    if tabulated:
+        _look_up(work, n, queries, start)
+    else:
+        load_queries(work, pairs, queries, start)
+        _measure(work, n, pairs)
     for lane in range(LANES):
         group = points.group[queries[start + lane]]
         for member in range(points.groups.start[group], points.groups.start[group + 1]):
             row = points.groups.rows[member]
             work.distances[row, lane] = FAR
-            nearest = FAR
-            for offset in range(TILE):
-                nearest = min(nearest, work.distances[(row & -TILE) + offset, lane])
-            work.minima[row // TILE, lane] = nearest
-    _select(work)
+            if not are_few:
+                nearest = FAR
+                for offset in range(TILE):
+                    nearest = min(nearest, work.distances[(row & -TILE) + offset, lane])
+                work.minima[row // TILE, lane] = nearest
+    if are_few:
+        for row in range(n):
+            work.candidates[row] = row
+    candidates = n if are_few else _shortlist(work, n)
+    _count(work, candidates, _kth_distance(work, candidates), label)

@@ -4,4 +4,4 @@ from numba.core.registry import cpu_target
 
 FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 MANY_REGISTERS = "+avx512bw" in FEATURES  # they hold 32 vectors of integers, where those of AVX2 hold 8
-FLOAT_BYTES = 128 if MANY_REGISTERS else 64  # in a vector of floats: two registers of either kind
+WIDE_BYTES = 128 if MANY_REGISTERS else 64  # in a wide vector: two registers of either kind

@@ -1,7 +1,7 @@
-"""Vectors for compiled functions: of sixteen 32-bit integers, or of as many floats as fill two registers.
+"""Vectors for compiled functions: of sixteen int32 or float32, or wide ones, of as many floats as fill two registers.
 
-`simd_numpy` says what each operation does, and runs when compiling is off. `simd_llvm` emits the instructions.
-Integer arithmetic is exact, so every CPU gives the same result. Floats may differ in their last bits.
+They have the operators + - * / < > and ==, as arrays do. `simd_numpy` says what each other operation does, and runs
+when compiling is off. `simd_llvm` emits the instructions. All but `multiply_add` give the same bits on every CPU.
 """
 
 import math
@@ -15,18 +15,25 @@ from thesis.compute import simd_llvm, simd_numpy
 
 LANES = simd_numpy.LANES
 _CACHE_LINE = 64  # bytes
-lanes_of = simd_numpy.lanes_of
+wide_lanes = simd_numpy.wide_lanes
 _backend: Any = simd_numpy if numba.config.DISABLE_JIT else simd_llvm  # type: ignore[attr-defined]
 
 load = _backend.load
-store = _backend.store
+load_wide = _backend.load_wide
 load_pairs = _backend.load_pairs
-splat = _backend.splat
 load_splat = _backend.load_splat
-add = _backend.add
+gather = _backend.gather
+prefetch = _backend.prefetch
+store = _backend.store
+splat = _backend.splat
+lane_numbers = _backend.lane_numbers
+as_bits = _backend.as_bits
 minimum = _backend.minimum
 maximum = _backend.maximum
+greatest = _backend.greatest
+where = _backend.where
 at_most = _backend.at_most
+sqrt = _backend.sqrt
 dot_pairs = _backend.dot_pairs
 lowest_bit = _backend.lowest_bit
 multiply_add = _backend.multiply_add

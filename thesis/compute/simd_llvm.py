@@ -1,40 +1,42 @@
 """The operations of `simd_numpy` as LLVM instructions, which it lowers to whatever the CPU has.
 
-Offsets are not checked.
+Offsets are not checked. Where one operand is a number, it stands for a vector that has it in every lane.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.typing import templates
 
 from thesis.compute.processor import FEATURES
-from thesis.compute.simd_numpy import LANES, lanes_of
+from thesis.compute.simd_numpy import LANES, wide_lanes
 
 intrinsic: Any = extending.intrinsic  # callers omit the first argument, which its own annotations do not know
 
 _I16, _I32 = ir.IntType(16), ir.IntType(32)
-_VECTOR = ir.VectorType(_I32, LANES)
-_ELEMENTS = {"int32": _I32, "float32": ir.FloatType(), "float64": ir.DoubleType()}
+_ELEMENTS = {"bool": ir.IntType(1), "int32": _I32, "float32": ir.FloatType(), "float64": ir.DoubleType()}
 _MANTISSA_BITS = {"float32": 23, "float64": 52}
 
 
-class _LanesType(types.Type):
-    def __init__(self, element: Any) -> None:
-        self.element = element
-        self.llvm = ir.VectorType(_ELEMENTS[element.name], lanes_of(element.name))
-        super().__init__(f"Lanes({element})")
+class _Vector(types.Type):
+    def __init__(self, element: Any, count: int = LANES) -> None:
+        self.element, self.count = element, count
+        self.llvm = ir.VectorType(_ELEMENTS[element.name], count)
+        self.is_float = isinstance(element, types.Float)
+        super().__init__(f"Vector({count} x {element})")
 
 
-@extending.register_model(_LanesType)
-class _LanesModel(extending.models.PrimitiveModel):
+@extending.register_model(_Vector)
+class _VectorModel(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, kind.llvm)
 
 
-_lanes = _LanesType(types.int32)
+_INTEGERS = _Vector(types.int32)
 
 
 def _shuffle(builder: Any, a: Any, b: Any, picks: Any) -> Any:
@@ -46,22 +48,130 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any, tar
     return builder.bitcast(builder.gep(data, [offset]), target.as_pointer())
 
 
-@intrinsic
-def load(typing: Any, array: Any, offset: Any) -> Any:
-    vector = _LanesType(array.dtype)
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -> Any:
+    """A vector as it is, or a number in every lane."""
+    if isinstance(kind, _Vector):
+        return value
+    number = context.cast(builder, value, kind, vector.element)
+    one = builder.insert_element(ir.Constant(vector.llvm, None), number, _I32(0))
+    return _shuffle(builder, one, one, [0] * vector.count)
+
+
+def _vector_among(kinds: Any) -> _Vector:
+    return next(kind for kind in kinds if isinstance(kind, _Vector))
+
+
+def _lane_by_lane(emit: Callable[..., Any]) -> Any:
+    """The code of `emit(builder, the type of the vectors, *vectors)`, for operands that may be numbers."""
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, args[0], args[1], vector.llvm), align=4)
+        vector = _vector_among(signature.args)
+        pairs = zip(args, signature.args, strict=True)
+        return emit(builder, vector, *(_spread(context, builder, value, kind, vector) for value, kind in pairs))
 
-    return vector(array, types.intp), code
+    return code
+
+
+def _define_operator(operation: Any, emit: Callable[..., Any], compares: bool = False) -> None:
+    @templates.infer_global(operation)
+    class Typing(templates.AbstractTemplate):  # type: ignore[misc]
+        def generic(self, args: Any, kws: Any) -> Any:
+            if not any(isinstance(kind, _Vector) for kind in args):
+                return None
+            vector = _vector_among(args)
+            return (_Vector(types.boolean, vector.count) if compares else vector)(*args)
+
+    for kinds in ((_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector)):
+        extending.lower_builtin(operation, *kinds)(_lane_by_lane(emit))
+
+
+def _arithmetic(of_floats: str, of_integers: str) -> Callable[..., Any]:
+    return lambda builder, vector, a, b: getattr(builder, of_floats if vector.is_float else of_integers)(a, b)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, vector, a, b: (builder.fcmp_ordered if vector.is_float else builder.icmp_signed)(sign, a, b)
+
+
+_define_operator(operator.add, _arithmetic("fadd", "add"))
+_define_operator(operator.sub, _arithmetic("fsub", "sub"))
+_define_operator(operator.mul, _arithmetic("fmul", "mul"))
+_define_operator(operator.truediv, lambda builder, vector, a, b: builder.fdiv(a, b))
+_define_operator(operator.lt, _comparison("<"), compares=True)
+_define_operator(operator.gt, _comparison(">"), compares=True)
+_define_operator(operator.eq, _comparison("=="), compares=True)
+
+
+@templates.infer
+class _LaneTyping(templates.AbstractTemplate):  # type: ignore[misc]
+    key = "static_getitem"
+
+    def generic(self, args: Any, kws: Any) -> Any:
+        return args[0].element(*args) if isinstance(args[0], _Vector) else None
+
+
+@extending.lower_builtin("static_getitem", _Vector, types.IntegerLiteral)
+def _lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.extract_element(args[0], _I32(args[1]))
+
+
+def _first_if(sign: str) -> Any:
+    def emit(builder: Any, vector: _Vector, a: Any, b: Any) -> Any:
+        return builder.select(_comparison(sign)(builder, vector, a, b), a, b)
+
+    def operation(typing: Any, a: Any, b: Any) -> Any:
+        return _vector_among([a, b])(a, b), _lane_by_lane(emit)
+
+    return intrinsic(operation)
+
+
+minimum = _first_if("<")
+maximum = _first_if(">")
+
+
+@intrinsic
+def where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
+    vector = _vector_among([a, b])
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(args[0], *(_spread(context, builder, *one, vector) for one in ((args[1], a), (args[2], b))))
+
+    return vector(mask, a, b), code
+
+
+@intrinsic
+def sqrt(typing: Any, x: Any) -> Any:
+    name = f"llvm.sqrt.v{x.count}f{x.element.bitwidth}"
+    return x(x), lambda context, builder, signature, args: _call(builder, name, x.llvm, *args)
+
+
+def _loader(count_of: Callable[[str], int]) -> Any:
+    def operation(typing: Any, array: Any, offset: Any) -> Any:
+        vector = _Vector(array.dtype, count_of(array.dtype.name))
+
+        def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(_pointer(context, builder, array, args[0], args[1], vector.llvm), align=4)
+
+        return vector(array, types.intp), code
+
+    return intrinsic(operation)
+
+
+load = _loader(lambda dtype: LANES)
+load_wide = _loader(wide_lanes)
 
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, array, args[0], args[1], args[2].type), align=4)
+        builder.store(args[2], _pointer(context, builder, array, args[0], args[1], value.llvm), align=4)
 
-    return types.none(array, types.intp, _LanesType(array.dtype)), code
+    return types.none(array, types.intp, _Vector(array.dtype, value.count)), code
 
 
 @intrinsic
@@ -69,52 +179,65 @@ def load_pairs(typing: Any, array: Any, first: Any, second: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         half = ir.VectorType(_I16, LANES)
         a, b = (builder.load(_pointer(context, builder, array, args[0], at, half), align=2) for at in args[1:])
-        return builder.bitcast(_shuffle(builder, a, b, [i // 2 + i % 2 * LANES for i in range(32)]), _VECTOR)
+        return builder.bitcast(_shuffle(builder, a, b, [i // 2 + i % 2 * LANES for i in range(32)]), _INTEGERS.llvm)
 
-    return _lanes(array, types.intp, types.intp), code
+    return _INTEGERS(array, types.intp, types.intp), code
 
 
-def _splat(builder: Any, value: Any, vector: Any) -> Any:
-    one = builder.insert_element(ir.Constant(vector, None), value, _I32(0))
-    return _shuffle(builder, one, one, [0] * vector.count)
+@intrinsic
+def gather(typing: Any, array: Any, offsets: Any, first: Any) -> Any:
+    vector = _Vector(array.dtype)
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = ir.Constant(vector.llvm, None)
+        for lane in range(LANES):  # the instruction for this is slower on many CPUs
+            at = builder.add(args[2], args[2].type(lane))
+            offset = builder.load(_pointer(context, builder, offsets, args[1], at, _I32))
+            value = builder.load(_pointer(context, builder, array, args[0], offset, vector.llvm.element))
+            result = builder.insert_element(result, value, _I32(lane))
+        return result
+
+    return vector(array, offsets, types.intp), code
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _pointer(context, builder, array, args[0], args[1], ir.IntType(8))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+
+    return types.none(array, types.intp), code
 
 
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
-    vector = _LanesType(value)
-    return vector(value), lambda context, builder, signature, args: _splat(builder, args[0], vector.llvm)
+    vector = _Vector(value)
+    return vector(value), lambda context, builder, signature, args: _spread(context, builder, args[0], value, vector)
 
 
 @intrinsic
 def load_splat(typing: Any, array: Any, offset: Any) -> Any:
-    vector = _LanesType(array.dtype)
-
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = builder.load(_pointer(context, builder, array, args[0], args[1], vector.llvm.element))
-        return _splat(builder, value, vector.llvm)
+        value = builder.load(_pointer(context, builder, array, args[0], args[1], _I32))
+        return _spread(context, builder, value, types.int32, _INTEGERS)
 
-    return vector(array, types.intp), code
-
-
-def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
-    def operation(typing: Any, a: Any, b: Any) -> Any:
-        return a(a, a), lambda context, builder, signature, args: emit(builder, *args)
-
-    return intrinsic(operation)
+    return _INTEGERS(array, types.intp), code
 
 
-def _add(builder: Any, a: Any, b: Any) -> Any:
-    return builder.add(a, b) if a.type == _VECTOR else builder.fadd(a, b)
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    return _INTEGERS(), lambda context, builder, signature, args: ir.Constant(_INTEGERS.llvm, list(range(LANES)))
 
 
-def _first_if(builder: Any, comparison: str, a: Any, b: Any) -> Any:
-    compare = builder.icmp_signed if a.type == _VECTOR else builder.fcmp_ordered
-    return builder.select(compare(comparison, a, b), a, b)
+@intrinsic
+def as_bits(typing: Any, x: Any) -> Any:
+    return _INTEGERS(x), lambda context, builder, signature, args: builder.bitcast(args[0], _INTEGERS.llvm)
 
 
-add = _binary(_add)
-minimum = _binary(lambda builder, a, b: _first_if(builder, "<", a, b))
-maximum = _binary(lambda builder, a, b: _first_if(builder, ">", a, b))
+@intrinsic
+def greatest(typing: Any, x: Any) -> Any:
+    name = f"llvm.vector.reduce.smax.v{LANES}i32"
+    return types.int32(_INTEGERS), lambda context, builder, signature, args: _call(builder, name, _I32, *args)
 
 
 @intrinsic
@@ -122,7 +245,7 @@ def at_most(typing: Any, a: Any, b: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.zext(builder.bitcast(builder.icmp_signed("<=", *args), _I16), ir.IntType(64))
 
-    return types.int64(_lanes, _lanes), code
+    return types.int64(_INTEGERS, _INTEGERS), code
 
 
 @intrinsic
@@ -130,21 +253,15 @@ def dot_pairs(typing: Any, a: Any, b: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         x, y = (builder.bitcast(value, ir.VectorType(_I16, 32)) for value in args)
         if "+avx512bw" in FEATURES:  # one instruction, which LLVM does not always find
-            kind = ir.FunctionType(_VECTOR, [x.type] * 2)
-            madd = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.pmaddw.d.512")
-            return builder.call(madd, [x, y])
+            return _call(builder, "llvm.x86.avx512.pmaddw.d.512", _INTEGERS.llvm, x, y)
         if "+avx2" in FEATURES:
-            kind = ir.FunctionType(ir.VectorType(_I32, 8), [ir.VectorType(_I16, 16)] * 2)
-            madd = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pmadd.wd")
-            low, high = (
-                builder.call(madd, [_shuffle(builder, x, x, half), _shuffle(builder, y, y, half)])
-                for half in (range(16), range(16, 32))
-            )
+            halves = [[_shuffle(builder, v, v, half) for v in (x, y)] for half in (range(16), range(16, 32))]
+            low, high = (_call(builder, "llvm.x86.avx2.pmadd.wd", ir.VectorType(_I32, 8), *half) for half in halves)
             return _shuffle(builder, low, high, range(LANES))
         products = builder.mul(*(builder.sext(value, ir.VectorType(_I32, 32)) for value in (x, y)))
         return builder.add(*(_shuffle(builder, products, products, range(odd, 32, 2)) for odd in (0, 1)))
 
-    return _lanes(_lanes, _lanes), code
+    return _INTEGERS(_INTEGERS, _INTEGERS), code
 
 
 @intrinsic
@@ -157,13 +274,13 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 @intrinsic
 def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.fadd(builder.fmul(args[0], args[1], flags=["contract"]), args[2], flags=["contract"])
+    def emit(builder: Any, vector: _Vector, a: Any, b: Any, c: Any) -> Any:
+        return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
-    return a(a, a, a), code
+    return _vector_among([a, b, c])(a, b, c), _lane_by_lane(emit)
 
 
-def _rounder(vector: Any) -> Any:
+def _rounder(vector: _Vector) -> Any:
     """Adding this to a float rounds it to a whole number, which the sum's lowest bits then hold."""
     return ir.Constant(vector.llvm, 1.5 * 2 ** _MANTISSA_BITS[vector.element.name])
 
@@ -180,7 +297,7 @@ def fraction(typing: Any, x: Any) -> Any:
 @intrinsic
 def times_power_of_two(typing: Any, value: Any, x: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        integers = ir.VectorType(ir.IntType(x.element.bitwidth), x.llvm.count)
+        integers = ir.VectorType(ir.IntType(x.element.bitwidth), x.count)
         whole = builder.bitcast(builder.fadd(args[1], _rounder(x)), integers)
         exponent = builder.shl(whole, ir.Constant(integers, _MANTISSA_BITS[x.element.name]))
         return builder.bitcast(builder.add(builder.bitcast(args[0], integers), exponent), x.llvm)

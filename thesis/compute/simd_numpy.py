@@ -3,22 +3,37 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from thesis.compute.processor import FLOAT_BYTES
+from thesis.compute.processor import WIDE_BYTES
 
-LANES = 16  # 32-bit integers in a vector: one AVX-512 register, or two of AVX2
+LANES = 16  # 32-bit numbers in a vector: one AVX-512 register, or two of AVX2
 
-add = np.add
 minimum = np.fmin  # where the first is NaN, both give the second
 maximum = np.fmax
+greatest = np.max  # of the lanes of one vector of integers
+sqrt = np.sqrt
+where = np.where
 
 
-def lanes_of(dtype: DTypeLike) -> int:
-    """How many numbers of this type a vector holds."""
-    return FLOAT_BYTES // np.dtype(dtype).itemsize if np.dtype(dtype).kind == "f" else LANES
+def wide_lanes(dtype: DTypeLike) -> int:
+    """How many floats of this type a wide vector holds."""
+    return WIDE_BYTES // np.dtype(dtype).itemsize
 
 
 def load(array: np.ndarray, offset: int) -> np.ndarray:
-    return array.reshape(-1)[offset : offset + lanes_of(array.dtype)].copy()
+    return array.reshape(-1)[offset : offset + LANES].copy()
+
+
+def load_wide(array: np.ndarray, offset: int) -> np.ndarray:
+    return array.reshape(-1)[offset : offset + wide_lanes(array.dtype)].copy()
+
+
+def gather(array: np.ndarray, offsets: np.ndarray, first: int) -> np.ndarray:
+    """The entries at sixteen of the int32 `offsets`, from the `first` on."""
+    return array.reshape(-1)[load(offsets, first)]
+
+
+def prefetch(array: np.ndarray, offset: int) -> None:
+    """A hint that this entry, which need not exist, is about to be read."""
 
 
 def store(array: np.ndarray, offset: int, vector: np.ndarray) -> None:
@@ -32,11 +47,20 @@ def load_pairs(array: np.ndarray, first: int, second: int) -> np.ndarray:
 
 def splat(value: np.number) -> np.ndarray:
     """One value in every lane."""
-    return np.full(lanes_of(value.dtype), value)
+    return np.full(LANES, value)
 
 
 def load_splat(array: np.ndarray, offset: int) -> np.ndarray:
     return splat(array.flat[offset])
+
+
+def lane_numbers() -> np.ndarray:
+    return np.arange(LANES, dtype=np.int32)
+
+
+def as_bits(x: np.ndarray) -> np.ndarray:
+    """Of float32, as int32. Floats that are not negative are ordered as their bits are."""
+    return x.view(np.int32)
 
 
 def at_most(a: np.ndarray, b: np.ndarray) -> int:

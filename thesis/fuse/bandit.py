@@ -1,78 +1,110 @@
 """Which arm to play in a node (slides 32, 35 and 37). Scores are float32, so that they vectorise well."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from thesis.compute.argmax import argmax
 from thesis.compute.jit import compiled
+from thesis.compute.peaks import BLOCK, blocks_of, contend, contenders, marked, needs_new_basis, note_peak
 from thesis.compute.random import below
+from thesis.compute.simd import as_bits, gather, greatest, load, minimum, splat, sqrt, where
 from thesis.fuse.parameters import DISCRETE, Parameters
-from thesis.fuse.rave import GlobalRave, LocalRave, blend, stop_value
+from thesis.fuse.rave import GlobalRave, mean_reward, or_mean
+from thesis.fuse.sheets import UNOPENED, Sheet, Sheets, sheet_of
 from thesis.fuse.tree import NONE, Tree, open_arm
 
 _LARGEST_VARIANCE = np.float32(0.25)  # of a reward in [0, 1]
-_RULED_OUT = -1  # `argmax` passes over negative values
+_RULED_OUT = np.float32(-1)  # a negative score never wins
 
 
-@compiled(inline="always")
-def exploration(weight: np.float32, trials: np.float32, variance: np.float32) -> np.float32:
+@compiled(forceinline=True)
+def exploration(weight: np.float32, trials: Any, variance: Any) -> Any:
     """UCB1-tuned's bonus, sqrt(w/t · min(1/4, σ² + sqrt(w/t))), where the weight w is c_e ln T (slide 32)."""
     ratio = weight / trials
-    bound = variance + np.sqrt(ratio)
-    return np.sqrt(ratio * (bound if bound < _LARGEST_VARIANCE else _LARGEST_VARIANCE))
+    return sqrt(ratio * minimum(variance + sqrt(ratio), _LARGEST_VARIANCE))
 
 
-@compiled
-def _best(values: np.ndarray, rng: np.ndarray) -> int:
-    """The largest value, with ties broken at random. If all are ruled out: NONE, and no random number is spent."""
-    before = rng[0]
-    best = argmax(values, below(rng, len(values)))
-    if best == NONE:
-        rng[0] = before
+@compiled(forceinline=True)
+def _discrete_scores(tree: Tree, arm: int, weight: np.float32) -> Any:
+    """Of sixteen arms from this one on: μ plus the bonus."""
+    return load(tree.mean, arm) + exploration(weight, load(tree.trials, arm), load(tree.variance, arm))
+
+
+@compiled(forceinline=True)
+def _continuous_scores(tree: Tree, arm: int, rave: Any, weight: np.float32, c: float) -> Any:
+    """Of sixteen arms from this one on: (1 - α) μ + α R plus the bonus, where α = c / (c + t) (slide 37)."""
+    mean, trials = load(tree.mean, arm), load(tree.trials, arm)
+    alpha = c / (c + trials)
+    return mean + alpha * (rave - mean) + exploration(weight, trials, load(tree.variance, arm))
+
+
+@compiled(forceinline=True)
+def _best_by_ucb(tree: Tree, first_arm: int, count: int, weight: np.float32, rng: np.ndarray) -> int:
+    """D-FUSE's choice among a node's arms. Here and below, ties are broken at random."""
+    start, best, top = below(rng, count), NONE, _RULED_OUT
+    for block in range(blocks_of(count)):
+        best, top = contend(best, top, block, _discrete_scores(tree, first_arm + block * BLOCK, weight), count, start)
     return best
 
 
 @compiled(forceinline=True)
-def _best_unopened(
-    opened: np.ndarray, g_rave: GlobalRave, values: np.ndarray, subset: np.ndarray, rng: np.ndarray, scores: np.ndarray
-) -> int:
-    """The unopened action with the largest R, given each feature's R in `values`. The empty subset may not stop.
+def _offers(sheet: Sheet, block: int, overall: np.float32) -> Any:
+    """The R of a block's unopened actions."""
+    is_unopened = load(sheet.place, block * BLOCK) == UNOPENED
+    return where(is_unopened, or_mean(load(sheet.value, block * BLOCK), overall), _RULED_OUT)
 
-    The R of the `opened` actions is left in `scores`.
+
+@compiled(forceinline=True)
+def _best_unopened(sheet: Sheet, count: int, overall: np.float32, rng: np.ndarray) -> tuple[int, np.float32]:
+    """The unopened action with the largest R, and that R. If there is none: NONE, and no random number is spent.
+
+    Only the blocks that have changed or may win are scored: see `compute.peaks`.
     """
-    stop = len(g_rave.total)
-    values[stop] = stop_value(g_rave, len(subset)) if len(subset) else _RULED_OUT
-    for feature in subset:
-        values[np.uint64(feature)] = _RULED_OUT
-    for i in range(len(opened)):
-        scores[i] = values[np.uint64(opened[i])]
-        values[np.uint64(opened[i])] = _RULED_OUT
-    return _best(values[: stop + 1], rng)
+    peaks, basis = sheet.unopened, sheet.unopened.basis
+    if needs_new_basis(peaks, count):
+        basis[0] = overall
+    for block in marked(peaks.stale):
+        note_peak(peaks, block, _offers(sheet, block, basis[0]), count)
+    blocks = contenders(peaks, count, abs(overall - basis[0]))
+    start, best, top = below(rng, count) if len(blocks) else 0, NONE, _RULED_OUT
+    for block in blocks:
+        best, top = contend(best, top, block, _offers(sheet, block, overall), count, start)
+    return best, top
 
 
-@compiled
-def _upper_bounds(
-    trials: np.ndarray, mean: np.ndarray, variance: np.ndarray, weight: float, c: float, scores: np.ndarray
-) -> None:
-    """Replace each arm's R by (1 - α) μ + α R plus its bonus, where α = c / (c + t) (slide 37)."""
-    for i in range(len(trials)):
-        alpha = c / (c + trials[i])
-        scores[i] = mean[i] + alpha * (scores[i] - mean[i]) + exploration(weight, trials[i], variance[i])
+@compiled(forceinline=True)
+def _best_opened(
+    tree: Tree, sheet: Sheet, node: int, overall: np.float32, weight: np.float32, c: float, rng: np.ndarray
+) -> tuple[int, np.float32]:
+    """C-FUSE's choice among a node's arms, and its score, in the same way."""
+    peaks, basis, count = sheet.opened, sheet.opened.basis, np.int64(tree.arm_count[node])
+    if needs_new_basis(peaks, count):
+        basis[0], basis[1] = overall, weight
+    for block in marked(peaks.stale):
+        arm = tree.arm_start[node] + block * BLOCK
+        rave = or_mean(gather(sheet.value, tree.action, arm), basis[0])
+        note_peak(peaks, block, _continuous_scores(tree, arm, rave, basis[1], c), count)
+    drift = abs(overall - basis[0]) + abs(np.sqrt(weight) - np.sqrt(basis[1]))  # a bonus moves less than sqrt(w)
+    start, best, top = below(rng, count), NONE, _RULED_OUT
+    for block in contenders(peaks, count, drift):
+        arm = tree.arm_start[node] + block * BLOCK
+        rave = or_mean(gather(sheet.value, tree.action, arm), overall)
+        best, top = contend(best, top, block, _continuous_scores(tree, arm, rave, weight, c), count, start)
+    return best, top
 
 
 @compiled(forceinline=True)
 def choose_arm(
     tree: Tree,
     g_rave: GlobalRave,
-    l_rave: LocalRave,
+    sheets: Sheets,
     parameters: Parameters,
     node: int,
     subset: np.ndarray,
     rng: np.ndarray,
-    scores: np.ndarray,
 ) -> int:
-    """The arm to play in the node of `subset`, opened if it is new. `scores` is left holding each opened arm's.
+    """The arm to play in the node of `subset`, opened if it is new.
 
     D-FUSE opens the best unopened action whenever floor(T^b) grows, T counting this visit, and otherwise
     follows UCB1-tuned. In C-FUSE all actions compete. An untried one has α = 1, even if c = 0, and by default the
@@ -81,24 +113,22 @@ def choose_arm(
     phase no longer runs, and the search stalls.
     """
     n_features, visits = len(g_rave.total), tree.visits[node]
-    start, opened = tree.arm_start[node], np.int64(tree.arm_count[node])
-    end = start + opened
+    start, opened = np.int64(tree.arm_start[node]), np.int64(tree.arm_count[node])
     actions = n_features - max(len(subset) - 1, 0)  # the other features, and stopping, except at the root
     discrete = parameters.heuristic == DISCRETE
     widens = discrete and opened + 1 <= (visits + 1.0) ** parameters.b and opened < actions
-    candidate = NONE
-    if widens or not discrete:
-        blend(tree, g_rave, l_rave, node, parameters.c_prime)
-        candidate = _best_unopened(tree.action[start:end], g_rave, l_rave.blend, subset, rng, scores)
+    weight = np.float32(parameters.c_e * math.log(max(visits, 1)))
+    if discrete and not widens:
+        return start + _best_by_ucb(tree, start, opened, weight, rng)
+
+    sheet = sheet_of(tree, g_rave, sheets, node, subset, parameters.c_prime)
+    overall = np.float32(mean_reward(g_rave))
+    candidate, its_rave = _best_unopened(sheet, n_features + 1, overall, rng)
     if widens or opened == 0:
         return open_arm(tree, node, candidate, n_features)
 
-    weight = np.float32(parameters.c_e * math.log(visits))
-    c = np.float32(0 if discrete else parameters.c)
-    _upper_bounds(tree.trials[start:end], tree.mean[start:end], tree.variance[start:end], weight, c, scores)
-    best = _best(scores[:opened], rng)
-    if candidate != NONE:
-        bonus = exploration(weight, np.float32(parameters.untried), _LARGEST_VARIANCE)
-        if l_rave.blend[candidate] + bonus > scores[best]:
-            return open_arm(tree, node, candidate, n_features)
+    best, its_score = _best_opened(tree, sheet, node, overall, weight, parameters.c, rng)
+    bonus = exploration(weight, splat(np.float32(parameters.untried)), _LARGEST_VARIANCE)
+    if candidate != NONE and its_rave + bonus[0] > its_score:
+        return open_arm(tree, node, candidate, n_features)
     return start + best

@@ -1,22 +1,13 @@
-"""Rapid action value estimates (slides 36, 37 and 60).
+"""Rapid action value estimates (slides 36, 37 and 60). `sheets` keeps the sums of l-RAVE."""
 
-A dense l-RAVE row for each node would not fit in memory. A node keeps only the list of the iterations that
-passed through it, and its row is rebuilt from the log: in a cache of fixed size for a busy node, in scratch
-for the others. The sums are the same either way.
-"""
-
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from thesis.compute.jit import compiled
-from thesis.compute.simd import padded
-from thesis.fuse.tree import NEXT_SLOT, NONE, Tree
+from thesis.compute.simd import padded, where
 
 UNSEEN = -1.0  # the g-RAVE of a feature that no scored subset has held
-CACHE_BYTES = 1 << 25  # 400 rows at Arcene's 10,000 features; the size changes the speed, never a result
-_BUSY = 8  # visits from which a node's row is cached: below this, replaying them is cheaper than a slot
-_SCRATCH = 0  # the slot of the other nodes
 
 
 class GlobalRave(NamedTuple):
@@ -29,26 +20,9 @@ class GlobalRave(NamedTuple):
     size_count: np.ndarray
 
 
-class LocalRave(NamedTuple):
-    """The cache of l-RAVE(F, f): the same mean over the iterations that passed through the node F."""
-
-    total: np.ndarray  # float32 (slots, padded)
-    trials: np.ndarray  # t'
-    owner: np.ndarray  # (slots,) the node whose row this is
-    through: np.ndarray  # (slots,) the last of its passes that the row includes
-    blend: np.ndarray  # (padded,) the output of `blend`
-
-
 def new_global(d: int) -> GlobalRave:
     mean = np.full(padded(d + 1), UNSEEN, np.float32)
     return GlobalRave(np.zeros(d), np.zeros(d), mean, np.zeros(d + 2), np.zeros(d + 2))
-
-
-def new_local(d: int, budget: int) -> LocalRave:
-    width = padded(d + 1)
-    slots = max(2, budget // (8 * width))  # two float32 for each feature
-    total, count = np.zeros((2, slots, width), np.float32)
-    return LocalRave(total, count, np.full(slots, NONE), np.full(slots, NONE), np.zeros(width, np.float32))
 
 
 @compiled(forceinline=True)
@@ -76,39 +50,16 @@ def stop_value(g_rave: GlobalRave, size: int) -> float:
 
 
 @compiled(forceinline=True)
-def _replay(tree: Tree, l_rave: LocalRave, slot: int, entry: int, erase: bool) -> None:
-    """Add a node's passes, from `entry` on, to the row in `slot`; or clear the entries that they touch."""
-    total, count = l_rave.total[slot], l_rave.trials[slot]
-    while entry != NONE:
-        iteration = tree.pass_iteration[entry]
-        reward = np.float32(tree.reward[iteration])
-        for f in tree.log[tree.log_start[iteration] : tree.log_start[iteration + 1]]:
-            total[np.uint64(f)] = np.float32(0) if erase else total[np.uint64(f)] + reward
-            count[np.uint64(f)] = np.float32(0) if erase else count[np.uint64(f)] + np.float32(1)
-        entry = tree.pass_next[entry]
+def blend(total: Any, trials: Any, g: Any, c_prime: float) -> Any:
+    """R(F, f) = (1 - β) l-RAVE + β g-RAVE with β = c' / (c' + t'), for a vector of features. At 0/0, β is 1.
+
+    l-RAVE(F, f) is `total` over `trials`, t': the same mean as g-RAVE, over the iterations that passed through F.
+    """
+    mixed = (total + c_prime * g) / (trials + c_prime)
+    return where(g < 0, g, where(trials > 0, mixed, g))
 
 
 @compiled(forceinline=True)
-def blend(tree: Tree, g_rave: GlobalRave, l_rave: LocalRave, node: int, c_prime: float) -> None:
-    """R(F, f) = (1 - β) l-RAVE + β g-RAVE with β = c' / (c' + t'), into `l_rave.blend`. At 0/0, β is 1."""
-    slot, entry = np.int64(tree.slot[node]), np.int64(tree.first_pass[node])
-    if tree.visits[node] < _BUSY:
-        slot = np.int64(_SCRATCH)
-    elif slot != _SCRATCH and l_rave.owner[slot] == node:
-        entry = tree.pass_next[l_rave.through[slot]]
-    else:
-        slot = tree.slot[node] = 1 + tree.used[NEXT_SLOT] % (len(l_rave.owner) - 1)
-        tree.used[NEXT_SLOT] += 1
-        l_rave.owner[slot] = node
-        l_rave.total[slot] = 0
-        l_rave.trials[slot] = 0
-    _replay(tree, l_rave, slot, entry, False)
-    l_rave.through[slot] = tree.last_pass[node]
-    total, count, out = l_rave.total[slot], l_rave.trials[slot], l_rave.blend
-    overall, weight = np.float32(mean_reward(g_rave)), np.float32(c_prime)
-    for f in range(len(out)):
-        g = overall if g_rave.mean[f] < 0 else g_rave.mean[f]
-        mixed = (total[f] + weight * g) / (count[f] + weight)
-        out[f] = mixed if count[f] > 0 else g
-    if slot == _SCRATCH:
-        _replay(tree, l_rave, slot, entry, True)
+def or_mean(values: Any, overall: np.float32) -> Any:
+    """The R of a feature that is UNSEEN is the mean of all rewards."""
+    return where(values < 0, overall, values)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from thesis.compute.jit import compiled
-from thesis.compute.neighbours import Points, Workspace, find, make_points, make_workspace, pack, quantise
+from thesis.compute.neighbours import Points, Workspace, find, make_points, make_workspace, pack, quantise, tabulate
 from thesis.compute.random import Partition, draw_stratified, partition
 from thesis.compute.scaling import standardise
 from thesis.compute.simd import LANES, padded
@@ -76,14 +76,10 @@ def new_reward(data: TrainingSet, classes: Partition | None = None) -> Reward:
 
 
 @compiled(inline="always")
-def _positives_found(work: Workspace, label: np.ndarray, k: int, lane: int) -> float:
-    """Among one query's neighbours, as `find` left them."""
-    nearer, tied = work.counts[lane, 0], work.counts[lane, 1]
-    nearer_positives = tied_positives = 0
-    for i in range(nearer):
-        nearer_positives += label[np.uint64(work.rows[lane, i])]
-    for i in range(tied):
-        tied_positives += label[np.uint64(work.rows[lane, k + i])]
+def _positives_found(work: Workspace, k: int, lane: int) -> float:
+    """Among one query's neighbours, as `find` counted them."""
+    nearer, nearer_positives = work.counts[0, lane], work.counts[1, lane]
+    tied, tied_positives = work.counts[2, lane], work.counts[3, lane]
     # One division, so that equal fractions give equal floats.
     return (nearer_positives * max(tied, 1) + (k - nearer) * tied_positives) / max(tied, 1)
 
@@ -95,14 +91,15 @@ def auc(reward: Reward, subset: np.ndarray) -> float:
     points, label, m = reward.data
     work, tally, queries, votes = reward.work, reward.tally, reward.queries, reward.votes
     pairs = pack(points, work, subset)
+    tabulated = tabulate(points, work, pairs, m)
     marked = mark_labels(points, work, tally, label)
     negatives = positives = 0
     for start in range(0, m, LANES):
         counted = marked and count_positives(work, tally, pairs, queries, start)
         if not counted:
-            find(points, work, pairs, queries, start)
+            find(points, work, pairs, tabulated, label, queries, start)
         for lane in range(min(LANES, m - start)):
-            count = tally.positives[lane] if counted else _positives_found(work, label, points.k, lane)
+            count = tally.positives[lane] if counted else _positives_found(work, points.k, lane)
             positive = label[queries[start + lane]]
             votes[m - 1 - positives if positive else negatives] = count  # negatives first, positives last
             positives += positive

@@ -9,6 +9,7 @@ from thesis.compute.random import new_state, partition
 from thesis.fuse import loop, rave, tree
 from thesis.fuse.parameters import Parameters
 from thesis.fuse.reward import TrainingSet, new_reward
+from thesis.fuse.sheets import CACHE_BYTES, new_sheets
 from thesis.fuse.steps import State, new_episode
 
 _CHUNK_SECONDS = 0.05  # between two returns to Python, where Ctrl-C and clocks are seen
@@ -21,7 +22,7 @@ class Search:
     A subclass supplies the reward, by composing the functions of `steps` in `_iterate`.
     """
 
-    def __init__(self, n_features: int, parameters: Parameters, seed: int, cache: int = rave.CACHE_BYTES) -> None:
+    def __init__(self, n_features: int, parameters: Parameters, seed: int, cache: int = CACHE_BYTES) -> None:
         self.n_features = n_features
         self.parameters = parameters
         self.cache = cache
@@ -54,10 +55,11 @@ class Search:
 
     @property
     def state(self) -> State:
-        if "l_rave" not in self._scratch:
-            self._scratch["l_rave"] = rave.new_local(self.n_features, self.cache)
+        if self._scratch.get("parameters") != self.parameters:  # on which the sheets depend
+            self._scratch["parameters"] = self.parameters
+            self._scratch["sheets"] = new_sheets(self.n_features, self.cache)
             self._scratch["episode"] = new_episode(self.n_features)
-        return State(self.tree, self.g_rave, self._scratch["l_rave"], self._scratch["episode"], self.rng)
+        return State(self.tree, self.g_rave, self._scratch["sheets"], self._scratch["episode"], self.rng)
 
     @property
     def tree(self) -> tree.Tree:
@@ -88,7 +90,7 @@ class Search:
 class PublishedSearch(Search):
     """The search with the thesis's reward."""
 
-    def __init__(self, data: TrainingSet, parameters: Parameters, seed: int, cache: int = rave.CACHE_BYTES) -> None:
+    def __init__(self, data: TrainingSet, parameters: Parameters, seed: int, cache: int = CACHE_BYTES) -> None:
         super().__init__(len(data.points.first) - 1, parameters, seed, cache)
         self.data = data
         self.classes = partition(data.label)

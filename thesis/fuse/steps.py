@@ -11,7 +11,8 @@ from thesis.compute.jit import compiled
 from thesis.compute.random import below, uniform
 from thesis.fuse.bandit import choose_arm
 from thesis.fuse.parameters import RANDOM, Parameters
-from thesis.fuse.rave import GlobalRave, LocalRave, update_global
+from thesis.fuse.rave import GlobalRave, update_global
+from thesis.fuse.sheets import Sheets, note_trial
 from thesis.fuse.tree import NONE, ROOT, Tree, back_up, record
 
 
@@ -22,7 +23,6 @@ class Episode(NamedTuple):
     member: np.ndarray  # (d,) whether each feature is among them
     nodes: np.ndarray  # (d + 1,) the path followed
     arms: np.ndarray  # (d + 1,) the arm taken in each node of the path
-    scores: np.ndarray  # (d + 1,) of one node's arms
 
 
 class State(NamedTuple):
@@ -30,14 +30,14 @@ class State(NamedTuple):
 
     tree: Tree
     g_rave: GlobalRave
-    l_rave: LocalRave
+    sheets: Sheets  # l-RAVE
     episode: Episode
     rng: np.ndarray
 
 
 def new_episode(n_features: int) -> Episode:
     subset, nodes, arms = np.zeros((3, n_features + 1), np.int64)
-    return Episode(subset, np.zeros(n_features, bool), nodes, arms, np.zeros(n_features + 1, np.float32))
+    return Episode(subset, np.zeros(n_features, bool), nodes, arms)
 
 
 @compiled(inline="always")
@@ -48,7 +48,7 @@ def add_feature(episode: Episode, size: int, feature: int) -> int:
     return size + 1
 
 
-@compiled
+@compiled(forceinline=True)
 def add_at_random(episode: Episode, size: int, goal: int, rng: np.ndarray) -> int:
     """Add uniformly drawn features until the subset has `goal` of them, or all. Returns the new size."""
     while size < min(goal, len(episode.member)):
@@ -71,7 +71,7 @@ def descend(state: State, parameters: Parameters, size: int) -> tuple[int, int, 
         return size, length, False
     while node == ROOT or tree.visits[node]:
         subset = episode.subset[:size]
-        arm = choose_arm(tree, state.g_rave, state.l_rave, parameters, node, subset, state.rng, episode.scores)
+        arm = choose_arm(tree, state.g_rave, state.sheets, parameters, node, subset, state.rng)
         episode.nodes[length], episode.arms[length] = node, arm
         length += 1
         if tree.child[arm] == NONE:
@@ -106,6 +106,7 @@ def update(state: State, size: int, length: int, reward: float) -> None:
     subset = episode.subset[:size]
     for step in range(length):
         back_up(state.tree, episode.nodes[step], episode.arms[step], reward)
+        note_trial(state.tree, state.sheets, episode.nodes[step], episode.arms[step])
     record(state.tree, subset, reward)  # l-RAVE is read from this log
     update_global(state.g_rave, subset, reward)
     for feature in subset:

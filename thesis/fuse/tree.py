@@ -8,6 +8,7 @@ import pandas as pd
 
 from thesis.compute.jit import compiled
 from thesis.compute.random import GOLDEN_GAMMA, scramble
+from thesis.compute.simd import LANES
 
 ROOT, NONE = 0, -1
 NODES, ARMS, PASSES, LOGGED, ITERATIONS, NEXT_SLOT = range(6)  # the entries of `Tree.used`
@@ -25,7 +26,7 @@ class Tree(NamedTuple):
     arm_count: np.ndarray
     first_pass: np.ndarray  # the ends of its list of passes
     last_pass: np.ndarray
-    slot: np.ndarray  # where its l-RAVE row may be cached
+    slot: np.ndarray  # where its sheet may be cached
     # For each arm
     action: np.ndarray  # one of the d features, or d for the stopping feature
     child: np.ndarray  # NONE after the stopping feature
@@ -83,8 +84,8 @@ def new_arrays() -> dict[str, np.ndarray]:
 @compiled(forceinline=True)
 def _shortage(tree: Tree, features: int, pool: int) -> int:
     """How many more entries a pool needs to be sure of holding one more iteration."""
-    if pool == ARMS:  # at worst, every node moves to twice its room
-        return 3 * tree.used[ARMS] + features + 1 - len(tree.action)
+    if pool == ARMS:  # at worst, every node moves to twice its room; and arms are read a vector at a time
+        return 3 * tree.used[ARMS] + features + 1 + LANES - len(tree.action)
     if pool == ITERATIONS:
         return tree.used[ITERATIONS] + 2 - len(tree.reward)
     room = len(tree.key) if pool == NODES else len(tree.log) if pool == LOGGED else len(tree.pass_next)

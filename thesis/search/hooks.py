@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from thesis.fuse.bandit import choose_arm
 from thesis.fuse.parameters import CONTINUOUS, Parameters
-from thesis.fuse.rave import CACHE_BYTES, blend, mean_reward, stop_value
+from thesis.fuse.rave import mean_reward
+from thesis.fuse.sheets import CACHE_BYTES, sheet_of
 from thesis.fuse.scoring import checked_reward
 from thesis.fuse.search import Search
 from thesis.fuse.steps import State, add_feature, descend, finish_at_random, update
@@ -81,7 +82,7 @@ class FunctionSearch(Search):
         """The heuristic still says when an arm is opened. Otherwise `bandit` chooses among the opened ones."""
         tree, episode = state.tree, state.episode
         subset = episode.subset[:size]
-        arm = choose_arm(tree, state.g_rave, state.l_rave, self.parameters, node, subset, state.rng, episode.scores)
+        arm = choose_arm(tree, state.g_rave, state.sheets, self.parameters, node, subset, state.rng)
         is_new = tree.trials[arm] == 0
         if is_new:
             return arm
@@ -99,11 +100,11 @@ class FunctionSearch(Search):
         variance = tree.variance[arms].astype(float)
         trials = tree.trials[arms].astype(float)
         if self.parameters.heuristic == CONTINUOUS:  # which blends RAVE into the mean (slide 37)
-            blend(tree, state.g_rave, state.l_rave, node, self.parameters.c_prime)
-            rave = state.l_rave.blend
-            rave[self.n_features] = stop_value(state.g_rave, size)
+            sheet = sheet_of(tree, state.g_rave, state.sheets, node, state.episode.subset[:size], self.parameters.c_prime)
+            rave = sheet.value[tree.action[arms]]
+            rave[rave < 0] = mean_reward(state.g_rave)  # of the features that are unseen
             alpha = self.parameters.c / (self.parameters.c + trials)
-            mean += alpha * (rave[tree.action[arms]] - mean)
+            mean += alpha * (rave - mean)
         scores = np.asarray(bandit(mean, variance, trials, int(tree.visits[node])), float)
         if scores.shape != mean.shape or np.isnan(scores).any():
             raise ValueError(f"bandit must return a number for each of the {len(mean)} arms, not {scores}.")
