@@ -32,14 +32,14 @@ TILE = 4  # rows whose distances stay in registers together
 LARGEST_CODE = 16_383  # minus twice a code must fit in an int16
 LARGEST_NORM = 2**29  # a row's squared norm; no partial sum of a distance can then overflow an int32
 _RUNS_PER_NEIGHBOUR = 6  # in `_select`: enough that the k nearest rows seldom share a run, which loosens the bound
-_FEW_ROWS = 50  # for each neighbour: among no more, ruling rows out costs more than it saves
+_FEW_ROWS = 128  # among no more, ruling rows out costs more than it saves
 _TABLE_ROWS = 256  # the most for which `tabulate` has room
 _TABLE_PAIRS = 24  # of columns: with fewer, reading the table costs more than it saves
 Tile = tuple[Any, Any, Any, Any]  # a vector of distances for each of four rows
 
 
 class Points(NamedTuple):
-    """n rows as whole numbers, so that distances are exact. A feature owns one coded column, or several."""
+    """n rows as whole numbers, so that distances are exact. A feature owns one coded column or more."""
 
     columns: np.ndarray  # int16 (width + 1, n padded to whole vectors); the last column is zero
     first: np.ndarray  # (features + 1,) feature f owns columns first[f] to first[f + 1]
@@ -76,7 +76,7 @@ class Workspace(NamedTuple):
     best: np.ndarray  # (k, lanes) the smallest distances so far, in order
     tiles: np.ndarray  # those that may hold a neighbour
     candidates: np.ndarray  # rows that may be one
-    products: np.ndarray  # (rows, rows) x·x', if the rows are few
+    products: np.ndarray  # (rows · rows,) x·x', if the rows are few
     offsets: np.ndarray  # (lanes,) where the queries lie in `packed` or `products`
     counts: np.ndarray  # (4, lanes) rows nearer than the k-th distance, the sum of their labels; the same at it
 
@@ -85,7 +85,7 @@ def make_workspace(points: Points) -> Workspace:
     width, rows = points.columns.shape
     pairs, k = width // 2 + 1, points.k
     shapes = [(width + 1,), (rows * pairs,), (rows,), (pairs * LANES,), (rows + 1, LANES), (rows // TILE, LANES)]
-    shapes += [(k, LANES), (rows,), (rows + TILE,), (rows if rows <= _TABLE_ROWS else 0, rows), (LANES,), (4, LANES)]
+    shapes += [(k, LANES), (rows,), (rows + TILE,), (rows * rows if rows <= _TABLE_ROWS else 0,), (LANES,), (4, LANES)]
     return Workspace(*(aligned(*shape) for shape in shapes))
 
 
@@ -94,10 +94,15 @@ def pack(points: Points, work: Workspace, subset: np.ndarray) -> int:
     """Lay out the columns of the subset for `find`, and return the number of pairs that they make."""
     columns, chosen = points.columns, work.chosen
     count, rows = 0, columns.shape[1]
-    for feature in subset:
-        for column in range(points.first[feature], points.first[feature + 1]):
-            chosen[count] = column
-            count += 1
+    if points.first[-1] == len(points.first) - 1:  # a column for each feature
+        count = len(subset)
+        for i in range(count):
+            chosen[i] = subset[i]
+    else:
+        for feature in subset:
+            for column in range(points.first[feature], points.first[feature + 1]):
+                chosen[count] = column
+                count += 1
     chosen[count] = len(columns) - 1  # the zero column completes an odd pair
     pairs = (count + 1) // 2
     for row in range(0, rows, LANES):  # all the columns advance together, so their waits for memory overlap
@@ -169,7 +174,7 @@ def measure_block(work: Workspace, norms: np.ndarray, pairs: int, row: int) -> t
 @compiled(forceinline=True)
 def tabulate(points: Points, work: Workspace, pairs: int, queries: int) -> bool:
     """If that is quicker for this many queries, multiply each pair of rows once, for `find` to look up."""
-    n, products = len(points.group), work.products
+    n, products, rows = len(points.group), work.products, len(work.norms)
     if pairs < _TABLE_PAIRS or len(products) == 0 or n + LANES > 2 * queries:
         return False
     zero = splat(np.int32(0))
@@ -179,10 +184,11 @@ def tabulate(points: Points, work: Workspace, pairs: int, queries: int) -> bool:
             for pair in range(pairs):
                 tile = _with_pair(tile, load(work.packed, block * pairs + pair * LANES), work.packed, start + pair * LANES)
             for offset in range(TILE):
-                store(products[row + offset], block, tile[offset])
-        for row in range(block):
-            for other in range(block, min(block + LANES, n)):
-                products[row, other] = products[other, row]
+                store(products, (row + offset) * rows + block, tile[offset])
+        for lane in range(LANES):
+            work.offsets[lane] = (block + lane) * rows
+        for row in range(block):  # the other triangle is a copy
+            store(products, row * rows + block, gather(products[row:], work.offsets, 0))
     return True
 
 
@@ -192,7 +198,8 @@ def _look_up(work: Workspace, n: int, queries: np.ndarray, start: int) -> None:
     for lane in range(LANES):
         work.offsets[lane] = queries[start + lane]
     for row in range(n):
-        store(work.distances, row * LANES, work.norms[row] - 2 * gather(work.products[row], work.offsets, 0))
+        products = gather(work.products[row * len(work.norms) :], work.offsets, 0)
+        store(work.distances, row * LANES, work.norms[row] - 2 * products)
 
 
 @compiled(forceinline=True)
@@ -281,7 +288,7 @@ def find(
 ) -> None:
     """Count the neighbours of the rows `queries[start : start + 16]`, outside their own groups, with all ties."""
     n = len(label)
-    are_few = tabulated or n <= _FEW_ROWS * points.k
+    are_few = tabulated or n <= _FEW_ROWS
     if tabulated:
         _look_up(work, n, queries, start)
     else:

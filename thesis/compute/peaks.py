@@ -118,9 +118,12 @@ def contend(best: int, top: np.float32, block: int, scores: Any, length: int, st
     The blocks come in order. A tie goes to the first from `start`, wrapping round.
     """
     bits, first = _bits_within(scores, block, length), block * BLOCK
-    peak, held = greatest(bits), np.float32(top).view(np.int32)
+    held = np.float32(top).view(np.int32)
+    if at_most(splat(held), bits) == 0:
+        return best, top
+    peak = greatest(bits)
     lanes = at_most(splat(peak), bits)
     later = lanes & (-1 << min(max(start - first, 0), LANES))
-    if peak >= 0 and (peak > held or (peak == held and best < start and later != 0)):
+    if peak >= 0 and (peak > held or (best < start and later != 0)):
         return first + lowest_bit(later if later else lanes), np.int32(peak).view(np.float32)
     return best, top

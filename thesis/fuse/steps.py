@@ -43,12 +43,12 @@ def new_episode(n_features: int) -> Episode:
 @compiled(inline="always")
 def add_feature(episode: Episode, size: int, feature: int) -> int:
     """Add a feature to the subset, and return the new size."""
-    episode.subset[size] = feature
-    episode.member[feature] = True
+    episode.subset[np.uint64(size)] = feature
+    episode.member[np.uint64(feature)] = True
     return size + 1
 
 
-@compiled(forceinline=True)
+@compiled
 def add_at_random(episode: Episode, size: int, goal: int, rng: np.ndarray) -> int:
     """Add uniformly drawn features until the subset has `goal` of them, or all. Returns the new size."""
     while size < min(goal, len(episode.member)):
@@ -94,7 +94,10 @@ def finish_at_random(episode: Episode, parameters: Parameters, size: int, rng: n
     for _ in range(size):  # a product rounds alike on every CPU, which a power may not
         go_on *= parameters.q
     while size < len(episode.member) and uniform(rng) < go_on:
-        size = add_at_random(episode, size, size + 1, rng)
+        feature = below(rng, len(episode.member))
+        while episode.member[np.uint64(feature)]:
+            feature = below(rng, len(episode.member))
+        size = add_feature(episode, size, feature)
         go_on *= parameters.q
     return size
 
@@ -110,4 +113,4 @@ def update(state: State, size: int, length: int, reward: float) -> None:
     record(state.tree, subset, reward)  # l-RAVE is read from this log
     update_global(state.g_rave, subset, reward)
     for feature in subset:
-        episode.member[feature] = False
+        episode.member[np.uint64(feature)] = False

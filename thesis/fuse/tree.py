@@ -192,8 +192,9 @@ def back_up(tree: Tree, node: int, arm: int, reward: float) -> None:
 def record(tree: Tree, subset: np.ndarray, reward: float) -> None:
     """End an iteration, by logging the subset that it scored."""
     iteration, start, size = tree.used[ITERATIONS], tree.used[LOGGED], len(subset)
+    logged = tree.log[start:]
     for i in range(size):
-        tree.log[start + i] = subset[i]
+        logged[i] = subset[i]
     tree.reward[iteration] = reward
     tree.used[LOGGED] = tree.log_start[iteration + 1] = start + size
     tree.used[ITERATIONS] += 1
