@@ -1,33 +1,31 @@
-"""The position of the largest value, in a form that vectorises."""
+"""The position of the largest value, found on the way through a loop over vectors."""
+
+from typing import Any
 
 import numpy as np
 
 from thesis.compute.jit import compiled
-from thesis.compute.simd import LANES, at_most, load, lowest_bit, splat
+from thesis.compute.simd import as_bits, greatest, lane_numbers, maximum, splat, where
+
+Leaders = tuple[Any, Any]  # for each lane: the bits of its largest value so far, and where that vector began
 
 
-@compiled
-def _first_at_least(bits: np.ndarray, bound: np.int32, start: int, end: int) -> int:
-    bounds = splat(bound)
-    while start + LANES <= end:
-        hits = at_most(bounds, load(bits, start))
-        if hits:
-            return start + lowest_bit(hits)
-        start += LANES
-    for i in range(start, end):
-        if bits[i] >= bound:
-            return i
-    return -1
+@compiled(forceinline=True)
+def no_leaders() -> Leaders:
+    return splat(np.int32(0)), splat(np.int32(0))
 
 
-@compiled
-def argmax(values: np.ndarray, start: int) -> int:
-    """Of contiguous float32 values; -1 if all are negative. A tie goes to the first from `start`, wrapping round."""
-    bits = values.view(np.int32)  # floats that are not negative are ordered as their bits are
-    top = np.int32(-1)
-    for i in range(len(bits)):
-        top = max(top, bits[i])
-    if top < 0:
-        return -1
-    at = _first_at_least(bits, top, start, len(bits))
-    return at if at >= 0 else _first_at_least(bits, top, np.int64(0), start)
+@compiled(forceinline=True)
+def overtake(leaders: Leaders, values: Any, start: int) -> Leaders:
+    """After one more vector of float32, which begins at the position `start`."""
+    tops, starts = leaders
+    bits = as_bits(values)
+    return maximum(bits, tops), where(bits > tops, start, starts)
+
+
+@compiled(forceinline=True)
+def first_best(leaders: Leaders) -> int:
+    """The first position of the largest value, or -1 if none was above zero."""
+    tops, starts = leaders
+    top = greatest(tops)
+    return -np.int64(greatest(where(tops == top, 0 - starts - lane_numbers(), -(2**31)))) if top > 0 else -1

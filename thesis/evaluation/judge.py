@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.model_selection import StratifiedKFold
 
 from thesis.compute.scaling import standardise
+from thesis.compute.simd import aligned, padded
 from thesis.evaluation import svm
 
 GAMMAS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)  # divided by the number of features
@@ -48,20 +49,21 @@ class Judge:
 
     def _fit_predict(self, Z: np.ndarray) -> np.ndarray:
         classes, n = np.unique(self.y[self.train]), len(self.train)
-        sign = np.where(self.y[self.train] == classes[1], 1, -1).astype(np.float32)
-        columns = np.ascontiguousarray(Z.T, np.float32)
-        distances, gram = np.empty((2, n, n), np.float32)
-        svm.squared_distances(np.ascontiguousarray(columns[:, :n]), distances)  # shared by the whole grid
+        rows = np.resize(np.arange(n), padded(n))  # the solver takes whole vectors; the copies are always held out
+        copies = np.arange(n, len(rows))
+        sign = np.where(self.y[self.train][rows] == classes[1], 1, -1).astype(np.float32)
+        distances, gram = aligned(2, len(rows), len(rows), dtype=np.float32)
+        svm.squared_distances(np.ascontiguousarray(Z[rows].T, np.float32), distances)  # shared by the whole grid
         mistakes = np.zeros((len(GAMMAS), len(COSTS)), int)
         for g, gamma in enumerate(GAMMAS):
-            svm.gaussian(distances.ravel(), gamma / len(columns), gram.ravel())
+            svm.gaussian(distances.ravel(), gamma / Z.shape[1], gram.ravel())
             for held in self.folds:
-                for c, (_, decision, _) in enumerate(_path(gram, sign, held, COSTS)):
+                for c, (_, decision, _) in enumerate(_path(gram, sign, np.concatenate([held, copies]), COSTS)):
                     mistakes[g, c] += np.sum((decision[held] > 0) != (sign[held] > 0))
         best = np.unravel_index(np.argmin(mistakes), mistakes.shape)  # a tie goes to the smoother model
-        gamma = GAMMAS[best[0]] / len(columns)
+        gamma = GAMMAS[best[0]] / Z.shape[1]
         svm.gaussian(distances.ravel(), gamma, gram.ravel())
-        *_, (beta, _, bias) = _path(gram, sign, np.arange(0), COSTS[: best[1] + 1])
+        *_, (beta, _, bias) = _path(gram, sign, copies, COSTS[: best[1] + 1])
         support = np.flatnonzero(beta)
         between = np.exp(-gamma * cdist(Z[n:], Z[support], "sqeuclidean"))
         return classes[((between * beta[support]).sum(axis=1) + bias > 0).astype(int)]
@@ -71,8 +73,8 @@ def _path(
     gram: np.ndarray, sign: np.ndarray, held: np.ndarray, costs: tuple[float, ...]
 ) -> Iterable[tuple[np.ndarray, np.ndarray, float]]:
     """The coefficients, decision values and bias for each C, each solution scaled up to start the next."""
-    state = np.zeros((4, len(sign)), np.float32)
-    state[1] = sign
+    state = aligned(4, len(sign), dtype=np.float32)
+    state[0], state[1] = 0, sign
     box = sign.copy()
     box[held] = 0
     for last, cost in zip((costs[0], *costs), costs, strict=False):

@@ -2,14 +2,15 @@
 
 It is sequential minimal optimisation with second-order pair selection (Fan, Chen and Lin 2005). Unlike
 scikit-learn's SVC, it holds rows out without copying the matrix, starts from the solution for the last C, and
-rounds alike on every CPU. The tests compare the two.
+rounds alike on every CPU. The tests compare the two. The number of rows must be a multiple of sixteen.
 """
 
 import numpy as np
 
-from thesis.compute.argmax import argmax
+from thesis.compute.argmax import first_best, no_leaders, overtake
 from thesis.compute.exponential import exponential
 from thesis.compute.jit import compiled
+from thesis.compute.simd import LANES, load, splat, store, where
 
 _MOST_STEPS = 200  # for each row; a solver that has not converged by then is stopped
 _NEGLIGIBLE = 40.0  # exp(-40) vanishes beside 1, even in float64
@@ -19,13 +20,15 @@ _ZERO, _TINY, _TWO = np.float32(0), np.float32(1e-6), np.float32(2)
 @compiled
 def squared_distances(columns: np.ndarray, out: np.ndarray) -> None:
     """Between all rows, from a float32 array of shape (features, rows)."""
-    for i in range(len(out)):
-        row = out[i]
-        row[:] = 0
-        for column in columns:
-            own = column[i]
-            for j in range(len(row)):
-                row[j] += (column[j] - own) * (column[j] - own)
+    for i in range(0, len(out), 2):
+        for j in range(0, len(out), LANES):
+            first = second = splat(_ZERO)
+            for column in columns:
+                others = load(column, j)
+                first = first + (others - column[i]) * (others - column[i])
+                second = second + (others - column[i + 1]) * (others - column[i + 1])
+            store(out[i], j, first)
+            store(out[i + 1], j, second)
 
 
 @compiled
@@ -43,30 +46,36 @@ def solve(gram: np.ndarray, low: np.ndarray, high: np.ndarray, state: np.ndarray
     entry, and are updated for every row, so y - residual + bias is the decision value of a held-out row,
     which is one with low = high = 0.
     """
-    beta, residual, rising, gain = state[0], state[1], state[2], state[3]
-    n, top, floor = len(beta), _ZERO, np.float32(-64)
+    beta, residual, floors, limits = state[0], state[1], state[2], state[3]
+    n, top, floor, leaders = len(beta), _ZERO, np.float32(-64), no_leaders()
     for t in range(n):
         floor = min(floor, _TWO * residual[t])
-    for t in range(n):
-        rising[t] = residual[t] - floor if beta[t] < high[t] else _ZERO
+    for t in range(n):  # a row that is at its bound gets a threshold that it cannot pass
+        floors[t] = floor if beta[t] < high[t] else np.inf
+        limits[t] = tolerance if beta[t] > low[t] else np.inf
+    for t in range(0, n, LANES):
+        leaders = overtake(leaders, load(residual, t) - load(floors, t), t)
     for _ in range(_MOST_STEPS * n):
-        i = argmax(rising, np.int64(0))
-        top, first, limit = residual[i], gram[i], np.float32(tolerance)
-        for t in range(n):
-            gap = top - residual[t]
-            curvature = _TWO - _TWO * first[t] + _TINY
-            gain[t] = gap * gap / curvature if (beta[t] > low[t]) & (gap > limit) else _ZERO
-        j = argmax(gain, np.int64(0))
-        if gain[j] == 0 or beta[i] >= high[i]:
+        i = max(first_best(leaders), 0)
+        top, first, leaders = residual[i], gram[i], no_leaders()
+        for t in range(0, n, LANES):
+            gap = top - load(residual, t)
+            gain = gap * gap / (_TWO - _TWO * load(first, t) + _TINY)
+            leaders = overtake(leaders, where(gap > load(limits, t), gain, _ZERO), t)
+        j = first_best(leaders)
+        if j < 0 or beta[i] >= high[i]:
             break
         step = min((top - residual[j]) / (_TWO - _TWO * first[j] + _TINY), high[i] - beta[i], beta[j] - low[j])
         beta[i] = high[i] if step == high[i] - beta[i] else beta[i] + step
         beta[j] = low[j] if step == beta[j] - low[j] else beta[j] - step
-        second = gram[j]
-        for t in range(n):
-            moved = residual[t] - step * (first[t] - second[t])
-            residual[t] = moved
-            rising[t] = moved - floor if (beta[t] < high[t]) & (moved > floor) else _ZERO
+        for t in (i, j):
+            floors[t] = floor if beta[t] < high[t] else np.inf
+            limits[t] = tolerance if beta[t] > low[t] else np.inf
+        second, leaders = gram[j], no_leaders()
+        for t in range(0, n, LANES):
+            moved = load(residual, t) - step * (load(first, t) - load(second, t))
+            store(residual, t, moved)
+            leaders = overtake(leaders, moved - load(floors, t), t)
     bottom = np.inf
     for t in range(n):
         if beta[t] > low[t]:
