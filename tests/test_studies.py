@@ -24,7 +24,7 @@ def test_the_code_still_computes_a_sample_of_the_rows(study, capsys):
 
 def test_only_timings_and_other_environments_go_unchecked():
     unchecked = [study.name for study in STUDIES if not study.checks and study.mode != "alone"]
-    assert unchecked == ["construction-peers"]
+    assert unchecked == ["construction-peers", "study-times"]  # the second is timed with both cores busy
 
 
 def test_the_committed_rows_are_of_todays_code():

@@ -14,9 +14,6 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from thesis.bags.container import Bags, packed
-from thesis.bags.generator import Concept, Controls
-from thesis.bags.kernels import averaging
 from thesis.compute.scaling import standardise
 from thesis.data import generated, named, public
 from thesis.evaluation import baselines
@@ -27,18 +24,17 @@ from thesis.runner.origin import machine
 from thesis.runner.profiles import Knob, Scale
 from thesis.runner.store import Row
 from thesis.runner.study import Study
-from thesis.studies.protocol import BEST, dataset
+from thesis.studies.protocol import BEST, CHALLENGE, dataset, rows_of
 from thesis.tools.selection.estimator import FuseSelector
 
 from .. import measure
 from ..comparison.methods import LABELS, file_fields, method_fields
 
 ROUNDS = Knob("rounds", 3, 1)
-TIMED_ITERATIONS = Knob("timed_iterations", 5000, 500)
+TIMED_ITERATIONS = Knob("timed_iterations", 200_000, 500)
 TIMED_SNPS = Knob("timed_snps", 4000, 500)
 _LIBRARY_REWARDS = 20  # subsets of a search that scikit-learn scores too
 _NEIGHBOURS = 5  # the thesis's k
-_BAGS_IN_A_BLOCK = 8  # few enough for NumPy's temporaries to stay in the cache
 _CONTROL_TREES = 40
 
 Work = Callable[[], object]
@@ -56,14 +52,15 @@ def _library_reward(Z: np.ndarray, y: np.ndarray, subset: np.ndarray, queries: n
 
 def _training_rows(name: str) -> tuple[np.ndarray, np.ndarray]:
     data = dataset(name)
-    return data.X[data.split == 0], data.y[data.split == 0]
+    train = rows_of(data, CHALLENGE if "split" in data else 0, 0)[0]
+    return data.X[train], data.y[train]
 
 
 def _iteration(unit: Row) -> list[Row]:
     """Seconds for a whole iteration of ours, against the reward alone by scikit-learn, on the same subsets."""
     X, y = _training_rows(unit["data"])
     problem, Z = training_set(X, y), standardise(X)
-    parameters = make_parameters(**BEST[unit["search"]]["madelon"])
+    parameters = make_parameters(**BEST[unit["search"]][unit["data"].removeprefix(named.STAND_IN)])
     PublishedSearch(problem, parameters, 0).run(2)  # compiles
     rows = []
     for seed in range(unit["rounds"]):
@@ -74,38 +71,6 @@ def _iteration(unit: Row) -> list[Row]:
         library = [measure.timed(_library_reward, Z, y, subset, queries)[1] for subset in subsets if len(subset)]
         rows.append({"ours": seconds / unit["iterations"], "rival": np.mean(library)})
     return rows
-
-
-def numpy_gram(bags: Bags, gamma: float) -> np.ndarray:
-    """The averaging kernel in plain NumPy, doing no more work than ours: one symbol at a time, and one triangle."""
-    sums, owners = np.zeros((len(bags.sizes),) * 2), bags.owner
-    for symbol in np.unique(bags.symbol):
-        z = bags.z[bags.symbol == symbol]
-        holders, starts = np.unique(owners[bags.symbol == symbol], return_index=True)
-        bounds = np.append(starts, len(z))
-        # With these two columns, one product gives -gamma |a - b|².
-        lengths, ones = -gamma * (z**2).sum(axis=1), np.ones(len(z))
-        left, right = np.column_stack([2 * gamma * z, lengths, ones]), np.column_stack([z, ones, lengths])
-        for first in range(0, len(holders), _BAGS_IN_A_BLOCK):
-            last = min(first + _BAGS_IN_A_BLOCK, len(holders))
-            offsets = starts[first:] - starts[first]
-            block = left[bounds[first] : bounds[last]] @ right[bounds[first] :].T
-            block = np.add.reduceat(np.exp(block, out=block), offsets, axis=1)
-            sums[np.ix_(holders[first:last], holders[first:])] += np.add.reduceat(block, offsets[: last - first])
-    return (np.triu(sums) + np.triu(sums, 1).T) / np.outer(bags.sizes, bags.sizes)
-
-
-def _gram(unit: Row) -> list[Row]:
-    if "data" in unit:
-        data = dataset(unit["data"])
-        Z = standardise(data.X)
-        bags, gamma = packed([Z[data.bag == bag] for bag in range(len(data.y))]), 1 / Z.shape[1]
-    else:
-        controls = Controls(alphabet=unit["symbols"])
-        bags, gamma = Concept(controls).sample(unit["bags"])[0], controls.gamma
-    ours = partial(averaging, bags, None, gamma)
-    ours()  # compiles
-    return _alternately(ours, partial(numpy_gram, bags, gamma), unit["rounds"])
 
 
 def _threads(unit: Row) -> list[Row]:
@@ -144,13 +109,10 @@ def _first_answer(unit: Row) -> list[Row]:
 def _plan(scale: Scale) -> list[Row]:
     rounds, selector = {"rounds": ROUNDS(scale)}, method_fields("FUSE")
     madelon = {"data": "madelon", **rounds}
-    units: list[Row] = [
-        {"what": "iteration", "search": search, "iterations": TIMED_ITERATIONS(scale), **madelon}
-        for search in ("D-FUSE", "C-FUSE")
-    ]
-    units += [{"what": "gram", "bags": 60, "symbols": symbols, **rounds} for symbols in (Controls().alphabet, 1)]
+    searches = (("D-FUSE", "madelon"), ("C-FUSE", "madelon"), ("C-FUSE", "arcene"), ("D-FUSE", "colon"))
+    common = {"what": "iteration", "iterations": TIMED_ITERATIONS(scale), **rounds}
+    units: list[Row] = [{**common, "search": search, "data": data} for search, data in searches]
     units += [
-        {"what": "gram", "data": "musk2", **rounds},
         {"what": "threads", **selector, **madelon},
         {"what": "threads", **selector, "snps": TIMED_SNPS(scale), **rounds},
         {"what": "threads", "method": "Random Forest", **madelon},
@@ -160,7 +122,7 @@ def _plan(scale: Scale) -> list[Row]:
     return units
 
 
-_RACES = {"iteration": _iteration, "gram": _gram, "threads": _threads, "first answer": _first_answer}
+_RACES = {"iteration": _iteration, "threads": _threads, "first answer": _first_answer}
 
 
 def _speed(unit: Row, seed: int) -> list[Row]:

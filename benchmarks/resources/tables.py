@@ -7,8 +7,8 @@ from thesis.evaluation.statistics import data_name
 
 def _duration(seconds: float) -> str:
     if seconds < 1e-3:
-        return f"{seconds * 1e6:.0f} µs"
-    return f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+        return f"{seconds * 1e6:.{int(seconds < 1e-5)}f} µs"
+    return f"{seconds * 1e3:.{int(seconds < 1e-2)}f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
 def _names(rounds: pd.DataFrame) -> tuple[str, str]:
@@ -16,26 +16,56 @@ def _names(rounds: pd.DataFrame) -> tuple[str, str]:
     unit = rounds.iloc[0].dropna()
     if unit["what"] == "iteration":
         return f"an iteration of {unit['search']} on {data_name(rounds)}", "its reward alone, by scikit-learn"
-    if unit["what"] == "gram":
-        if "data" in unit:
-            return f"Gram matrix of {data_name(rounds)}", "NumPy"
-        symbols = f"{unit['symbols']:.0f} symbols" if unit["symbols"] > 1 else "no symbols"
-        return f"Gram matrix of {unit['bags']:.0f} generated bags, {symbols}", "NumPy"
     if unit["what"] == "threads":
         data = f"{unit['snps']:,.0f} SNPs" if "snps" in unit else data_name(rounds)
         return f"{unit['method']} on {data}, two threads", "one thread"
     return f"`thesis select` on {data_name(rounds).removesuffix('.Csv')}, first ever call", "the next call"
 
 
+def _by_unit(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    fields = list(rows.columns.difference(["ours", "rival", "share"]))
+    return [rounds for _, rounds in rows.groupby(fields, sort=False, dropna=False)]
+
+
+def _ratio(rounds: pd.DataFrame) -> str:
+    """The median and range of the rounds' ratios."""
+    ratios = rounds["rival"] / rounds["ours"]
+    spread = f" ({ratios.min():.2f} to {ratios.max():.2f})" if len(rounds) > 1 else ""
+    return f"{ratios.median():.2f}{spread}"
+
+
 def speed_table(rows: pd.DataFrame) -> pd.DataFrame:
-    """Median times, and the median and range of the rounds' ratios."""
+    """Times are medians."""
     found = []
-    for _, rounds in rows.groupby(list(rows.columns.difference(["ours", "rival"])), sort=False, dropna=False):
-        (work, rival), ratios = _names(rounds), rounds["rival"] / rounds["ours"]
-        spread = f" ({ratios.min():.2f} to {ratios.max():.2f})" if len(rounds) > 1 else ""
+    for rounds in _by_unit(rows):
+        work, rival = _names(rounds)
         times = _duration(rounds["ours"].median()), f"{rival}: {_duration(rounds['rival'].median())}"
-        found.append((work, *times, f"{ratios.median():.2f}{spread}"))
+        found.append((work, *times, _ratio(rounds)))
     return pd.DataFrame(found, columns=["work", "time", "against", "times as fast (range)"])
+
+
+def _kernel(rounds: pd.DataFrame) -> str:
+    unit = rounds.iloc[0].dropna()
+    if unit["what"] == "generator":
+        return f"generating {unit['bags']:.0f} bags"
+    if unit["what"] == "reward":
+        return f"a reward on {data_name(rounds)}, {unit['features']:.0f} features"
+    if unit["what"] != "gram":
+        return f"the judge's {unit['what']} on {data_name(rounds)}"
+    if "data" in unit:
+        return f"Gram matrix of {data_name(rounds)}"
+    against = f" by {unit['against']:.0f}" if "against" in unit else ""
+    symbols = f"{unit['symbols']:.0f} symbols" if unit["symbols"] > 1 else "no symbols"
+    return f"Gram matrix of {unit['bags']:.0f}{against} generated bags, {symbols}"
+
+
+def kernel_table(rows: pd.DataFrame) -> pd.DataFrame:
+    found = []
+    for rounds in _by_unit(rows):
+        times = _duration(rounds["ours"].median()), _duration(rounds["rival"].median())
+        share = f"{rounds['share'].median():.0%}", rounds["limit"].iloc[0]
+        found.append((_kernel(rounds), *times, _ratio(rounds), *share))
+    return pd.DataFrame(found, columns=["kernel", "time", "NumPy", "times as fast (range)", "share of the peak", "of"])
 
 
 def _work(row: pd.Series) -> str:

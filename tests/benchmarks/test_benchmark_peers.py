@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Bunch
 
-from thesis.bags.container import packed
 from thesis.benchmarks import losses, measure
 from thesis.benchmarks.comparison import EPISTASIS, methods, real
 from thesis.benchmarks.peers import pair_test, plink, selectors
-from thesis.benchmarks.resources.speed import numpy_gram
 from thesis.benchmarks.selector.subsets import SUBSETS
 from thesis.data import generated, public
 from thesis.runner.run import COMMITTED, Run
@@ -118,15 +115,6 @@ def test_cpu_time_counts_a_subprocess():
 def test_a_new_process_starts_from_a_notebook(monkeypatch):
     monkeypatch.delattr(sys.modules["__main__"], "__spec__")  # as in IPython
     assert measure.in_new_process(os.getpid) != os.getpid()
-
-
-def test_numpy_gram_is_the_averaging_kernel():
-    rng = np.random.default_rng(0)
-    bags = [rng.random((size, 3)) for size in rng.integers(1, 6, 25)]
-    symbols = [rng.integers(3, size=len(bag)) for bag in bags]
-    marked = list(zip(bags, symbols, strict=True))
-    expected = [[(rbf_kernel(a, b, 0.7) * np.equal.outer(s, t)).mean() for b, t in marked] for a, s in marked]
-    assert numpy_gram(packed(bags, symbols), 0.7) == pytest.approx(np.array(expected))
 
 
 def test_union_is_decided_by_its_relevant_columns():

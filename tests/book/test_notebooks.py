@@ -190,3 +190,9 @@ def test_a_pdf_is_written_again_when_its_picture_changes(tmp_path):
     first = pdf(1)
     assert pdf(1) == first != pdf(2)
     assert pdf(1) == first
+
+
+@pytest.mark.parametrize("path", sorted((HOME / "notebooks").glob("*.ipynb")), ids=lambda path: path.name[:2])
+def test_a_notebook_names_at_its_start_every_study_that_it_reads(path):
+    outputs = [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", [])]
+    assert [name for output in outputs for name in output.get("metadata", {}).get("unforeseen", [])] == []

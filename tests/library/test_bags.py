@@ -1,3 +1,4 @@
+import contextlib
 import pickle
 
 import numpy as np
@@ -12,7 +13,7 @@ from thesis import BagClassifier
 from thesis.bags import averaging_kernel, pooling, question, to_bags
 from thesis.bags.container import packed
 from thesis.bags.generator import Concept, Controls
-from thesis.bags.kernels import KERNELS, BagKernel
+from thesis.bags.kernels import KERNELS, BagKernel, averaging
 
 
 def twin(a, b, s, t, gamma, pool=np.sum):
@@ -53,6 +54,25 @@ def test_kernels_agree_with_their_twin(largest, alphabet, gamma, offset, seed):
         np.testing.assert_allclose(ours, own_a / np.outer(left, left), rtol=1e-9, atol=1e-200)
     largest = pooling.pooled(packed(a, s), packed(b, t), gamma, largest=True)
     np.testing.assert_allclose(largest, twin(a, b, s, t, gamma, np.max), rtol=1e-9, atol=1e-200)
+
+
+@pytest.mark.parametrize(("axes", "largest"), [(3, 900), (1500, 50)])
+def test_kernels_agree_with_their_twin_across_tiles(axes, largest):
+    random = np.random.default_rng(0)
+    a, b = ([random.random((size, axes)) for size in (largest, 1, largest - 7, largest // 2)] for _ in range(2))
+    s = t = [np.zeros(len(bag), int) for bag in a]
+    for other, pool in ((None, np.sum), (b, np.sum), (b, np.max)):
+        ours = pooling.pooled(packed(a), other and packed(other), 1 / axes, largest=pool is np.max)
+        np.testing.assert_allclose(ours, twin(a, other or a, s, t, 1 / axes, pool), rtol=1e-11)
+
+
+@pytest.mark.parametrize("changes", [{}, {"alphabet": 1}, {"d": 300}, {"P": 2, "P_m": 1, "M_pos": 3, "M_neg": 2}])
+def test_single_precision_keeps_six_digits_at_the_diagrams_bandwidth(changes):
+    concept = Concept(Controls(m_pos=changes.get("P", 60), m_neg=2, **changes))
+    train, test = concept.sample(4)[0], concept.sample(6)[0]
+    a, b, gamma = test.unpacked(), train.unpacked(), concept.controls.gamma
+    single = pooling.pooled(test, train, gamma, dtype=np.float32)
+    np.testing.assert_allclose(single, twin(a, b, a.symbols, b.symbols, gamma), rtol=1e-6)
 
 
 @pytest.mark.parametrize("name", KERNELS)
@@ -118,11 +138,47 @@ def test_q_says_no_to_xor_and_to_a_reversed_test_set():
 
 
 @pytest.mark.parametrize("status", [0, 4])
-def test_a_failed_solver_or_a_false_yes_is_never_an_answer(status, monkeypatch):
+@pytest.mark.parametrize("weight", [0, 1])
+def test_a_failed_solver_or_a_false_yes_is_never_an_answer(status, weight, monkeypatch):
     answer = OptimizeResult(status=status, x=np.array([0, 0, 0, 1.0]), message="stuck")
     monkeypatch.setattr(question, "linprog", lambda **_: answer)
-    with pytest.raises(question.SolverError):
-        question.witness(np.eye(2), Y, Y)
+    monkeypatch.setattr(question, "_shortest_solution", lambda _: (np.zeros(3), np.full(4, weight)))
+    for copies in (1, 2):  # the second has test bags enough for the quick solver
+        with pytest.raises(question.SolverError):
+            question.witness(np.tile(np.eye(2), (copies, 1)), Y, np.tile(Y, copies))
+
+
+def test_the_quick_solver_answers_as_the_linear_program_does(monkeypatch):
+    rng, answers, slow = np.random.default_rng(0), [], question._by_linear_programming
+    monkeypatch.setattr(question, "_by_linear_programming", None)  # so that `witness` cannot fall back on it
+    for _ in range(60):
+        y_train, y_test = np.resize(Y, rng.integers(2, 12)), np.resize(Y, 30)
+        gram = rng.normal(size=(30, len(y_train))) + rng.uniform(0, 2) * np.outer(y_test, y_train)
+        C = rng.choice([0.1, 0.3, 1e6])
+        answers.append(question.witness(gram, y_train, y_test, C) is not None)
+        assert answers[-1] == (slow(question._Program(gram, y_train, y_test, C)) is not None)
+    assert 10 < sum(answers) < 50
+
+
+@pytest.mark.slow
+def test_the_simplex_does_not_cycle_on_a_nearly_singular_matrix(monkeypatch):
+    steps, linprog = [], question.linprog
+
+    def counted(**statement):
+        statement["options"]["time_limit"] = 20  # without the limit on steps, some of these would never end
+        result = linprog(**statement)
+        steps.append(result.nit)
+        return result
+
+    monkeypatch.setattr(question, "linprog", counted)
+    for seed, m_neg in enumerate([60, 50, 20] * 5):
+        concept = Concept(Controls(m_neg=m_neg, alphabet=1, d=3, epsilon=0.05), seed)
+        (train, y_train), (test, y_test) = concept.sample(60), concept.sample(200)
+        gram = averaging(test, train, 0.2)
+        question.witness(gram, y_train, y_test)  # it is decided
+        with contextlib.suppress(question.SolverError):
+            question._by_linear_programming(question._Program(gram, y_train, y_test, question.C))
+    assert max(steps) < 20_000
 
 
 def test_bound_has_its_known_ceiling_and_is_silent_when_q_mostly_holds():

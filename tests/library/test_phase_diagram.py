@@ -4,8 +4,9 @@ import pytest
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.svm import SVC
 
-from thesis.bags import BagClassifier, Controls, averaging_kernel, phase_diagram
+from thesis.bags import BagClassifier, Concept, Controls, averaging_kernel, diagram, phase_diagram
 from thesis.bags.diagram import grid
+from thesis.bags.kernels import BagKernel
 from thesis.bags.learners import predict
 
 SMALL = {"d": 10, "P": 10, "P_m": 5, "M_pos": 30, "M_neg": 30, "step": 20, "couples": 2, "test_bags": 60}
@@ -80,3 +81,15 @@ def test_the_classifier_takes_a_function():
 def test_mistakes_are_named(kernel, options, cause):
     with pytest.raises(ValueError, match=cause):
         phase_diagram(kernel, train_bags=20, **SMALL | options)
+
+
+@pytest.mark.parametrize(
+    ("changes", "gamma", "is_single"),
+    [({}, 0.2, True), ({}, 5.0, False), ({"alphabet": 1, "d": 2, "epsilon": 0.02}, 3.0, False)],
+)
+def test_single_precision_is_kept_from_large_exponents_and_nearly_singular_matrices(changes, gamma, is_single):
+    concept = Concept(Controls(**changes))
+    fitted, test = BagKernel("averaging", concept.sample(40)[0], gamma), concept.sample(6)[0]
+    rows = diagram._test_rows(fitted, test)
+    assert np.array_equal(rows, fitted(test)) != is_single
+    np.testing.assert_allclose(rows, fitted(test), rtol=1e-6)

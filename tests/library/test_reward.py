@@ -29,8 +29,8 @@ def drawn(problem, m=48, seed=0):
 
 
 @given(
-    n=st.sampled_from([2, 3, 6, 17, 40, 333]),
-    d=st.integers(1, 7),
+    n=st.sampled_from([2, 3, 6, 17, 40, 50, 130, 333]),
+    d=st.integers(1, 7) | st.sampled_from([47, 120]),
     levels=st.sampled_from([1, 2, 3, 1000]),
     positives=st.sampled_from([0, 0.1, 0.5]),
     k=st.sampled_from([1, 5, 20]),
@@ -48,18 +48,23 @@ def test_auc_agrees_with_its_twin_on_ties_duplicates_constants_and_tiny_classes(
     assert score(problem, subset, queries) == pytest.approx(naive.auc(coded(problem)[:, subset], y, queries, k))
 
 
-@given(n=st.sampled_from([9, 64, 700]), groups=st.integers(1, 30), seed=st.integers(0, 99))
-def test_neighbours_come_from_other_groups_and_span_a_features_columns(n, groups, seed):
-    random = np.random.default_rng(seed)
-    codes, group = random.integers(-3, 4, (6, n)) * 2000, random.integers(0, groups, n)
-    problem = neighbours.make_points(codes, np.array([0, 1, 4, 6]), 5, group)
+@given(n=st.sampled_from([9, 64, 700]), groups=st.integers(1, 30), wide=st.booleans(), seed=st.integers(0, 99))
+def test_neighbours_come_from_other_groups_and_span_a_features_columns(n, groups, wide, seed):
+    random, width = np.random.default_rng(seed), 61 if wide else 6
+    codes, group = random.integers(-3, 4, (width, n)) * (900 if wide else 2000), random.integers(0, groups, n)
+    problem = neighbours.make_points(codes, np.array([0, 1, 4, width]), 5, group)
     work, queries = neighbours.make_workspace(problem), random.integers(0, n, 16)
-    neighbours.find(problem, work, neighbours.pack(problem, work, np.array([2, 1])), queries, 0)
+    pairs = neighbours.pack(problem, work, np.array([2, 1]))
+    tabulated = neighbours.tabulate(problem, work, pairs, 48)
+    assert tabulated == (wide and n < 700)
+    signature = random.integers(1, 10**6, n)  # as the labels: their sums tell one set of rows from another
+    neighbours.find(problem, work, pairs, tabulated, signature, queries, 0)
     for lane, query in enumerate(queries):
-        nearer, tied = work.counts[lane].tolist()
-        found = dict.fromkeys(work.rows[lane, :nearer].tolist(), 1)
-        found |= {row: Fraction(5 - nearer, tied) for row in work.rows[lane, 5 : 5 + tied].tolist()}
-        assert found == naive.neighbours(codes[1:].T, query, 5, group)
+        nearer, nearer_sum, tied, tied_sum = work.counts[:, lane].tolist()
+        twin = naive.neighbours(codes[1:].T, query, 5, group)
+        assert nearer + tied == len(twin)
+        found = nearer_sum + Fraction(5 - nearer, max(tied, 1)) * tied_sum
+        assert found == sum(share * int(signature[row]) for row, share in twin.items())
 
 
 def one_pass(problem, subset, queries):

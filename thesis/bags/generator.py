@@ -81,25 +81,33 @@ class Concept:
         z, symbol = self._draw(predicate, free)
         barred = np.vstack([missed, np.ones(c.P, bool)])  # for each bag's instances, and then for the free ones
         rule = np.where(free, count, owner)
-        bags, redo, predicates = Bags(z, symbol, start), np.arange(len(z)), self._predicates()
+        bags, redo = Bags(z, symbol, start), np.arange(len(z))
         for _ in range(_MOST_REDRAWS):
-            redo = redo[: _keep_strays(redo, bags, barred, rule, predicates, float(c.epsilon))]
+            redo = self._strays(bags, redo, barred, rule)
             if len(redo) == 0:
                 return bags, y
             z[redo], symbol[redo] = self._draw(predicate[redo], free[redo])
         raise ValueError(f"epsilon is too large: the predicates leave no room outside them: {c}.")
 
-    def _predicates(self) -> _Predicates:
-        remainders = self.symbols.astype(np.uint32) % len(self.symbols)
-        order = np.argsort(remainders)
-        return _Predicates(self.centres, self.symbols, order, np.searchsorted(remainders[order], range(len(order) + 1)))
-
     def _draw(self, predicate: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Instances that are uniform in their predicates' balls, or in the whole cube if they are `free`."""
         c = self.controls
         z = self.rng.random((len(free), c.d))
-        _move_into_balls(z, np.flatnonzero(~free), predicate, self.centres - c.epsilon, 2.0 * c.epsilon)
+        self._into_balls(z, np.flatnonzero(~free), predicate)
         return z, np.where(free, self.rng.integers(c.alphabet, size=len(free)), self.symbols[predicate])
+
+    def _into_balls(self, z: np.ndarray, rows: np.ndarray, predicate: np.ndarray) -> None:
+        """Shrink and shift these rows, each from the cube into its predicate's ball."""
+        radius = float(self.controls.epsilon)
+        _move_into_balls(z, rows, predicate, self.centres - radius, 2 * radius)
+
+    def _strays(self, bags: Bags, rows: np.ndarray, barred: np.ndarray, rule: np.ndarray) -> np.ndarray:
+        """Those of the instances `rows` that lie in a predicate p for which `barred[rule[row], p]` holds."""
+        remainders = self.symbols.astype(np.uint32) % len(self.symbols)
+        order = np.argsort(remainders)
+        first = np.searchsorted(remainders[order], np.arange(len(order) + 1))
+        predicates = _Predicates(self.centres, self.symbols, order, first)
+        return rows[: _keep_strays(rows, bags, barred, rule, predicates, float(self.controls.epsilon))]
 
 
 @compiled
@@ -114,7 +122,7 @@ def _move_into_balls(z: np.ndarray, rows: np.ndarray, ball: np.ndarray, corners:
 def _keep_strays(
     rows: np.ndarray, bags: Bags, barred: np.ndarray, rule: np.ndarray, predicates: _Predicates, radius: float
 ) -> int:
-    """Move to the front those `rows` that lie in a predicate p where `barred[rule[row], p]`, and count them."""
+    """Move the strays to the front of `rows`, and count them."""
     centres, symbols, by_remainder, first = predicates
     count = 0
     for row in rows:

@@ -64,7 +64,7 @@ def _shortest_solution(program: _Program) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _by_linear_programming(program: _Program) -> Witness | None:
-    """The program maximises the smallest margin, so it always has a solution, and "no" is an optimum that falls short."""
+    """It maximises the smallest margin, so it always has a solution, and "no" is an optimum that falls short."""
     t, n = program.gram.shape
     statement = {  # the last variable is that margin
         "c": np.r_[np.zeros(n + 1), -1],

@@ -6,7 +6,7 @@ from typing import Any
 
 from thesis.runner.profiles import PROFILES
 
-PARTS = ("all", "speed", "memory", "peers")
+PARTS = ("all", "speed", "memory", "times", "peers")
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -17,14 +17,18 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from thesis.benchmarks import comparison as benchmark
     from thesis.benchmarks.comparison import generated_tables, real_tables
-    from thesis.benchmarks.resources import MEMORY, SPEED
+    from thesis.benchmarks.resources import KERNELS, MEMORY, RERUN_TIMES, SPEED, STUDY_TIMES, times
     from thesis.benchmarks.resources import tables as resources
     from thesis.runner.run import Run
     from thesis.runner.update import absence, update
 
-    studies = {"speed": [SPEED], "memory": [MEMORY], "peers": [SPEED, *benchmark.STUDIES]}
-    studies["all"] = [MEMORY, *studies["peers"]]
+    studies = {"speed": [KERNELS, SPEED], "memory": [MEMORY], "times": [STUDY_TIMES, RERUN_TIMES]}
+    studies["peers"] = [SPEED, *benchmark.STUDIES]
+    studies["all"] = [KERNELS, MEMORY, *studies["times"], *studies["peers"]]
     tables: list[tuple[str, Any, Any]] = [
+        ("The compiled kernels", KERNELS, resources.kernel_table),
+        ("The thesis's studies, from nothing, on two cores", STUDY_TIMES, times.study_table),
+        ("Two reruns", RERUN_TIMES, times.rerun_table),
         ("Speed", SPEED, resources.speed_table),
         ("Memory", MEMORY, resources.memory_table),
         ("Real tables: mean rank", benchmark.REAL, real_tables.rank_table),

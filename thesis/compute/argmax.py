@@ -28,4 +28,5 @@ def first_best(leaders: Leaders) -> int:
     """The first position of the largest value, or -1 if none was above zero."""
     tops, starts = leaders
     top = greatest(tops)
-    return -np.int64(greatest(where(tops == top, 0 - starts - lane_numbers(), -(2**31)))) if top > 0 else -1
+    places = where(tops == top, 0 - starts - lane_numbers(), -(2**31))  # negated, so that the first is the greatest
+    return -int(greatest(places)) if top > 0 else -1

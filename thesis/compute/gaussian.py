@@ -13,7 +13,18 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from thesis.compute.jit import compiled
-from thesis.compute.simd import aligned, fraction, load_wide, maximum, minimum, multiply_add, prefetch, store, times_power_of_two, wide_lanes
+from thesis.compute.simd import (
+    aligned,
+    fraction,
+    load_wide,
+    maximum,
+    minimum,
+    multiply_add,
+    prefetch,
+    store,
+    times_power_of_two,
+    wide_lanes,
+)
 
 _NARROW = 6  # points in a narrow panel: their sums then take 12 registers, of the 16 that AVX2 has
 _STEP = 96  # a multiple of every panel's width, and so what the points in a tile are a multiple of
@@ -167,7 +178,7 @@ class Pool:
         self.tile = _STEP * min(max(steps, 1), _MOST_STEPS)
         exponents, pooled = (aligned(count, self.width, dtype=dtype) for count in (_NARROW, self.tile + 1))
         holders, slot = np.empty((2, self.tile + _NARROW), np.int64)
-        stairs = np.repeat(np.array([-np.inf, 0], dtype), self.width)
+        stairs = np.repeat(np.array([-np.inf, 0], self.dtype), self.width)
         self.scratch = _Scratch(exponents, pooled, holders, slot, stairs)
 
     def add(self, wide: Side, narrow: Side | None) -> None:

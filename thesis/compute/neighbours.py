@@ -182,7 +182,8 @@ def tabulate(points: Points, work: Workspace, pairs: int, queries: int) -> bool:
         for row in range(block, n, TILE):
             tile, start = (zero, zero, zero, zero), _packed_at(row, pairs)
             for pair in range(pairs):
-                tile = _with_pair(tile, load(work.packed, block * pairs + pair * LANES), work.packed, start + pair * LANES)
+                q = load(work.packed, block * pairs + pair * LANES)
+                tile = _with_pair(tile, q, work.packed, start + pair * LANES)
             for offset in range(TILE):
                 store(products, (row + offset) * rows + block, tile[offset])
         for lane in range(LANES):

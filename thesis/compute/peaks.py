@@ -1,9 +1,9 @@
 """The largest of many scores, of which few change between two calls.
 
 Each block of sixteen scores has its peak on record, and only a block that is marked is scored again. The other scores
-may drift a little, with a few numbers that they all share. So all the peaks are for one `basis` of those numbers, and the
-blocks whose peak lies within the drift of the highest contend: they are scored exactly. The answer is that of `argmax`
-on all the exact scores.
+may drift a little, with a few numbers that they all share. So all the peaks are for one `basis` of those numbers, and
+the blocks whose peak lies within the drift of the highest contend: they are scored exactly. The answer is the same as
+if every score were exact.
 """
 
 from typing import Any, NamedTuple

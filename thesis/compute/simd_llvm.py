@@ -139,7 +139,8 @@ def where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
     vector = _vector_among([a, b])
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(args[0], *(_spread(context, builder, *one, vector) for one in ((args[1], a), (args[2], b))))
+        if_so, if_not = _spread(context, builder, args[1], a, vector), _spread(context, builder, args[2], b, vector)
+        return builder.select(args[0], if_so, if_not)
 
     return vector(mask, a, b), code
 

@@ -8,7 +8,7 @@ import numpy as np
 from thesis.compute.jit import compiled
 from thesis.compute.peaks import BLOCK, blocks_of, contend, contenders, marked, needs_new_basis, note_peak
 from thesis.compute.random import below
-from thesis.compute.simd import as_bits, gather, greatest, load, minimum, splat, sqrt, where
+from thesis.compute.simd import gather, load, minimum, splat, sqrt, where
 from thesis.fuse.parameters import DISCRETE, Parameters
 from thesis.fuse.rave import GlobalRave, mean_reward, or_mean
 from thesis.fuse.sheets import UNOPENED, Sheet, Sheets, sheet_of

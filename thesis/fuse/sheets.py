@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thesis.compute.jit import compiled
-from thesis.compute.peaks import BLOCK, MARKED, Marks, Peaks, blocks_of, mark_all, mark_block, mark_positions, marked
+from thesis.compute.peaks import BLOCK, Marks, Peaks, blocks_of, mark_all, mark_block, mark_positions, marked
 from thesis.compute.simd import aligned, load, padded, splat, store
 from thesis.fuse.rave import GlobalRave, blend, stop_value
 from thesis.fuse.tree import ITERATIONS, LOGGED, NEXT_SLOT, NONE, Tree
@@ -50,7 +50,8 @@ class Sheets(NamedTuple):
 
 
 def new_sheets(d: int, budget: int) -> Sheets:
-    width, blocks = padded(d + 1), (d + BLOCK) // BLOCK
+    width = padded(d + 1)
+    blocks = width // BLOCK
     slots = max(2, budget // (16 * width + 24 * padded(blocks) + 100))  # the bytes of the arrays below
     numbers, place = aligned(slots, 3, width, dtype=np.float32), aligned(slots, width)
     flags, listed = aligned(slots, 3, padded(blocks)), aligned(slots, 3, blocks + 2)
@@ -68,14 +69,14 @@ def _sheet(sheets: Sheets, slot: int) -> Sheet:
 
 
 @compiled(forceinline=True)
-def _held_slot(tree: Tree, sheets: Sheets, node: int) -> int:
+def _held_slot(tree: Tree, sheets: Sheets, node: int) -> np.int64:
     """The slot that holds this node's sheet, or else the spare one."""
     slot = np.int64(tree.slot[node])  # from another cache, if the search was pickled
     return slot if slot < len(sheets.known) and sheets.known[slot, _OWNER] == node else np.int64(_SPARE)
 
 
 @compiled(forceinline=True)
-def _slot_for(tree: Tree, sheets: Sheets, node: int) -> int:
+def _slot_for(tree: Tree, sheets: Sheets, node: int) -> np.int64:
     """A node gets a slot of its own once its passes have scored more features than a sheet has blocks."""
     slot, visits = _held_slot(tree, sheets, node), tree.visits[node]
     is_busy = visits >= _BUSY and visits * tree.used[LOGGED] >= sheets.listed.shape[2] * tree.used[ITERATIONS]
@@ -85,8 +86,9 @@ def _slot_for(tree: Tree, sheets: Sheets, node: int) -> int:
     for turn in range(tree.used[NEXT_SLOT], tree.used[NEXT_SLOT] + _RIVALS):
         rival = 1 + turn % (len(sheets.known) - 1)
         owner = sheets.known[rival, _OWNER]
-        if (0 if owner == NONE else tree.visits[owner]) < fewest:
-            slot, fewest = rival, 0 if owner == NONE else tree.visits[owner]
+        its_visits = 0 if owner == NONE else tree.visits[owner]
+        if its_visits < fewest:
+            slot, fewest = np.int64(rival), its_visits
     tree.used[NEXT_SLOT] += _RIVALS + 1
     tree.slot[node] = slot
     if sheets.known[_SPARE, _OWNER] == node:

@@ -2,6 +2,7 @@
 
 study, profiles, run, update            a plan of units, its scale, and the run that brings its rows up to date
 store, origin, workers, checks          rows on disk, where they came from, who computes them, and their samples
+forecast                                how long a run expects to take
 fingerprint, definitions, live, edits   which rows today's code would still compute
 notebook, parameters, drawn             what a notebook uses: `Chapter`, its parameters, and a figure's summary
 execute, kernels, sweeps, readme        running the notebooks, once or over a grid, and the pages written from them

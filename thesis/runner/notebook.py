@@ -118,7 +118,9 @@ class Chapter(Run):
         given = {"profile": self.profile, "seed": self.seed, **self.scale.overrides}
         settings = plain_markdown(", ".join(f"{name} = {value}" for name, value in given.items()))
         lead = comment.strip() if self.canonical else f"With {settings}, this run finds:"
-        _show(lead + "\n" + "".join(f"\n- {in_unicode(finding)}" for finding in findings))
+        unforeseen = sorted(study.name for study in self._read - self._foreseen)  # a test reads this
+        text = lead + "\n" + "".join(f"\n- {in_unicode(finding)}" for finding in findings)
+        _show(text, {"unforeseen": unforeseen} if unforeseen else None)
 
     def skip(self, what: str) -> None:
         """Say that a cell lacks its data. `make figures` then keeps the output that the cell has stored."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from joblib import effective_n_jobs
 from tqdm import tqdm
 
 from thesis.common.checks import check_count
@@ -23,6 +24,7 @@ from thesis.data.finding import HOW_TO_GET
 from thesis.runner import edits, workers
 from thesis.runner.checks import RowsDifferError, confirms, spread
 from thesis.runner.fingerprint import is_ours
+from thesis.runner.forecast import Forecast
 from thesis.runner.parameters import read
 from thesis.runner.profiles import PROFILES, Scale
 from thesis.runner.store import Row, Store, digest, to_text
@@ -68,6 +70,14 @@ class Run:
         self._named_folder = bool(output)
         self._left_out: set[str] = set()  # the keys of units that this machine cannot compute
         self._narrowed: dict[Study, list[Row]] = {}
+        self._forecast = Forecast(COMMITTED)
+        self._foreseen: set[Study] = set()
+
+    def foresee(self, *studies: Study) -> None:
+        """Name the studies whose rows will be read, so that a long run can say now how long it expects to take."""
+        self._foreseen.update(studies)
+        if not (self.canonical and self.reuse_committed) or self.edited == edits.RECOMPUTE:
+            self._forecast.expect((study, self._missing(study), self._cores(study)) for study in studies)
 
     def rows(self, study: Study) -> pd.DataFrame:
         """The study's rows, each with its unit's parameters. Units that today's code has not computed are computed."""
@@ -157,6 +167,22 @@ class Run:
             print(f"{study.name}: {name} was not found, so GENERATED data stands in.", file=sys.stderr)
         return [{**u, "data": named.STAND_IN + u["data"]} if u.get("data") in lacking else u for u in units]
 
+    def _missing(self, study: Study) -> list[Row]:
+        """The units to compute, as far as is known before any is. A race is taken to go as the committed one did."""
+        units, (stored, outdated) = self._whole_plan(study), self._stored(study)
+        if study.after:
+            earlier, narrow = study.after
+            records = COMMITTED.records(earlier.name).values()
+            rows = pd.DataFrame([{**record["unit"], **row} for record in records for row in record["rows"]])
+            units = narrow(units, rows, self.scale) if records else []
+        done = stored | outdated if self.edited == edits.KEEP else stored
+        missing = [unit for unit in units if study.key(unit) not in done]
+        as_run = [unit if self._has_data(unit) else {**unit, "data": named.STAND_IN + unit["data"]} for unit in missing]
+        return [unit for unit in as_run if study.key(unit) not in done]
+
+    def _cores(self, study: Study) -> int:
+        return 1 if study.mode == "alone" else effective_n_jobs(self.jobs)
+
     def _whole_plan(self, study: Study) -> list[Row]:
         """Before an earlier study narrows it."""
         return [{**unit, "seed": self.seed} for unit in study.plan(self.scale)]
@@ -214,11 +240,13 @@ class Run:
         today, records, lacking = edits.todays_code(study), dict[str, Row](), dict[str, str]()
         codes = {study.key(unit): today(unit) for unit in missing}
         local = any(unit.get("data", "").startswith(named.OWN) for unit in missing)  # a user's table stays here
+        self._forecast.expect([(study, missing, self._cores(study))])
         results = workers.compute(study, missing, self.jobs, None if local else self.scheduler)
         done = planned - len(missing)
         with edits.unchanged_by_running(study, missing):
             for result in tqdm(results, study.name, planned, initial=done, unit="unit", smoothing=0, mininterval=2):
                 key = study.key(result.unit)
+                self._forecast.done(study, key, result.origin)
                 if result.lacking:
                     lacking[key] = result.lacking
                 else:

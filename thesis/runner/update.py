@@ -32,6 +32,7 @@ def update(run: Run, studies: list[Study], fresh: bool, draw: Callable[[], objec
         run.store, run.reuse_committed = Store(final.folder / ".fresh"), False
         run.edited = edits.RECOMPUTE  # what an interrupted run left may be from before an edit
     kept = run.settle_edits(*studies)  # those are checked
+    run.foresee(*studies)
     for number, study in enumerate(studies, 1):
         if fresh:
             print(f"[{number}/{len(studies)}] {study.name}", file=sys.stderr)

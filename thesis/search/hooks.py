@@ -5,12 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from thesis.compute.jit import compiled
 from thesis.fuse.bandit import choose_arm
 from thesis.fuse.parameters import CONTINUOUS, Parameters
-from thesis.fuse.rave import mean_reward
-from thesis.fuse.sheets import CACHE_BYTES, sheet_of
+from thesis.fuse.rave import UNSEEN, mean_reward
 from thesis.fuse.scoring import checked_reward
 from thesis.fuse.search import Search
+from thesis.fuse.sheets import CACHE_BYTES, sheet_of
 from thesis.fuse.steps import State, add_feature, descend, finish_at_random, update
 from thesis.fuse.tree import NONE, ROOT, has_room
 
@@ -25,6 +26,15 @@ def _checked_subset(returned: ArrayLike, n_features: int) -> np.ndarray:
     if not holds_indices or subset[0] < 0 or subset[-1] >= n_features:
         raise ValueError(f"rollout must return indices from 0 to {n_features - 1}, not {returned!r}.")
     return subset
+
+
+@compiled
+def _rave_of_arms(state: State, node: int, size: int, c_prime: float, out: np.ndarray) -> None:
+    tree = state.tree
+    values = sheet_of(tree, state.g_rave, state.sheets, node, state.episode.subset[:size], c_prime).value
+    for i in range(len(out)):
+        value = values[tree.action[tree.arm_start[node] + i]]
+        out[i] = np.float32(mean_reward(state.g_rave)) if value == UNSEEN else value
 
 
 class FunctionSearch(Search):
@@ -100,9 +110,8 @@ class FunctionSearch(Search):
         variance = tree.variance[arms].astype(float)
         trials = tree.trials[arms].astype(float)
         if self.parameters.heuristic == CONTINUOUS:  # which blends RAVE into the mean (slide 37)
-            sheet = sheet_of(tree, state.g_rave, state.sheets, node, state.episode.subset[:size], self.parameters.c_prime)
-            rave = sheet.value[tree.action[arms]]
-            rave[rave < 0] = mean_reward(state.g_rave)  # of the features that are unseen
+            rave = np.empty(len(mean))
+            _rave_of_arms(state, node, size, self.parameters.c_prime, rave)
             alpha = self.parameters.c / (self.parameters.c + trials)
             mean += alpha * (rave - mean)
         scores = np.asarray(bandit(mean, variance, trials, int(tree.visits[node])), float)

@@ -12,14 +12,27 @@ from thesis.studies.mechanics import units as mechanics
 from thesis.studies.phases import units as phases
 from thesis.studies.real_bags.units import REAL_BAGS
 
-REPRODUCTION = [
-    *(phases.SCATTER, phases.VIEWS, phases.OVERLAPS, phases.DIAGRAM, phases.BAND, phases.TRAINING, phases.CONTROLS),
-    *(phases.DRAWN_OVERLAPS, phases.DRAWN_DIAGRAM, phases.DRAWN_TRAINING, phases.MEANS, phases.DRAWN_MEANS),
-    *band.STUDIES,
-    *(phases.OTHER_KERNELS, phases.HARDER_PROBLEMS, REAL_BAGS),
-    *(mechanics.UCT, mechanics.BIAS, mechanics.REWARD_COST, mechanics.COST_BY_ROWS),
-    *(mechanics.DRAWN_UCT, mechanics.DRAWN_BIAS, mechanics.DRAWN_REWARD_COST),
-    *CURVES.values(),
-    *(DRAWN_CURVES, NIPS, LEARNING, COST, EFFORT, DRAWN_EFFORT, TOPS, DRAWN_TOPS),
-    *(GRID, *race.ROUNDS, PILOT, ARCENE_CHOICES, MADELON_CHOICES, CONVERGENCE),
-]
+BY_SLIDE = {  # first comes the study that the slide's own figure or statement needs
+    "16": [
+        *(phases.SCATTER, phases.VIEWS, phases.OVERLAPS, phases.DRAWN_OVERLAPS),
+        *(phases.MEANS, phases.DRAWN_MEANS, band.FEATURE_MEANS),
+    ],
+    "18, 19": [
+        *(phases.DIAGRAM, phases.DRAWN_DIAGRAM, phases.BAND, phases.TRAINING, phases.DRAWN_TRAINING, phases.CONTROLS),
+        *(band.MAPS, band.READINGS, band.BY_COST, band.WIDTH, band.SHUFFLED),
+    ],
+    "20": [phases.OTHER_KERNELS, phases.HARDER_PROBLEMS, band.REGION, band.BESIDE_REGION, REAL_BAGS],
+    "35": [mechanics.UCT, mechanics.DRAWN_UCT],
+    "39": [
+        *(mechanics.BIAS, mechanics.DRAWN_BIAS),
+        *(mechanics.REWARD_COST, mechanics.DRAWN_REWARD_COST, mechanics.COST_BY_ROWS),
+    ],
+    "45": [CURVES["madelon"], DRAWN_CURVES],
+    "46": [CURVES["arcene"], ARCENE_CHOICES],
+    "47": [CURVES["colon"]],
+    "48": [NIPS, LEARNING],
+    "49": [COST, CONVERGENCE],
+    "61": [EFFORT, DRAWN_EFFORT, TOPS, DRAWN_TOPS, MADELON_CHOICES],
+    "62": [GRID, *race.ROUNDS, PILOT],
+}
+REPRODUCTION = [study for studies in BY_SLIDE.values() for study in studies]

@@ -143,6 +143,11 @@ def answers_row(statement: Statement, old: Finding, new: Finding) -> dict[str, s
     return row | answers | {"outcome": old.outcome}
 
 
+def studies_of(*statements: Statement) -> list[Study]:
+    """Those whose rows `table` reads."""
+    return [study for statement in statements for study in (statement.study, statement.drawn) if study]
+
+
 def table(statements: Iterable[Statement], run: Run) -> pd.DataFrame:
     rows_of = cache(run.rows)
     return pd.DataFrame([answers_row(statement, *statement.answers(rows_of)) for statement in statements])

@@ -101,4 +101,3 @@ SHUFFLED = _study("phase-shuffled", _shuffles, _shuffled)
 REGION = _study("phase-region", _region)
 BESIDE_REGION = _study("phase-region-beside", _beside_region)
 FEATURE_MEANS = Study("kernel-feature-means", 1, _feature_means, phases.mean_gap, checks=1, tolerance=2e-6)
-STUDIES = [FEATURE_MEANS, MAPS, READINGS, BY_COST, WIDTH, SHUFFLED, REGION, BESIDE_REGION]
