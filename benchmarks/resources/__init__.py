@@ -1,4 +1,10 @@
-"""Speed and memory."""
+"""Speed and memory.
+
+kernels, careful, peaks   each compiled kernel, against NumPy and against the processor's peak
+speed, memory             whole searches and fits
+times                     the thesis's studies from nothing, and two reruns
+tables                    the tables of the first two lines
+"""
 
 from .kernels import KERNELS
 from .memory import MEMORY

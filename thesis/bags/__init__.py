@@ -1,7 +1,7 @@
 """Multiple-instance problems and their kernels (slides 9 to 20).
 
 generator                        problems with a known concept
-kernels, pooling                 how alike two bags are, and the compiled loops for that
+kernels, pooling                 how alike two bags are, and the sums over their instances
 question                         question Q, and its bound on the error
 learners, diagram                the SVM of a cell, and the phase diagram
 container                        bags as one array, from lists or from a table

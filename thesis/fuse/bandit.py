@@ -1,4 +1,4 @@
-"""Which arm to play in a node (slides 32, 35 and 37). Scores are float32, so that they vectorise well."""
+"""Which arm to play in a node (slides 32, 35 and 37). Scores are float32, in vectors of sixteen."""
 
 import math
 from typing import Any
@@ -37,6 +37,49 @@ def _continuous_scores(tree: Tree, arm: int, rave: Any, weight: np.float32, c: f
     mean, trials = load(tree.mean, arm), load(tree.trials, arm)
     alpha = c / (c + trials)
     return mean + alpha * (rave - mean) + exploration(weight, trials, load(tree.variance, arm))
+
+
+@compiled(forceinline=True)
+def choose_arm(
+    tree: Tree,
+    g_rave: GlobalRave,
+    sheets: Sheets,
+    parameters: Parameters,
+    node: int,
+    subset: np.ndarray,
+    rng: np.ndarray,
+) -> int:
+    """The arm to play in the node of `subset`, opened if it is new.
+
+    D-FUSE opens the best unopened action whenever floor(T^b) grows, T counting this visit, and otherwise
+    follows UCB1-tuned. In C-FUSE all actions compete. An untried one has α = 1, even if c = 0, and by default the
+    bonus of an arm tried once with the largest variance. That is finite, so an action whose R lies further than
+    this below the best arm is never tried. With a smaller bonus the stopping arm wins early, the random
+    phase no longer runs, and the search stalls.
+    """
+    n_features, visits = len(g_rave.total), tree.visits[node]
+    start, opened = np.int64(tree.arm_start[node]), np.int64(tree.arm_count[node])
+    actions = n_features - max(len(subset) - 1, 0)  # the other features, and stopping, except at the root
+    discrete = parameters.heuristic == DISCRETE
+    widens = discrete and opened + 1 <= (visits + 1.0) ** parameters.b and opened < actions
+    weight = np.float32(parameters.c_e * math.log(max(visits, 1)))
+    if discrete and not widens:
+        return start + _best_by_ucb(tree, start, opened, weight, rng)
+
+    sheet = sheet_of(tree, g_rave, sheets, node, subset, parameters.c_prime)
+    overall = np.float32(mean_reward(g_rave))
+    candidate, its_rave = _best_unopened(sheet, n_features + 1, overall, rng)
+    if widens or opened == 0:
+        return open_arm(tree, node, candidate, n_features)
+
+    best, its_score = _best_opened(tree, sheet, node, overall, weight, parameters.c, rng)
+    bonus = exploration(weight, splat(np.float32(parameters.untried)), _LARGEST_VARIANCE)
+    if candidate != NONE and its_rave + bonus[0] > its_score:
+        return open_arm(tree, node, candidate, n_features)
+    return start + best
+
+
+# The rest only finds the largest of those scores, and can be skipped at a first reading.
 
 
 @compiled(forceinline=True)
@@ -92,43 +135,3 @@ def _best_opened(
         rave = or_mean(gather(sheet.value, tree.action, arm), overall)
         best, top = contend(best, top, block, _continuous_scores(tree, arm, rave, weight, c), count, start)
     return best, top
-
-
-@compiled(forceinline=True)
-def choose_arm(
-    tree: Tree,
-    g_rave: GlobalRave,
-    sheets: Sheets,
-    parameters: Parameters,
-    node: int,
-    subset: np.ndarray,
-    rng: np.ndarray,
-) -> int:
-    """The arm to play in the node of `subset`, opened if it is new.
-
-    D-FUSE opens the best unopened action whenever floor(T^b) grows, T counting this visit, and otherwise
-    follows UCB1-tuned. In C-FUSE all actions compete. An untried one has α = 1, even if c = 0, and by default the
-    bonus of an arm tried once with the largest variance. That is finite, so an action whose R lies further than
-    this below the best arm is never tried. With a smaller bonus the stopping arm wins early, the random
-    phase no longer runs, and the search stalls.
-    """
-    n_features, visits = len(g_rave.total), tree.visits[node]
-    start, opened = np.int64(tree.arm_start[node]), np.int64(tree.arm_count[node])
-    actions = n_features - max(len(subset) - 1, 0)  # the other features, and stopping, except at the root
-    discrete = parameters.heuristic == DISCRETE
-    widens = discrete and opened + 1 <= (visits + 1.0) ** parameters.b and opened < actions
-    weight = np.float32(parameters.c_e * math.log(max(visits, 1)))
-    if discrete and not widens:
-        return start + _best_by_ucb(tree, start, opened, weight, rng)
-
-    sheet = sheet_of(tree, g_rave, sheets, node, subset, parameters.c_prime)
-    overall = np.float32(mean_reward(g_rave))
-    candidate, its_rave = _best_unopened(sheet, n_features + 1, overall, rng)
-    if widens or opened == 0:
-        return open_arm(tree, node, candidate, n_features)
-
-    best, its_score = _best_opened(tree, sheet, node, overall, weight, parameters.c, rng)
-    bonus = exploration(weight, splat(np.float32(parameters.untried)), _LARGEST_VARIANCE)
-    if candidate != NONE and its_rave + bonus[0] > its_score:
-        return open_arm(tree, node, candidate, n_features)
-    return start + best
