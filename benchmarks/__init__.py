@@ -9,6 +9,7 @@ construction/  FuseConstructor
 local/         LocalSelector
 search/        the consistent search against other optimisers
 resources/     speed and memory
+times          how long the thesis's studies take from nothing, and two reruns
 peers/         the other methods, each called as its authors advise
 designs, random_designs    generated tables: chosen ones, and ones that are drawn at random
 losses, measure            the judge of a subset, and clocks

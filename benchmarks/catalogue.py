@@ -1,6 +1,6 @@
 """Every benchmark, in the order in which `thesis figures` runs them."""
 
-from . import comparison, construction, local, resources, selector
+from . import comparison, construction, local, resources, selector, times
 from .search import units as search
 
 BENCHMARKS = [
@@ -9,5 +9,6 @@ BENCHMARKS = [
     *construction.STUDIES,
     *local.STUDIES,
     *resources.STUDIES,
+    *(times.STUDY_TIMES, times.RERUN_TIMES),
     *comparison.STUDIES,
 ]

@@ -44,6 +44,12 @@ def test_a_page_holds_the_generated_tables(page):
     assert readme.refreshed(text, HOME / "figures") == text
 
 
+def test_the_manual_gives_the_times_that_were_measured():
+    text = (HOME / "docs/running.md").read_text("utf-8")
+    assert "`phase-diagram`" in text
+    assert readme.refreshed(text, HOME / "figures") == text
+
+
 def test_the_index_is_current_and_leads_to_every_figure():
     index = readme.index(HOME)
     assert index == (HOME / "figures/README.md").read_text("utf-8")

@@ -44,7 +44,7 @@ def finish(expected, planned, seconds):
 
 
 def test_a_long_run_speaks_once_and_a_short_one_never(store, capfd):
-    line = "40 units of work are left. Going by stored timings, expect about 10 minutes on 2 cores.\n"
+    line = "\n40 units of work are left. Going by stored timings, expect about 10 minutes on 2 cores.\n"
     for planned, seconds, said in ((units("fast", 20), 2, ""), (units("slow", 40), 33, line)):
         expected = Forecast(store)
         expected.expect([(STUDY, planned, 2)])
@@ -61,7 +61,7 @@ def test_a_run_that_is_far_slower_or_has_nothing_to_go_by_goes_by_its_own_pace(h
     finish(expected, planned[:2], 500)  # these waited for the compiler
     assert capfd.readouterr().err == ""
     finish(expected, planned[2:], 30)
-    assert capfd.readouterr().err == "40 units of work are left. At this pace, expect about 10 minutes more.\n"
+    assert capfd.readouterr().err == "\n40 units of work are left. At this pace, expect about 10 minutes more.\n"
 
 
 def test_a_rerun_counts_only_the_units_that_its_parameters_change(tmp_path, capfd, monkeypatch):
@@ -69,7 +69,7 @@ def test_a_rerun_counts_only_the_units_that_its_parameters_change(tmp_path, capf
     run.Run(output=tmp_path, splits=50).foresee(CURVES["arcene"], race.FINAL)
     assert capfd.readouterr().err == ""
     run.Run(output=tmp_path, c_prime=0).foresee(CURVES["arcene"], race.FINAL)
-    assert capfd.readouterr().err.startswith("100 units of work are left. Going by stored timings, expect about")
+    assert capfd.readouterr().err.startswith("\n100 units of work are left. Going by stored timings, expect about")
 
 
 def test_every_study_of_the_thesis_has_timings_to_go_by():

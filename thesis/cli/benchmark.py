@@ -17,8 +17,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from thesis.benchmarks import comparison as benchmark
     from thesis.benchmarks.comparison import generated_tables, real_tables
-    from thesis.benchmarks.resources import KERNELS, MEMORY, RERUN_TIMES, SPEED, STUDY_TIMES, times
+    from thesis.benchmarks.resources import KERNELS, MEMORY, SPEED
     from thesis.benchmarks.resources import tables as resources
+    from thesis.benchmarks.times import RERUN_TIMES, STUDY_TIMES, rerun_table, study_table
     from thesis.runner.run import Run
     from thesis.runner.update import absence, update
 
@@ -27,8 +28,8 @@ def run(args: argparse.Namespace) -> None:
     studies["all"] = [KERNELS, MEMORY, *studies["times"], *studies["peers"]]
     tables: list[tuple[str, Any, Any]] = [
         ("The compiled kernels", KERNELS, resources.kernel_table),
-        ("The thesis's studies, from nothing, on two cores", STUDY_TIMES, times.study_table),
-        ("Two reruns", RERUN_TIMES, times.rerun_table),
+        ("The thesis's studies, from nothing, on two cores", STUDY_TIMES, study_table),
+        ("Two reruns", RERUN_TIMES, rerun_table),
         ("Speed", SPEED, resources.speed_table),
         ("Memory", MEMORY, resources.memory_table),
         ("Real tables: mean rank", benchmark.REAL, real_tables.rank_table),

@@ -9,8 +9,6 @@ from functools import cache, cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from tqdm import tqdm
-
 from thesis.runner.edits import seconds_of
 from thesis.runner.store import Row, Store, to_text
 from thesis.runner.study import Study
@@ -156,4 +154,5 @@ class Forecast:
         left, count = self._left(), sum(len(work.seconds) for work in self._waiting.values())
         self._said = self._spent + left
         line = f"{count:,} units of work are left. {expectation.format(in_words(left))}"
-        tqdm.write(line, file=sys.__stderr__)  # papermill shows no cell's output, but this reaches its user
+        # Papermill shows no cell's output, but this reaches its user, whose last line is then a progress bar.
+        print(f"\n{line}", file=sys.__stderr__, flush=True)

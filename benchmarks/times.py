@@ -24,7 +24,7 @@ from thesis.runner.store import Row
 from thesis.runner.study import ByMethod, Study
 from thesis.studies.catalogue import BY_SLIDE, REPRODUCTION
 
-from .. import measure
+from . import measure
 
 _SAMPLE = 6  # units of each study that are timed, in equal numbers from each kind of unit, and at least two from each
 _CORES = 2
@@ -99,9 +99,9 @@ def study_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def rerun_table(rows: pd.DataFrame) -> pd.DataFrame:
-    given = [" ".join(f"-p {name} {value}" for name, value in _RERUNS[number].items()) for number in rows["notebook"]]
-    table = {"notebook": rows["notebook"], "parameters": [f"`{text}`" for text in given]}
-    return pd.DataFrame(table | {"time": rows["seconds"].map(in_words), "machine": rows["machine"]})
+    given = [", ".join(f"{name} = {value}" for name, value in _RERUNS[number].items()) for number in rows["notebook"]]
+    table = {"notebook": rows["notebook"], "with": given, "time": rows["seconds"].map(in_words)}
+    return pd.DataFrame(table | {"machine": rows["machine"]})
 
 
 _COMPUTE = ByMethod(_time_unit, {study.name: study.compute for study in REPRODUCTION})
