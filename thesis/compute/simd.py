@@ -1,4 +1,4 @@
-"""Vectors for compiled functions: of sixteen int32 or float32, or wide ones, of as many floats as fill two registers.
+"""Vectors for compiled functions: of sixteen int32 or float32, or wide ones, of as many floats as suit the processor.
 
 They have the operators + - * / < > and ==, as arrays do. `simd_numpy` says what each other operation does, and runs
 when compiling is off. `simd_llvm` emits the instructions. All but `multiply_add` give the same bits on every CPU.
