@@ -1,6 +1,6 @@
 """Speed and memory.
 
-kernels, careful, peaks   each compiled kernel, against NumPy and against the processor's peak
+kernels, careful, limits  each compiled kernel, against NumPy and against the processor's peak
 speed, memory             whole searches and fits
 tables                    their tables
 """

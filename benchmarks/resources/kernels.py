@@ -26,7 +26,7 @@ from thesis.runner.study import Study
 from thesis.studies.protocol import dataset
 
 from .. import measure
-from . import careful, peaks
+from . import careful, limits
 
 ROUNDS = Knob("kernel_rounds", 9, 1)
 _TRAIN_BAGS = 60
@@ -41,7 +41,7 @@ class Race(NamedTuple):
     ours: Work
     numpy: Work
     needed: float  # the operations or bytes that the work cannot do without
-    peak: peaks.Race
+    peak: limits.Loop
     limit: str  # what the peak is of
     calls: int = 1  # of the kernel, in one call of `ours` or `numpy`
 
@@ -65,7 +65,7 @@ def _gram(unit: Row) -> Race:
     needed = 2 * _pairs(bags, other) * (bags.z.shape[1] + DEGREES[unit["precision"]])
     ours = partial(averaging, bags, other, gamma, "size", dtype)
     numpy = partial(careful.gram, bags, other, gamma, dtype)
-    return Race(ours, numpy, needed, peaks.floats(dtype), f"{unit['precision']} arithmetic")
+    return Race(ours, numpy, needed, limits.floats(dtype), f"{unit['precision']} arithmetic")
 
 
 def _generator(unit: Row) -> Race:
@@ -94,7 +94,7 @@ def _reward(unit: Row) -> Race:
 
     needed = 2 * _REWARDS * min(M * n, n * (n - 1) / 2) * len(subset)
     ours = partial(draw_rewards, problem, subset, _REWARDS)
-    return Race(ours, numpy, needed, peaks.integers(), "int16 arithmetic", _REWARDS)
+    return Race(ours, numpy, needed, limits.integers(), "int16 arithmetic", _REWARDS)
 
 
 def _judge(unit: Row) -> Race:
@@ -106,11 +106,11 @@ def _judge(unit: Row) -> Race:
     svm.gaussian(distances.ravel(), gamma, gram.ravel())
     if unit["what"] == "distances":
         ours, numpy = (partial(one.squared_distances, columns, spare) for one in (svm, careful))
-        return Race(ours, numpy, 3 * len(columns) * n * n, peaks.floats(np.float32), "float32 arithmetic")
+        return Race(ours, numpy, 3 * len(columns) * n * n, limits.floats(np.float32), "float32 arithmetic")
     if unit["what"] == "exponential":
         ours = partial(svm.gaussian, distances.ravel(), gamma, spare.ravel())
         numpy = partial(careful.gaussian, distances, gamma, spare)
-        return Race(ours, numpy, _EXPONENTIAL * n * n, peaks.floats(np.float64), "float64 arithmetic")
+        return Race(ours, numpy, _EXPONENTIAL * n * n, limits.floats(np.float64), "float64 arithmetic")
     sign = np.where(y[:n] > 0, 1, -1).astype(np.float32)
 
     def fit(solve: Callable[..., float]) -> float:
@@ -119,7 +119,9 @@ def _judge(unit: Row) -> Race:
         return solve(gram, np.minimum(4 * sign, 0), np.maximum(4 * sign, 0), state, 1e-2)
 
     needed = 2 * fit(careful.solve) * gram[0].nbytes  # each step reads two rows
-    return Race(partial(fit, svm.solve), partial(fit, careful.solve), needed, peaks.reading(gram), "reading its matrix")
+    return Race(
+        partial(fit, svm.solve), partial(fit, careful.solve), needed, limits.reading(gram), "reading its matrix"
+    )
 
 
 _RACES = {"gram": _gram, "generator": _generator, "reward": _reward}

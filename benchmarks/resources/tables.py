@@ -30,8 +30,9 @@ def _by_unit(rows: pd.DataFrame) -> list[pd.DataFrame]:
 def _ratio(rounds: pd.DataFrame) -> str:
     """The median and range of the rounds' ratios."""
     ratios = rounds["rival"] / rounds["ours"]
-    spread = f" ({ratios.min():.2f} to {ratios.max():.2f})" if len(rounds) > 1 else ""
-    return f"{ratios.median():.2f}{spread}"
+    form = ".2f" if ratios.median() < 10 else ".0f"
+    spread = f" ({ratios.min():{form}} to {ratios.max():{form}})" if len(rounds) > 1 else ""
+    return f"{ratios.median():{form}}{spread}"
 
 
 def speed_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +66,9 @@ def kernel_table(rows: pd.DataFrame) -> pd.DataFrame:
         times = _duration(rounds["ours"].median()), _duration(rounds["rival"].median())
         share = f"{rounds['share'].median():.0%}", rounds["limit"].iloc[0]
         found.append((_kernel(rounds), *times, _ratio(rounds), *share))
-    return pd.DataFrame(found, columns=["kernel", "time", "NumPy", "times as fast (range)", "share of the peak", "of"])
+    return pd.DataFrame(
+        found, columns=["kernel", "time", "NumPy", "times as fast (range)", "share of the peak", "peak of"]
+    )
 
 
 def _work(row: pd.Series) -> str:

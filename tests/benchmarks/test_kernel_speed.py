@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from thesis.bags.container import packed
 from thesis.bags.generator import Concept, Controls
-from thesis.benchmarks.resources import careful, peaks
+from thesis.benchmarks.resources import careful, limits
 from thesis.compute import simd
 from thesis.compute.scaling import standardise
 from thesis.evaluation import svm
@@ -66,11 +66,11 @@ def test_the_loops_at_the_peak_do_all_that_they_count():
     rng = np.random.default_rng(0)
     sums = rng.random((6, simd.wide_lanes(np.float64)))
     expected = ((sums * 0.5 + 0.5) * 0.5 + 0.5).sum(axis=0)
-    peaks.float_loop(sums, 0.5, 2)
+    limits.float_loop(sums, 0.5, 2)
     assert sums[0] == pytest.approx(expected)
     codes, out = rng.integers(-99, 99, (3, 256), np.int16), np.zeros(16, np.int32)
-    peaks.integer_loop(codes.view(np.int32), 5, out)
+    limits.integer_loop(codes.view(np.int32), 5, out)
     assert out.tolist() == (5 * codes.astype(int) ** 2).reshape(-1, 16, 2).sum(axis=(0, 2)).tolist()
     matrix, out = rng.integers(999, size=(9, 48), dtype=np.int32), np.zeros(16, np.int32)
-    peaks.read_rows(matrix, np.array([7, 2]), out)
+    limits.read_rows(matrix, np.array([7, 2]), out)
     assert out.tolist() == matrix[[7, 2]].reshape(-1, 16).max(axis=0).tolist()

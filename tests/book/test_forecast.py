@@ -1,5 +1,7 @@
 """A long run says how long it expects to take."""
 
+import json
+
 import pytest
 
 from thesis.runner import forecast, run
@@ -62,6 +64,16 @@ def test_a_run_that_is_far_slower_or_has_nothing_to_go_by_goes_by_its_own_pace(h
     assert capfd.readouterr().err == ""
     finish(expected, planned[2:], 30)
     assert capfd.readouterr().err == "\n40 units of work are left. At this pace, expect about 10 minutes more.\n"
+
+
+def test_one_run_speaks_for_a_whole_sweep_even_if_it_is_short_itself(store, tmp_path, capfd, monkeypatch):
+    monkeypatch.setenv(forecast.SWEEP, json.dumps([30, str(tmp_path / "spoken")]))
+    for _ in range(3):
+        expected = Forecast(store)
+        expected.expect([(STUDY, units("fast", 10), 1)])
+        finish(expected, units("fast", 10), 2)
+    line = "Going by stored timings, and if its runs are alike, the sweep will take about 10 minutes more."
+    assert capfd.readouterr().err.split("\n") == ["", line, ""]
 
 
 def test_a_rerun_counts_only_the_units_that_its_parameters_change(tmp_path, capfd, monkeypatch):

@@ -56,10 +56,29 @@ def test_kernels_agree_with_their_twin(largest, alphabet, gamma, offset, seed):
     np.testing.assert_allclose(largest, twin(a, b, s, t, gamma, np.max), rtol=1e-9, atol=1e-200)
 
 
+@pytest.mark.parametrize("wild", [3e3, 1e5, 9999999, 999999999, 1e30, 1e200])
+def test_a_wild_value_spoils_no_entry_not_even_between_the_bags_that_have_it(wild):
+    random = np.random.default_rng(0)
+    a, b = ([random.random((size, 2)) for size in (3, 1, 4, 2)] for _ in range(2))
+    a[0][:2, 0] = a[2][0, 0] = b[3][1, 0] = wild
+    s = [np.zeros(len(bag), int) for bag in a]
+    for other, pool in ((None, np.sum), (b, np.sum), (b, np.max)):
+        ours = pooling.pooled(packed(a), other and packed(other), 1.0, largest=pool is np.max)
+        with np.errstate(over="ignore"):
+            np.testing.assert_allclose(ours, twin(a, other or a, s, s, 1.0, pool), rtol=1e-7, atol=1e-200)
+
+
+def test_a_missing_symbol_is_refused():
+    with pytest.raises(ValueError, match="symbol is missing"):
+        averaging_kernel([[[0.0], [1.0]]], symbols=[[1, np.nan]])
+
+
 @pytest.mark.parametrize(("axes", "largest"), [(3, 900), (1500, 50)])
-def test_kernels_agree_with_their_twin_across_tiles(axes, largest):
+@pytest.mark.parametrize("first", [0.5, 1e9])
+def test_kernels_agree_with_their_twin_across_tiles(axes, largest, first):
     random = np.random.default_rng(0)
     a, b = ([random.random((size, axes)) for size in (largest, 1, largest - 7, largest // 2)] for _ in range(2))
+    a[0][0, 0] = first
     s = t = [np.zeros(len(bag), int) for bag in a]
     for other, pool in ((None, np.sum), (b, np.sum), (b, np.max)):
         ours = pooling.pooled(packed(a), other and packed(other), 1 / axes, largest=pool is np.max)

@@ -179,7 +179,10 @@ def packed(
     marks = list(map(np.ravel, symbols))
     if list(map(len, marks)) != sizes:
         raise ValueError("symbols must hold one array for each bag, with one symbol for each instance.")
-    return Bags(np.concatenate(arrays), np.concatenate(marks), np.r_[0, np.cumsum(sizes)])
+    symbol = np.concatenate(marks)
+    if pd.isna(symbol).any():
+        raise ValueError("A symbol is missing. Give the instances that have none a symbol of their own, such as -1.")
+    return Bags(np.concatenate(arrays), symbol, np.r_[0, np.cumsum(sizes)])
 
 
 def _symbols(bag: Any) -> np.ndarray:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
+from scipy.spatial.distance import cdist
 
 from thesis.compute.jit import compiled
 from thesis.compute.simd import (
@@ -30,6 +31,7 @@ _NARROW = 6  # points in a narrow panel: their sums then take 12 registers, of t
 _STEP = 96  # a multiple of every panel's width, and so what the points in a tile are a multiple of
 _MOST_STEPS = 20  # a tile against another then takes milliseconds
 _TILE_BYTES = 1 << 20  # so that a tile of long points stays in the cache
+_FARTHEST = 1e7  # of |x|²/2; up to here, double precision leaves an exponent right to about 1e-8
 _AHEAD = 24  # rows; the first lines of one this far on are fetched while the others are laid out
 DEGREES = {"float32": 5, "float64": 9}  # of the polynomial for 2^x, whose relative error is then 1e-7 and 2e-14
 _LOWEST = {"float32": -120, "float64": -1010}  # a little above the exponent of the smallest normal float
@@ -41,6 +43,9 @@ class Side(NamedTuple):
     z: np.ndarray  # (points, axes)
     rows: np.ndarray
     owner: np.ndarray  # of each of those rows; it never falls
+
+    def part(self, first: int, count: int) -> "Side":
+        return Side(self.z, self.rows[first : first + count], self.owner[first : first + count])
 
 
 class _Power(NamedTuple):
@@ -165,13 +170,14 @@ def _pool_tile(
 
 
 class Pool:
-    """Adds kernel values to `out[owner, other owner]`, or keeps the largest there.
+    """Adds kernel values to `out[owner, other owner]`, or keeps the largest there. `dtype` is the loop's precision.
 
-    The points should lie around `centre`, or their products would cancel badly. `dtype` is the loop's precision.
+    Far from `centre` the loop's products would cancel badly, so a tile that has such a point goes a slower way.
     """
 
     def __init__(self, out: np.ndarray, centre: np.ndarray, gamma: float, largest: bool, dtype: type) -> None:
         self.out, self.centre, self.largest, self.dtype = out, centre, largest, np.dtype(dtype)
+        self.gamma = gamma
         self.scale = math.sqrt(2 * gamma / math.log(2))
         self.width = wide_lanes(dtype)
         steps = _TILE_BYTES // (_STEP * len(centre) * self.dtype.itemsize)
@@ -183,16 +189,32 @@ class Pool:
 
     def add(self, wide: Side, narrow: Side | None) -> None:
         """All the pairs. Without a narrow side, each wide point meets those before it."""
-        z, rows, owner = narrow or wide
-        narrow_panels, tile = self._panels(z, rows, _NARROW), self.tile
+        other, tile = narrow or wide, self.tile
+        all_panels = self._panels(other, _NARROW)
         for i in range(0, len(wide.rows), tile):
-            wide_tile = self._panels(wide.z, wide.rows[i : i + tile], self.width), wide.owner[i : i + tile]
-            for j in range(0, len(rows) if narrow else i + 1, tile):
-                narrow_tile = narrow_panels[j // _NARROW : (j + tile) // _NARROW], owner[j : j + tile]
+            left = wide.part(i, tile)
+            left_panels = self._panels(left, self.width)
+            for j in range(0, len(other.rows) if narrow else i + 1, tile):
+                right, right_panels = other.part(j, tile), all_panels[j // _NARROW : (j + tile) // _NARROW]
                 lead = tile if narrow else i - j
-                _pool_tile(*wide_tile, *narrow_tile, lead, self.largest, _power(self.dtype), self.scratch, self.out)
+                if _are_near(left_panels) and _are_near(right_panels):
+                    sides = left_panels, left.owner, right_panels, right.owner
+                    _pool_tile(*sides, lead, self.largest, _power(self.dtype), self.scratch, self.out)
+                else:
+                    self._add_by_differences(left, right, lead)
 
-    def _panels(self, z: np.ndarray, rows: np.ndarray, width: int) -> np.ndarray:
-        panels = aligned(-(-len(rows) // width), len(self.centre) + 1, width, dtype=self.dtype)
-        _lay_out(z, rows, self.centre, self.scale, panels)
+    def _add_by_differences(self, left: Side, right: Side, lead: int) -> None:
+        values = np.tril(np.exp(-self.gamma * cdist(left.z[left.rows], right.z[right.rows], "sqeuclidean")), lead - 1)
+        pool = np.maximum if self.largest else np.add
+        (rows, row_starts), (columns, column_starts) = (np.unique(s.owner, return_index=True) for s in (left, right))
+        values = pool.reduceat(pool.reduceat(values, column_starts, axis=1), row_starts)
+        self.out[np.ix_(rows, columns)] = pool(self.out[np.ix_(rows, columns)], values)
+
+    def _panels(self, side: Side, width: int) -> np.ndarray:
+        panels = aligned(-(-len(side.rows) // width), len(self.centre) + 1, width, dtype=self.dtype)
+        _lay_out(side.z, side.rows, self.centre, self.scale, panels)
         return panels
+
+
+def _are_near(panels: np.ndarray) -> bool:
+    return bool(panels[:, -1].min() > -_FARTHEST)

@@ -19,13 +19,15 @@ _ROUNDING = 2e-6  # more than a float32 score of size 1 loses in its few operati
 
 
 class Marks(NamedTuple):
-    """A set of blocks."""
+    """A set of blocks, kept twice: as flags, to test a block at once, and as a list, to go through them."""
 
     flags: np.ndarray  # int32 (blocks, or more) MARKED for those in the set
     listed: np.ndarray  # int32 (blocks + 2,) how many they are, and then which
 
 
 class Peaks(NamedTuple):
+    """Those of one row of scores."""
+
     stale: Marks  # the flag of any other block is its peak, as the bits of a float32. They are padded with -1
     basis: np.ndarray  # float32
     waste: np.ndarray  # (1,) blocks that contended in vain since the basis was set
@@ -92,7 +94,10 @@ def note_peak(peaks: Peaks, block: int, scores: Any, length: int) -> None:
 
 @compiled(inline="always")
 def contenders(peaks: Peaks, length: int, drift: float) -> np.ndarray:
-    """Once every stale peak is noted: the blocks that may hold the best, if no score has moved by more than `drift`."""
+    """The blocks that may hold the best, if no score has moved by more than `drift`.
+
+    Every stale peak must have been noted. The list of stale blocks is then empty, and lends its room to the result.
+    """
     bits, listed = peaks.stale
     tops = splat(np.int32(0))
     for first in range(0, blocks_of(length), LANES):

@@ -5,6 +5,8 @@ scikit-learn's SVC, it holds rows out without copying the matrix, starts from th
 rounds alike on every CPU. The tests compare the two. The number of rows must be a multiple of sixteen.
 """
 
+from typing import Any
+
 import numpy as np
 
 from thesis.compute.argmax import first_best, no_leaders, overtake
@@ -38,6 +40,12 @@ def gaussian(distances: np.ndarray, gamma: float, out: np.ndarray) -> None:
         out[i] = exponential(-min(gamma * distances[i], _NEGLIGIBLE), 6, 6)
 
 
+@compiled(inline="always")
+def _thresholds(beta: float, low: float, high: float, floor: np.float32, tolerance: float) -> tuple[Any, Any]:
+    """What a row must pass to be chosen to rise, and to fall. At its bound, it cannot."""
+    return floor if beta < high else np.inf, tolerance if beta > low else np.inf
+
+
 @compiled
 def solve(gram: np.ndarray, low: np.ndarray, high: np.ndarray, state: np.ndarray, tolerance: float) -> float:
     """Maximise y·β - βKβ/2 for Σβ = 0 and low <= β <= high, where K has a unit diagonal. Returns the bias.
@@ -50,9 +58,8 @@ def solve(gram: np.ndarray, low: np.ndarray, high: np.ndarray, state: np.ndarray
     n, top, floor, leaders = len(beta), _ZERO, np.float32(-64), no_leaders()
     for t in range(n):
         floor = min(floor, _TWO * residual[t])
-    for t in range(n):  # a row that is at its bound gets a threshold that it cannot pass
-        floors[t] = floor if beta[t] < high[t] else np.inf
-        limits[t] = tolerance if beta[t] > low[t] else np.inf
+    for t in range(n):
+        floors[t], limits[t] = _thresholds(beta[t], low[t], high[t], floor, tolerance)
     for t in range(0, n, LANES):
         leaders = overtake(leaders, load(residual, t) - load(floors, t), t)
     for _ in range(_MOST_STEPS * n):
@@ -69,8 +76,7 @@ def solve(gram: np.ndarray, low: np.ndarray, high: np.ndarray, state: np.ndarray
         beta[i] = high[i] if step == high[i] - beta[i] else beta[i] + step
         beta[j] = low[j] if step == beta[j] - low[j] else beta[j] - step
         for t in (i, j):
-            floors[t] = floor if beta[t] < high[t] else np.inf
-            limits[t] = tolerance if beta[t] > low[t] else np.inf
+            floors[t], limits[t] = _thresholds(beta[t], low[t], high[t], floor, tolerance)
         second, leaders = gram[j], no_leaders()
         for t in range(0, n, LANES):
             moved = load(residual, t) - step * (load(first, t) - load(second, t))

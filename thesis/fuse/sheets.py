@@ -21,7 +21,7 @@ _BUSY = 8  # visits below which replaying them is always cheaper than a sheet of
 _SPARE = 0  # the slot of the other nodes
 _GONE = -2  # the owner of the spare sheet, after that node has moved to a slot of its own
 _RIVALS = 4  # slots that are offered to a busy node in turn; it takes that of the least visited node
-_OWNER, _THROUGH, _ARMS, _LOGGED = range(4)  # the entries of `Sheet.known`
+_OWNER, _THROUGH, _ARMS_SEEN, _LOG_SEEN = range(4)  # the entries of `Sheet.known`
 
 
 class Sheet(NamedTuple):
@@ -52,7 +52,8 @@ class Sheets(NamedTuple):
 def new_sheets(d: int, budget: int) -> Sheets:
     width = padded(d + 1)
     blocks = width // BLOCK
-    slots = max(2, budget // (16 * width + 24 * padded(blocks) + 100))  # the bytes of the arrays below
+    sheet_bytes = 4 * (4 * width + 3 * padded(blocks) + 3 * (blocks + 2))  # of the four large arrays
+    slots = max(2, budget // sheet_bytes)
     numbers, place = aligned(slots, 3, width, dtype=np.float32), aligned(slots, width)
     flags, listed = aligned(slots, 3, padded(blocks)), aligned(slots, 3, blocks + 2)
     basis, waste = np.zeros((slots, 2, 2), np.float32), np.zeros((slots, 2, 1), np.int64)
@@ -104,16 +105,16 @@ def _clear(sheet: Sheet) -> None:
         for marks in (sheet.written, sheet.unopened.stale, sheet.opened.stale):
             marks.flags[:], marks.listed[0] = -1, 0
         mark_all(sheet.written, blocks)
-        sheet.known[_LOGGED] = 0
+        sheet.known[_LOG_SEEN] = 0
     for block in marked(sheet.written):
         store(sheet.total, block * BLOCK, splat(np.float32(0)))
         store(sheet.trials, block * BLOCK, splat(np.float32(0)))
         store(sheet.place, block * BLOCK, splat(np.int32(UNOPENED)))
         sheet.written.flags[np.uint64(block)] = -1
         mark_block(sheet.unopened.stale, block)
-    sheet.opened.stale.flags[: blocks_of(sheet.known[_ARMS])] = -1
+    sheet.opened.stale.flags[: blocks_of(sheet.known[_ARMS_SEEN])] = -1
     sheet.written.listed[0] = sheet.opened.stale.listed[0] = 0
-    sheet.known[_THROUGH], sheet.known[_ARMS] = NONE, 0
+    sheet.known[_THROUGH], sheet.known[_ARMS_SEEN] = NONE, 0
 
 
 @compiled(forceinline=True)
@@ -144,11 +145,11 @@ def _replay(tree: Tree, sheet: Sheet, node: int) -> None:
 def _mark_changes(tree: Tree, sheet: Sheet, node: int, stop: int) -> None:
     """Mark the arms that are new, and the actions whose g-RAVE has moved since the sheet was last read."""
     arms, stale_arms = tree.arm_count[node], sheet.opened.stale
-    for i in range(sheet.known[_ARMS], arms):
+    for i in range(sheet.known[_ARMS_SEEN], arms):
         _set_place(sheet, tree.action[tree.arm_start[node] + i], i + 1)
         mark_block(stale_arms, i // BLOCK)
-    scored = tree.log[sheet.known[_LOGGED] : tree.used[LOGGED]]
-    sheet.known[_ARMS], sheet.known[_LOGGED] = arms, tree.used[LOGGED]
+    scored = tree.log[sheet.known[_LOG_SEEN] : tree.used[LOGGED]]
+    sheet.known[_ARMS_SEEN], sheet.known[_LOG_SEEN] = arms, tree.used[LOGGED]
     mark_positions(sheet.unopened.stale, scored, blocks_of(len(sheet.value)))
     mark_block(sheet.unopened.stale, stop // BLOCK)
     if len(scored) > blocks_of(len(sheet.value)) or blocks_of(arms) <= 1:
@@ -188,5 +189,5 @@ def sheet_of(tree: Tree, g_rave: GlobalRave, sheets: Sheets, node: int, subset: 
 def note_trial(tree: Tree, sheets: Sheets, node: int, arm: int) -> None:
     """An arm's mean and variance have changed."""
     sheet, place = _sheet(sheets, _held_slot(tree, sheets, node)), arm - tree.arm_start[node]
-    if sheet.known[_OWNER] == node and 0 <= place < sheet.known[_ARMS]:
+    if sheet.known[_OWNER] == node and 0 <= place < sheet.known[_ARMS_SEEN]:
         mark_block(sheet.opened.stale, place // BLOCK)

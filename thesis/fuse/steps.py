@@ -48,13 +48,20 @@ def add_feature(episode: Episode, size: int, feature: int) -> int:
     return size + 1
 
 
+@compiled(forceinline=True)
+def _draw_new_feature(episode: Episode, rng: np.ndarray) -> int:
+    """Uniformly, among those that the subset lacks."""
+    while True:
+        feature = below(rng, len(episode.member))
+        if not episode.member[np.uint64(feature)]:
+            return feature
+
+
 @compiled
 def add_at_random(episode: Episode, size: int, goal: int, rng: np.ndarray) -> int:
     """Add uniformly drawn features until the subset has `goal` of them, or all. Returns the new size."""
     while size < min(goal, len(episode.member)):
-        feature = below(rng, len(episode.member))
-        if not episode.member[feature]:
-            size = add_feature(episode, size, feature)
+        size = add_feature(episode, size, _draw_new_feature(episode, rng))
     return size
 
 
@@ -94,10 +101,7 @@ def finish_at_random(episode: Episode, parameters: Parameters, size: int, rng: n
     for _ in range(size):  # a product rounds alike on every CPU, which a power may not
         go_on *= parameters.q
     while size < len(episode.member) and uniform(rng) < go_on:
-        feature = below(rng, len(episode.member))
-        while episode.member[np.uint64(feature)]:
-            feature = below(rng, len(episode.member))
-        size = add_feature(episode, size, feature)
+        size = add_feature(episode, size, _draw_new_feature(episode, rng))
         go_on *= parameters.q
     return size
 

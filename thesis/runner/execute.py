@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from thesis.common.files import write_atomically
 from thesis.runner import kernels
+from thesis.runner.forecast import CELLS_SHOWN
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 MOST_KERNELS = 8  # each holds files open, of which a Mac allows 256
@@ -49,7 +50,7 @@ def execute_tasks(tasks: list[Task], jobs: int, environment: Mapping[str, str] |
     """The first failure stops them all."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     count, waiting, stop = kernel_count(jobs, len(tasks)), deque(tasks), Event()
-    environment = {**(environment or {}), **({"OMP_NUM_THREADS": "1"} if count > 1 else {})}
+    environment = {**(environment or {}), CELLS_SHOWN: "1", **({"OMP_NUM_THREADS": "1"} if count > 1 else {})}
     busy: list[kernels.Kernel] = []
     bar = tqdm(desc="executing notebooks", total=len(tasks), unit="notebook", leave=False, disable=None)
 

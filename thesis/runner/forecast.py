@@ -1,11 +1,14 @@
 """How long some units will take, going by what like units took, and then by the pace of the run itself."""
 
+import json
 import math
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
@@ -14,6 +17,8 @@ from thesis.runner.store import Row, Store, to_text
 from thesis.runner.study import Study
 
 RETIMED = "study-times"  # the study in which a sample of the others' units is timed again, with today's code
+CELLS_SHOWN = "THESIS_CELLS_SHOWN"  # tells a kernel that its cells' errors and warnings reach the user
+SWEEP = "THESIS_SWEEP_TURNS"  # the runs that each kernel of a sweep has, and a file that the first to speak makes
 LONG = 60  # seconds; a shorter run is not announced
 _KIND = ("data", "method", "search", "heuristic")  # units that agree in these gain alike from faster code
 _SIZE = ("iterations", "couples", "trees")  # a unit's cost is taken to be in proportion to these
@@ -95,6 +100,7 @@ class _Work(NamedTuple):
     seconds: dict[str, float]  # by key
     cores: int
     pace: _Pace
+    has_timings: bool
 
 
 class Forecast:
@@ -107,6 +113,8 @@ class Forecast:
         self._said = 0.0  # the same for all units, as it was last foretold
         self._ended = 0  # the first units may have waited for the compiler, and do not set the pace
         self._pace = _Pace()  # of all the studies that have stored timings
+        self._turns, self._spoken = json.loads(os.environ.get(SWEEP, "[1, null]"))
+        self._speaks = True  # one run speaks for a whole sweep
 
     @cached_property
     def _retimed(self) -> dict[str, float]:
@@ -118,11 +126,11 @@ class Forecast:
             cost = cost_of(study, self.store, self._retimed) if units else None
             seconds = {study.key(unit): cost(unit) if cost else _size(unit) for unit in units}
             pace = self._pace if cost else _Pace()
-            self._waiting[study] = _Work(seconds, max(1, min(cores, len(units))), pace)
+            self._waiting[study] = _Work(seconds, max(1, min(cores, len(units))), pace, cost is not None)
         if self._has_news() and self._pace.measured < _SETTLED:
             cores = max(work.cores for work in self._waiting.values())
             where = "one core" if cores == 1 else f"{cores} cores"
-            self._say(f"Going by stored timings, expect about {{}} on {where}.")
+            self._say("Going by stored timings", f"on {where}")
 
     def done(self, study: Study, key: str, origin: Row) -> None:
         work, seconds = self._waiting[study], origin.get("seconds", 0)
@@ -133,26 +141,39 @@ class Forecast:
             work.pace.measured += seconds
             work.pace.expected += expected
         if work.pace.measured >= _SETTLED and self._has_news():
-            self._say("At this pace, expect about {} more.")
+            self._say("At this pace", "more")
 
     def _left(self) -> float:
-        """A study with nothing to go by counts only once its own pace is known."""
+        """A study with nothing to go by counts only once its pace is known. In a sweep, the runs to come count too."""
         left = 0.0
-        for seconds, cores, pace in self._waiting.values():
+        for seconds, cores, pace, has_timings in self._waiting.values():
             if pace.measured >= _SETTLED and pace.expected:
                 left += sum(seconds.values()) / cores * pace.measured / pace.expected
-            elif pace is self._pace:
+            elif has_timings:
                 left += sum(seconds.values()) / cores
-        return left
+        return left + (self._turns - 1) * (self._spent + left)
 
     def _has_news(self) -> bool:
         left = self._left()
         low, high = sorted([self._said, self._spent + left])
         return high - low >= LONG and high >= _SURPRISE * low and max(left, self._said - self._spent) >= LONG
 
-    def _say(self, expectation: str) -> None:
+    def _say(self, basis: str, ending: str) -> None:
         left, count = self._left(), sum(len(work.seconds) for work in self._waiting.values())
-        self._said = self._spent + left
-        line = f"{count:,} units of work are left. {expectation.format(in_words(left))}"
-        # Papermill shows no cell's output, but this reaches its user, whose last line is then a progress bar.
-        print(f"\n{line}", file=sys.__stderr__, flush=True)
+        is_first_word, self._said = not self._said, self._spent + left
+        line = f"{count:,} units of work are left. {basis}, expect about {in_words(left)} {ending}."
+        if self._spoken:
+            line = f"{basis}, and if its runs are alike, the sweep will take about {in_words(left)} more."
+            if is_first_word:
+                self._speaks = _is_first_to_make(Path(self._spoken))
+        if self._speaks:
+            # Plain papermill shows no cell's output, but the process's own reaches its user, after a progress bar.
+            print(f"\n{line}", file=sys.stderr if os.environ.get(CELLS_SHOWN) else sys.__stderr__, flush=True)
+
+
+def _is_first_to_make(path: Path) -> bool:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True

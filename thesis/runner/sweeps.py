@@ -15,6 +15,7 @@ from joblib import effective_n_jobs
 
 from thesis.common.home import HOME
 from thesis.runner import parameters, workers
+from thesis.runner.forecast import SWEEP
 from thesis.runner.run import READ_IN_SWEEP, SHARED_STORE, base_folder
 from thesis.runner.store import digest, to_text
 
@@ -61,7 +62,7 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
         raise ValueError(f"{folder} holds the thesis's figures. Give this sweep another output folder.")
     folders = [folder / _folder_name(point) for point in points]
     cores = effective_n_jobs(workers.jobs())
-    share = math.ceil(cores / execute.kernel_count(cores, len(points)))
+    kernels = execute.kernel_count(cores, len(points))
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(scratch, str(number)) for number in range(len(points))]
         tasks = []
@@ -69,7 +70,9 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
             given = parameters.for_notebook(source, fixed | point | {"output": own})
             afterwards = f"from {__name__} import _hand_over; _hand_over({str(file)!r})"
             tasks.append(execute.Task(source, own / source.name, given, afterwards))
-        execute.execute_tasks(tasks, cores, {SHARED_STORE: str(folder / "results"), "THESIS_JOBS": str(share)})
+        environment = {SHARED_STORE: str(folder / "results"), "THESIS_JOBS": str(math.ceil(cores / kernels))}
+        environment[SWEEP] = to_text([math.ceil(len(points) / kernels), str(Path(scratch, "spoken"))])
+        execute.execute_tasks(tasks, cores, environment)
         results = [pickle.loads(file.read_bytes()) for file in files]
     tables = {}
     for study in dict.fromkeys(study for result in results for study in result):

@@ -22,7 +22,7 @@ from thesis.compute.simd import (
 )
 
 _STEPS = 2_000_000
-Race = tuple[Callable[[], object], float]  # a loop, and the operations or bytes that one call of it makes
+Loop = tuple[Callable[[], object], float]  # a loop, and the operations or bytes that one call of it makes
 
 
 @compiled
@@ -68,19 +68,19 @@ def read_rows(matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     store(out, 0, top)
 
 
-def floats(dtype: type) -> Race:
+def floats(dtype: type) -> Loop:
     """A multiply-add counts as two operations, here and below."""
     sums: np.ndarray = np.zeros((6, wide_lanes(dtype)), dtype)
     return partial(float_loop, sums, dtype(0.5), _STEPS), 2 * sums.size * _STEPS
 
 
-def integers() -> Race:
+def integers() -> Loop:
     codes, repeats = aligned(32, 8 * LANES), _STEPS // 32
     codes[:] = 1
     return partial(integer_loop, codes, repeats, aligned(LANES)), 4 * codes.size * repeats
 
 
-def reading(matrix: np.ndarray) -> Race:
+def reading(matrix: np.ndarray) -> Loop:
     """Rows of this matrix of float32, in a random order, from whichever cache holds it."""
     rows = np.random.default_rng(0).integers(len(matrix), size=20_000)
     return partial(read_rows, matrix.view(np.int32), rows, np.zeros(LANES, np.int32)), len(rows) * matrix[0].nbytes
