@@ -14,7 +14,7 @@ def _by_symbol(bags: Bags, symbols: np.ndarray) -> Iterator[Side]:
     """The instances that have each of these symbols."""
     z, owner = np.ascontiguousarray(bags.z, np.float64), bags.owner
     for symbol in symbols:
-        rows = np.flatnonzero(bags.symbol == symbol)
+        (rows,) = (bags.symbol == symbol).nonzero()
         yield Side(z, rows, owner[rows])
 
 

@@ -70,9 +70,12 @@ def _power(dtype: np.dtype) -> _Power:
 
 
 @compiled(fastmath={"reassoc"})
-def _lay_out(z: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: float, panels: np.ndarray) -> None:
-    """Into `panels`, of shape (panels, axes + 1, points in a panel). After the axes comes -|x|²/2."""
-    axes, width = len(centre), panels.shape[2]
+def _lay_out(z: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: float, panels: np.ndarray) -> bool:
+    """Into `panels`, of shape (panels, axes + 1, points in a panel). After the axes comes -|x|²/2.
+
+    Returns whether all the points are near the centre.
+    """
+    axes, width, are_near = len(centre), panels.shape[2], True
     panels[-1:] = 0
     for number in range(len(panels)):
         panel, members = panels[number], rows[number * width : (number + 1) * width]
@@ -84,10 +87,12 @@ def _lay_out(z: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: float, 
             for axis in range(axes):
                 length += (point[axis] - centre[axis]) ** 2
             panel[axes, lane] = -length * scale * scale / 2
+            are_near &= panel[axes, lane] > -_FARTHEST
         for axis in range(axes):
             middle = centre[axis]
             for lane in range(len(members)):
                 panel[axis, lane] = (z[np.uint64(members[lane]), axis] - middle) * scale
+    return are_near
 
 
 @compiled(forceinline=True)
@@ -172,7 +177,7 @@ def _pool_tile(
 class Pool:
     """Adds kernel values to `out[owner, other owner]`, or keeps the largest there. `dtype` is the loop's precision.
 
-    Far from `centre` the loop's products would cancel badly, so a tile that has such a point goes a slower way.
+    Far from `centre` the loop's products would cancel badly, so a side that has such a point goes a slower way.
     """
 
     def __init__(self, out: np.ndarray, centre: np.ndarray, gamma: float, largest: bool, dtype: type) -> None:
@@ -190,14 +195,14 @@ class Pool:
     def add(self, wide: Side, narrow: Side | None) -> None:
         """All the pairs. Without a narrow side, each wide point meets those before it."""
         other, tile = narrow or wide, self.tile
-        all_panels = self._panels(other, _NARROW)
+        all_panels, all_are_near = self._panels(other, _NARROW)
         for i in range(0, len(wide.rows), tile):
             left = wide.part(i, tile)
-            left_panels = self._panels(left, self.width)
+            left_panels, left_are_near = self._panels(left, self.width)
             for j in range(0, len(other.rows) if narrow else i + 1, tile):
                 right, right_panels = other.part(j, tile), all_panels[j // _NARROW : (j + tile) // _NARROW]
                 lead = tile if narrow else i - j
-                if _are_near(left_panels) and _are_near(right_panels):
+                if left_are_near and all_are_near:
                     sides = left_panels, left.owner, right_panels, right.owner
                     _pool_tile(*sides, lead, self.largest, _power(self.dtype), self.scratch, self.out)
                 else:
@@ -210,11 +215,7 @@ class Pool:
         values = pool.reduceat(pool.reduceat(values, column_starts, axis=1), row_starts)
         self.out[np.ix_(rows, columns)] = pool(self.out[np.ix_(rows, columns)], values)
 
-    def _panels(self, side: Side, width: int) -> np.ndarray:
+    def _panels(self, side: Side, width: int) -> tuple[np.ndarray, bool]:
+        """And whether all their points are near the centre."""
         panels = aligned(-(-len(side.rows) // width), len(self.centre) + 1, width, dtype=self.dtype)
-        _lay_out(side.z, side.rows, self.centre, self.scale, panels)
-        return panels
-
-
-def _are_near(panels: np.ndarray) -> bool:
-    return bool(panels[:, -1].min() > -_FARTHEST)
+        return panels, _lay_out(side.z, side.rows, self.centre, self.scale, panels)

@@ -50,5 +50,5 @@ def aligned(*shape: int, dtype: DTypeLike = np.int32) -> np.ndarray:
     """An array that starts on a cache line. Pages that are never touched take no memory."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + _CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % _CACHE_LINE
+    skip = -raw.__array_interface__["data"][0] % _CACHE_LINE
     return raw[skip : skip + size].view(dtype).reshape(shape)

@@ -134,7 +134,7 @@ class Forecast:
 
     def done(self, study: Study, key: str, origin: Row) -> None:
         work, seconds = self._waiting[study], origin.get("seconds", 0)
-        expected = work.seconds.pop(key)
+        expected = work.seconds.pop(key, 0)  # a plan may list a unit twice
         self._spent += seconds / work.cores
         self._ended += 1
         if self._ended > work.cores and seconds:

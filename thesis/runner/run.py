@@ -75,6 +75,11 @@ class Run:
 
     def foresee(self, *studies: Study) -> None:
         """Name the studies whose rows will be read, so that a long run can say now how long it expects to take."""
+        needed = list(studies)
+        for study in needed:
+            if study.after:
+                needed.append(study.after[0])
+        studies = tuple(dict.fromkeys(needed))
         self._foreseen.update(studies)
         if not (self.canonical and self.reuse_committed) or self.edited == edits.RECOMPUTE:
             self._forecast.expect((study, self._missing(study), self._cores(study)) for study in studies)

@@ -121,6 +121,8 @@ CHOICES = [
     Choice("what counts as arriving", effort.FASTER, _arrival),
     Choice("the size of the top", effort.TOO_FEW, _top),
 ]
+# What the choices read, beside the statements' own studies
+STUDIES = [ARCENE_CHOICES, MADELON_CHOICES, band.FEATURE_MEANS, CONTROLS, band.BY_COST, COST_BY_ROWS]
 
 
 def turns_among(choice: str, findings: Findings, ours: str) -> list[Turn]:
