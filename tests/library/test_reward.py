@@ -57,14 +57,16 @@ def test_neighbours_come_from_other_groups_and_span_a_features_columns(n, groups
     pairs = neighbours.pack(problem, work, np.array([2, 1]))
     tabulated = neighbours.tabulate(problem, work, pairs, 48)
     assert tabulated == (wide and n < 700)
-    signature = random.integers(1, 10**6, n)  # as the labels: their sums tell one set of rows from another
-    neighbours.find(problem, work, pairs, tabulated, signature, queries, 0)
+    counts = np.zeros((n, 4, 16), int)
+    for row, label in enumerate(np.eye(n, dtype=np.int64)):  # as the only positive one, a row shows where it is counted
+        neighbours.find(problem, work, pairs, tabulated, label, queries, 0)
+        counts[row] = work.counts
     for lane, query in enumerate(queries):
-        nearer, nearer_sum, tied, tied_sum = work.counts[:, lane].tolist()
-        twin = naive.neighbours(codes[1:].T, query, 5, group)
-        assert nearer + tied == len(twin)
-        found = nearer_sum + Fraction(5 - nearer, max(tied, 1)) * tied_sum
-        assert found == sum(share * int(signature[row]) for row, share in twin.items())
+        nearer, tied = counts[0, ::2, lane].tolist()
+        found = dict.fromkeys(np.flatnonzero(counts[:, 1, lane]).tolist(), 1)
+        found |= {row: Fraction(5 - nearer, tied) for row in np.flatnonzero(counts[:, 3, lane]).tolist()}
+        assert found == naive.neighbours(codes[1:].T, query, 5, group)
+        assert counts[:, 1::2, lane].sum(axis=0).tolist() == [nearer, tied]
 
 
 def one_pass(problem, subset, queries):

@@ -214,6 +214,7 @@ def test_the_user_can_settle_what_was_refused(tmp_path):
     assert applied_to(tmp_path, ["500", "20"], "--reread", "orders.amount") == 520
     assert applied_to(tmp_path, ["2 kg", "low"], "--missing", "low") == 2
     assert applied_to(tmp_path, ["2%", "3"], "--numeric", "orders.amount") == 5
+    assert applied_to(tmp_path, ["2,5 kg"], "--decimal", ",") == 2.5
     assert applied_to(tmp_path, ["2,500 kg"], "--decimal", ",") == 2.5
     assert applied_to(tmp_path, ["2 kg"], "--reread", "orders.amuont") is None
 
