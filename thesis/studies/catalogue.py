@@ -11,7 +11,8 @@ from thesis.studies.hyperparameters import race
 from thesis.studies.hyperparameters.units import GRID, PILOT
 from thesis.studies.mechanics import units as mechanics
 from thesis.studies.parts.copies import WITH_COPIES
-from thesis.studies.parts.units import MANY_TABLES, MOTIFS, TRAITS
+from thesis.studies.parts.tuning import TUNED_Q
+from thesis.studies.parts.units import MANY_TABLES, MOTIFS, SECOND_TABLES, TRAITS
 from thesis.studies.phases import units as phases
 from thesis.studies.real_bags.units import REAL_BAGS
 from thesis.studies.recovery import units as recovery
@@ -44,5 +45,5 @@ REPRODUCTION = [study for studies in BY_SLIDE.values() for study in studies]
 BEYOND_THE_SLIDES = [  # the thesis's method, applied to its own algorithm
     *(recovery.SHAPED, recovery.TRIAL, recovery.COLLAPSE, recovery.IN_REACH, recovery.BEST_Q, recovery.SLIDE_62),
     *(recovery.UNTIDY_SHAPED, recovery.UNTIDY_TRIAL),
-    *(MAPS, LASSO_LINE, MANY_TABLES, TRAITS, WITH_COPIES, MOTIFS, CIRCLE),
+    *(MAPS, LASSO_LINE, MANY_TABLES, SECOND_TABLES, TUNED_Q, TRAITS, WITH_COPIES, MOTIFS, CIRCLE),
 ]

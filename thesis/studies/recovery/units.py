@@ -29,7 +29,7 @@ REACH_BATCHES = Knob("reach_batches", 2, 1)
 Q_PROBLEMS = Knob("q_problems", 6, 1)  # of each held-out concept
 FOLDS = Knob("folds", 5, 1)
 LONGEST = Knob("longest", 64_000, 4000, least=1000)  # iterations
-LONGEST_REACH = Knob("longest_reach", 256_000, 4000, least=1000)
+LONGEST_REACH = Knob("longest_reach", 1_024_000, 4000, least=1000)
 
 PROBLEMS = 4  # in a unit of a curve
 SEARCHES = 12  # in a batch
