@@ -208,6 +208,15 @@ def test_half_of_a_pair_is_not_advised(option):
 
 
 @pytest.mark.slow
+def test_nor_is_it_where_the_pair_is_too_noisy_for_a_forest_on_all_columns():
+    rng = np.random.default_rng(3)
+    X = pd.DataFrame(rng.normal(size=(300, 12))).add_prefix("x")
+    keep, _, gain, _ = select(X.assign(y=(X.x0 * X.x1 > 0) ^ (rng.random(300) < 0.25)), "--max-features 1")
+    assert "All columns together do not clearly beat guessing" in gain
+    assert "Try more columns." in keep and "Keep 1" not in keep
+
+
+@pytest.mark.slow
 def test_a_long_list_is_not_condemned_for_the_score_of_its_shorter_repeats():
     X = noise(200, 30, seed=1).round(3)
     keep, quality, gain, _ = select(X.assign(y=X.sum(axis=1) > 0))

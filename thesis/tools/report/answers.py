@@ -137,9 +137,10 @@ def of_selection(
     is_worse = scores.difference(rivals.KEPT, rivals.ALL).high < 0
     if is_worse and mean(repeat_sizes) < _MUCH_SHORTER * len(kept):
         return Answer(keep, *_of_shorter_repeats(scores, mean(repeat_sizes), len(kept)))
-    if is_worse and selector.beats_chance_ and _is_cut_too_short(selector, len(kept), scores):
-        verdict = f"Allow more columns. Your limit leaves {_listed(kept)}, which was not shown to predict."
-        keep = keep._replace(verdict=verdict)
+    if selector.beats_chance_ and _is_cut_too_short(selector, len(kept), scores):
+        more_will_do = is_worse and _any_beats_guessing(scores, rivals.ALL)
+        advice = "Allow more columns." if more_will_do else "Try more columns."
+        keep = keep._replace(verdict=f"{advice} Your limit leaves {_listed(kept)}, which was not shown to predict.")
     quality = _quality(scores, rivals.KEPT, "a random forest")
     return Answer(keep, quality, _against_all_columns(scores, selector.n_features_in_, len(kept)))
 
@@ -155,10 +156,10 @@ def _of_shorter_repeats(scores: PairedScores, repeat_size: float, n_kept: int) -
 
 
 def _is_cut_too_short(selector: FuseSelector, n_kept: int, scores: PairedScores) -> bool:
-    """Whether the user's limit leaves a list that guesses where all columns predict, as when it parts a pair."""
+    """Whether the user's limit leaves a list that only guesses, as when it parts a pair."""
     if n_kept not in (selector.n_features_to_select, selector.max_features) or n_kept == selector.n_features_in_:
         return False
-    return _any_beats_guessing(scores, rivals.ALL) and not _any_beats_guessing(scores, rivals.KEPT)
+    return not _any_beats_guessing(scores, rivals.KEPT)
 
 
 def _columns_to_keep(
