@@ -7,15 +7,17 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from thesis.data import DataUnavailableError, public
+from thesis.evaluation.judge import Judge
 from thesis.evaluation.rankers import new_search
 from thesis.fuse import expected_reward, make_parameters, training_set
-from thesis.studies.parts import collection, findings, rankings
+from thesis.studies.parts import collection, findings, rankings, tuning, units
 from thesis.studies.parts.copies import clusters
 from thesis.studies.parts.methods import SEARCHES, sampled
 from thesis.studies.parts.motifs import motifs
 from thesis.studies.parts.samplers import Budget, cross_entropy
 from thesis.studies.parts.units import study_of
 from thesis.studies.parts.variants import LinearReward, WithoutRave, WithoutTree, linear_auc, margins
+from thesis.studies.protocol import DATA
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 30))
@@ -141,3 +143,39 @@ def test_the_collection_has_every_public_table_of_two_classes():
         assert all(public.table(name).y.max() > 1 for name in left_out)
     except DataUnavailableError:
         pytest.skip("needs THESIS_DATA")
+
+
+def test_the_second_group_has_every_other_table_but_the_one_with_groups():
+    assert sorted([*collection.TABLES, *collection.SECOND_GROUP, "labour"]) == sorted({*public.FILES, *DATA})
+
+
+def test_a_target_is_halved_at_its_median_or_by_whole_classes():
+    assert collection.halved(np.array([9.0, 1.0, 2.5, 400.0])).tolist() == [True, False, False, True]
+    classes = np.repeat([0, 1, 2, 3], [2, 10, 5, 4])
+    assert set(classes[collection.halved(classes)]) == {1}
+    classes = np.repeat([0, 1, 2, 3], 3)
+    assert set(classes[collection.halved(classes)]) == {0, 2}
+
+
+@pytest.mark.parametrize("good", tuning.Q)
+def test_tuning_takes_the_q_whose_ranking_predicts(good, monkeypatch):
+    useful_first = np.r_[4, 9, np.setdiff1d(np.arange(30), [4, 9])]
+    monkeypatch.setattr(tuning, "fuse", lambda *_, q: useful_first if q == good else useful_first[::-1])
+    assert tuning.best_q(X[:100], np.where(LINEAR[:100], 1, -1), 1, 0) == good
+
+
+def test_tuning_sees_no_test_row(monkeypatch):
+    train, test, seen = np.arange(60), np.arange(60, 200), []
+
+    class Watched(Judge):
+        def __init__(self, X, *others):
+            seen.append(X)
+            super().__init__(X, *others)
+
+    monkeypatch.setattr(tuning, "judges", lambda unit: [(0, Judge(X, np.where(LINEAR, 1, -1), train, test))])
+    monkeypatch.setattr(tuning, "fuse", lambda X, *_, q: seen.append(X) or np.arange(30))
+    monkeypatch.setattr(tuning, "Judge", Watched)
+    (row,) = tuning.TUNED_Q.compute({"iterations": 1}, 0)
+    assert len(row["errors"]) == sum(size < 30 for size in units.SIZES)
+    assert len(seen) == 5 * (1 + 3) + 1  # a judge and three searches for each inner fold, and the last search
+    assert all(np.isin(table[:, 0], X[train, 0]).all() for table in seen)
