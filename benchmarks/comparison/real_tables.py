@@ -69,7 +69,7 @@ def scale_of(rows: pd.DataFrame) -> str:
 
 
 def with_interval(values: pd.Series) -> str:
-    return f"{values.mean():.2f}" + (f" ± {margin(values):.2f}" if len(values) > 1 else "")
+    return f"{values.mean():z.2f}" + (f" ± {margin(values):.2f}" if len(values) > 1 else "")
 
 
 def rank_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -130,7 +130,9 @@ def conclusion(rows: pd.DataFrame) -> list[str]:
     parts[f"all {rows['table'].nunique()} tables"] = rows
     sentences = []
     for tables, size in product(parts, (*QUOTED, None)):
-        clauses = standing(gaps_to_ours(parts[tables], size))
+        count, gaps = parts[tables]["table"].nunique(), gaps_to_ours(parts[tables], size)
+        named = {peer if len(own) == count else f"{peer} (run on {len(own)})": own for peer, own in gaps.items()}
+        clauses = standing(named)
         features = f"with up to {size} features" if size else "over the whole curve"
         sentences.append(f"On {tables}, {features}, {OURS} {clauses or 'has no peer'}.")
     return sentences

@@ -87,7 +87,8 @@ def plot_diagrams(errors: pd.DataFrame, couples: int) -> Figure:
     return caption(
         figure,
         "The test error of four kernels and of the constructor, with 60 training and 200 test bags. The constructor's "
-        f"features go to a random forest, with {couples} couples in each cell. The kernels had other draws.",
+        f"features go to a random forest. Its cells are means over {couples} draws of the bags. "
+        "The kernels were tested on other draws.",
     )
 
 

@@ -67,7 +67,7 @@ def kernel_table(rows: pd.DataFrame) -> pd.DataFrame:
         share = f"{rounds['share'].median():.0%}", rounds["limit"].iloc[0]
         found.append((_kernel(rounds), *times, _ratio(rounds), *share))
     return pd.DataFrame(
-        found, columns=["kernel", "time", "NumPy", "times as fast (range)", "share of the peak", "peak of"]
+        found, columns=["routine", "time", "NumPy", "times as fast (range)", "share of the peak", "peak of"]
     )
 
 

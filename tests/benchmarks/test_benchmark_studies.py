@@ -132,6 +132,13 @@ def test_a_peer_is_paired_only_on_the_splits_that_it_ran():
     assert real_tables.gaps_to_ours(rows, 10)["TuRF"].tolist() == [0.1]
 
 
+def test_the_conclusion_says_if_a_peer_ran_on_fewer_tables():
+    losses = {"FuseSelector": 0.1, "ANOVA": 0.2}
+    by_table = {"ORL": losses | {"TuRF": 0.2}, "churn": losses | {"TuRF": 0.2}, "credit": losses}
+    on_all = real_tables.conclusion(result_rows(by_table))[-1]
+    assert on_all.startswith("On all 3 tables") and on_all.endswith("beats ANOVA, TuRF (run on 2).")
+
+
 def test_the_conclusion_follows_the_paired_intervals():
     gaps = {"ORL": 0.10, "churn": 0.11, "credit": 0.12}
     by_table = {

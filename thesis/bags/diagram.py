@@ -145,8 +145,9 @@ def phase_diagram(
 
     Returns
     -------
-    A row for each cell: `m_pos`, `m_neg`, `r_pos`, `r_neg`, the SVM's mean test `error` and its `error_sd`, and with
-    `question`, the share of couples where Q is `satisfied`.
+    DataFrame
+        A row for each cell: `m_pos`, `m_neg`, `r_pos`, `r_neg`, the SVM's mean test `error` and its `error_sd`, and
+        with `question`, the share of couples where Q is `satisfied`.
     """
     check_count(step, "step")
     check_count(couples, "couples")

@@ -35,7 +35,7 @@ def averaging_kernel(
     symbols: Iterable[ArrayLike] | None = None,
     other_symbols: Iterable[ArrayLike] | None = None,
 ) -> np.ndarray:
-    """K(x, x') = Σ_i Σ_j exp(-gamma · ‖x_i - x'_j‖²) / (norm(x) norm(x')), for lists of 2-D arrays.
+    """K(x, z) = Σᵢ Σⱼ exp(-gamma · ‖xᵢ - zⱼ‖²) / (norm(x) norm(z)), for lists of 2-D arrays.
 
     `norm` is the bag's "size", its norm in "feature" space, or None. With `symbols` (an array for each bag),
     only instances of the same symbol count. With the training bags as `other`, a row of the result is the

@@ -102,6 +102,9 @@ def witness(gram: np.ndarray, y_train: np.ndarray, y_test: np.ndarray, C: float 
 
 
 def error_bound(share: ArrayLike, couples: int, test_size: ArrayLike, confidence: float = 0.95) -> np.ndarray:
-    """1 - (τ + η)^(1/t), with η such that the bound holds at this confidence; 0 where it says nothing."""
+    """A lower bound on the SVM's error: `1 - (share + η) ** (1 / test_size)`, or 0 where that says nothing.
+
+    `share` is that of the `couples` in which question Q holds, and η allows for its noise at this `confidence`.
+    """
     eta = np.sqrt(-np.log(1 - confidence) / (2 * couples))
     return 1 - np.minimum(np.add(share, eta), 1) ** np.divide(1, test_size)

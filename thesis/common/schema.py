@@ -79,6 +79,8 @@ class Grain(NamedTuple):
 class ColumnType(NamedTuple):
     """All that is known of a column. It is settled once, by the reader or by `type_of`, and then handed on.
 
+    The names in capitals are constants, which the top of `thesis/common/schema.py` explains.
+
     The fields after `levels` say how the column is written in its file, so that nothing has to open the file again.
     A spelling is the text of a cell, without the blanks around it.
 
@@ -107,7 +109,7 @@ class ColumnType(NamedTuple):
         and prefers those with a digit.
     spellings
         Pairs of a spelling and the value that it was read as, sorted: the words of a TRUTH column, as ("Yes", 1.0),
-        the levels that lost repeated spaces or invisible characters, as ("New  York", "New York"), and those that
+        the levels that lost repeated spaces or invisible characters, as "New York" with two spaces, and those that
         could have meant missing, as ("NA", "NA"). If there are more than MOST_SPELLINGS, that many are kept and the
         notation is MIXED.
     holds_codes
@@ -119,7 +121,7 @@ class ColumnType(NamedTuple):
         Of the fields of its dates that are not in ISO format, such as "dmy". It is "ms" for durations whose two
         fields are minutes and seconds.
     first_year
-        Of the hundred that its years of two digits name, or 0 if it has none.
+        The earliest year that its years of two digits can mean, or 0 if it has none.
     padded
         Whether some cells have blanks around them.
     grain

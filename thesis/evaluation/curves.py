@@ -88,7 +88,8 @@ def error_curves(
 
     Returns
     -------
-    A DataFrame of `method`, `split`, `size` and `error`.
+    DataFrame
+        The columns `method`, `split`, `size` and `error`.
 
     Examples
     --------

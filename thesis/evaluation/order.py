@@ -98,7 +98,7 @@ def measure(X: ArrayLike, y: ArrayLike, relevant: ArrayLike, q: float) -> Proble
 
 
 def order_parameter(X: ArrayLike, y: ArrayLike, relevant: ArrayLike, *, iterations: int, q: float) -> float:
-    """A positive number. Above 1, D-FUSE^R is expected to rank the columns `relevant` first; below 1, it is not.
+    """A positive number. Above 1, D-FUSEᴿ is expected to rank the columns `relevant` first; below 1, it is not.
 
     It runs no search, and the same arguments give the same number. But it rests on random draws of the reward, so
     another order of the rows or classes can move it by a factor of up to about two. It is for the published D-FUSE,
@@ -114,7 +114,7 @@ def order_parameter(X: ArrayLike, y: ArrayLike, relevant: ArrayLike, *, iteratio
         The indices of the columns that should lead the ranking, in any order.
     iterations : int
     q : float
-        The random phase stops with probability 1 - q^|F|.
+        The random phase stops with probability `1 - q**size`, where `size` is that of its subset so far.
 
     Examples
     --------

@@ -45,7 +45,7 @@ def default_settings(n_features: int) -> dict[str, dict[str, Any]]:
 def thesis_rankers(
     n_features: int, count: int, seed: int, iterations: int = ITERATIONS, **reward: Any
 ) -> dict[str, Ranker]:
-    """All six, each for at least `count` features. `reward` may hold `k` and `m`."""
+    """The thesis's six rankers, by name. Each ranks at least `count` features. `reward` may hold `k` and `m`."""
     rankers: dict[str, Ranker] = {
         f"{name}^R": partial(fuse, seed=seed, iterations=iterations, **settings, **reward)
         for name, settings in default_settings(n_features).items()

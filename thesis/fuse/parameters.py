@@ -32,10 +32,10 @@ def make_parameters(
     random_size: int = 20,
     untried: float = 1.0,
 ) -> Parameters:
-    """Check the values, and give each field one type, so that the search is compiled once.
+    """The constants of a `PublishedSearch`. Each is checked and given one type, so that the search is compiled once.
 
     `b` and `random_size` are the thesis's, and `q` is its most frequent choice. `c` and `c_prime` are the middle of
-    its grid. `c_e` defaults to the thesis's 0.01 for C-FUSE, and otherwise to 1, as UCB1-tuned was first published.
+    its grid. `c_e` defaults to the thesis's 0.01 for C-FUSE, and otherwise to 1, the bonus's weight in UCB1-tuned.
     """
     if heuristic not in HEURISTICS:
         raise ValueError(f"heuristic must be one of {', '.join(HEURISTICS)}, not {heuristic!r}.")

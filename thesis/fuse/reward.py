@@ -49,7 +49,10 @@ def check_k_and_m(k: int | None, m: int) -> None:
 def training_set(
     X: ArrayLike, y: ArrayLike, k: int | None = None, m: int = M, groups: np.ndarray | None = None
 ) -> TrainingSet:
-    """Two classes, and Euclidean distance on standardised columns. Rows of one group are never neighbours."""
+    """Prepare a table of two classes for the reward, which draws `m` rows and finds `k` neighbours of each.
+
+    Distances are Euclidean, on standardised columns. Rows of one group are never neighbours.
+    """
     check_k_and_m(k, m)
     if sparse.issparse(X):
         raise TypeError("The published algorithm centres columns, so it needs dense input, not sparse.")

@@ -78,7 +78,7 @@ class Search:
 
     @property
     def ranking(self) -> np.ndarray:
-        """The features by falling g-RAVE (FUSE^R, slide 41). Ties, and the unscored at the end, are in random order."""
+        """The features by falling g-RAVE (FUSEᴿ, slide 41). Ties, and the unscored at the end, are in random order."""
         shuffled = np.random.default_rng(self.rng).permutation(self.n_features)
         return shuffled[np.argsort(-self.scores[shuffled], kind="stable")]
 
@@ -89,7 +89,10 @@ class Search:
 
 
 class PublishedSearch(Search):
-    """The search with the thesis's reward."""
+    """The search with the thesis's reward.
+
+    `data` comes from `training_set`, and `parameters` from `make_parameters`. `cache` is in bytes.
+    """
 
     def __init__(self, data: TrainingSet, parameters: Parameters, seed: int, cache: int = CACHE_BYTES) -> None:
         super().__init__(len(data.points.first) - 1, parameters, seed, cache)

@@ -41,7 +41,9 @@ def base_folder() -> Path:
 
 
 class Run:
-    """Only the thesis profile with seed 0 and no knob is `canonical`, and may write to `figures/`.
+    """Computes the rows of studies at one scale and seed, and stores them in the folder `output`.
+
+    Only the thesis profile with seed 0 and no knob is `canonical`, and may write to `figures/`.
 
     A knob that a study declares resizes it. Others are a notebook's own, and only name the folder.
     """

@@ -39,11 +39,11 @@ def sweep(notebook: str | int | Path, grid: Mapping[str, Iterable[Any]], **fixed
 
     Returns
     -------
-    A dict from a study's name to a DataFrame of its rows in all the runs. Each parameter is a column, in which None
-    is "default", and `output` gives the run's folder.
-
-    The rows may have a column with a parameter's name and other values, as notebook 09's have `iterations`. If that
-    parameter is swept, the rows' own column becomes `row_iterations`. If it is fixed, only the rows' column is given.
+    dict
+        A dict from a study's name to a DataFrame of its rows in all the runs. Each parameter is a column, in which None
+        is "default", and `output` gives the run's folder. The rows may have a column with a parameter's name and other
+        values, as notebook 09's have `iterations`. If that parameter is swept, the rows' own column becomes
+        `row_iterations`. If it is fixed, only the rows' column is given.
     """
     from thesis.runner import execute  # only the extra `notebooks` has what this needs
 

@@ -90,8 +90,9 @@ def search_subsets(
 
     Returns
     -------
-    A named tuple of `path` (the chosen subset), `ranking` (all indices, best first), `scores` (g-RAVE) and `tree`.
-    Its `rewards` are those of all iterations. If they are all 0, there is no answer, and `path` is empty.
+    SearchResult
+        A named tuple of `path` (the chosen subset), `ranking` (all indices, best first), `scores` (g-RAVE) and `tree`.
+        Its `rewards` are those of all iterations. If they are all 0, there is no answer, and `path` is empty.
 
     Examples
     --------

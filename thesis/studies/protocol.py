@@ -33,7 +33,7 @@ RECIPE = "madelon-recipe"  # in place of a data set: each split is of a problem 
 CHALLENGE = -1  # the split of the NIPS 2003 challenge: its training rows against its validation rows
 
 # Slide 62 gives q, and C-FUSE's c_e. Where it says "any", or nothing, we take the middle of its grid:
-# c = c' = 100, and for D-FUSE c_e = 1, which is UCB1-tuned as first published. No result of ours chose them.
+# c = c' = 100, and for D-FUSE c_e = 1, the bonus's weight in UCB1-tuned. No result of ours chose them.
 _D = {"heuristic": "discrete", "c_e": 1.0, "c_prime": 100.0}
 _C = {"heuristic": "continuous", "c_e": 1e-2, "c": 100.0, "c_prime": 100.0}
 BEST: dict[str, dict[str, Row]] = {

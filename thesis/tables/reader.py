@@ -218,7 +218,8 @@ def read_table(
     sheet, separator, encoding, decimal, date_order
         Detected unless given. `decimal` is "." or ",", and `date_order` is "dmy", "mdy" or "ymd".
     first_year
-        Of the hundred that years of two digits name. Without it, they are read only if their century is plain.
+        The earliest year that two digits can mean: with 1930, 30 is 1930 and 29 is 2029. Without it, such years are
+        read only if their century is plain.
     keep_lines
         Lines that look damaged, or like totals that do not add up, are samples. A short one lacks its last values.
     no_header, header_line
@@ -234,7 +235,7 @@ def read_table(
     keep
         Columns that stay in `X` even if they look like identifiers, or come from `labels`.
     records
-        The file is a related table, in which an identifier is a category: it may be a key, or a product's.
+        The file is a related table, in which an identifier is a category: it may be a key, or name a product.
     types
         The `types` of an earlier file. These columns are read as they were there, and what does not fit is refused.
 

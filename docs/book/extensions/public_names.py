@@ -15,7 +15,14 @@ def is_described_elsewhere(app: Sphinx, owner: str, name: str, member: Any, skip
     return skip or is_field or is_from_scikit_learn
 
 
+def drop_map_of_files(app: Sphinx, kind: str, name: str, member: Any, options: Any, lines: list[str]) -> None:
+    """After its first line, a package's docstring maps its files, which are internal."""
+    if kind == "module":
+        lines[1:] = [""]
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("autodoc-process-docstring", drop_map_of_files)
     for package in map(import_module, ("thesis.evaluation", "thesis.fuse", "thesis.runner")):
         vars(package).update({name: getattr(package, name) for name in package.__all__})  # autodoc sees no lazy name
     app.connect("autodoc-skip-member", is_described_elsewhere)

@@ -7,6 +7,14 @@
   const SENTENCE = 15; // a table of sentences has more characters than this in its average cell
   const LONG_SENTENCE = 40; // with more than this, a phone has room for only two columns
   const SCROLLERS = ".pst-scrollable-table-container, .output, pre, div.math";
+  const NUMBER = String.raw`[-+−]?\d[\d.,]*%?`;
+  const VALUE = new RegExp([ // what reads as one value, and so must stay on one line of a table
+    `${NUMBER} (?:± ${NUMBER}|m?s\\b|µs)`,
+    `\\(${NUMBER} (?:to ${NUMBER}|or more|or less)\\)`,
+    `at (?:least|most) ${NUMBER}`,
+    `\\S{1,3} = ${NUMBER}`,
+    "[CD]-FUSEᴿ?",
+  ].join("|"), "g");
 
   function element(tag, className, text = "") {
     return Object.assign(document.createElement(tag), {className, textContent: text});
@@ -46,6 +54,19 @@
     return width;
   }
 
+  function keepValuesWhole(table) {
+    const texts = [...table.querySelectorAll("th, td, :is(th, td) > :is(p, strong), p > strong")]
+      .flatMap(cell => [...cell.childNodes])
+      .filter(node => node.nodeType === Node.TEXT_NODE);
+    for (const text of texts) {
+      for (const found of [...text.data.matchAll(VALUE)].reverse()) {
+        const value = text.splitText(found.index);
+        value.splitText(found[0].length);
+        value.replaceWith(element("span", "unbroken", found[0]));
+      }
+    }
+  }
+
   // On a phone, book.css sets each row of such a table as a paragraph, with the columns' names before its cells.
   function nameCells(table) {
     const names = [...table.tHead.rows[0].cells].map(cell => cell.textContent.trim());
@@ -56,6 +77,8 @@
   }
 
   for (const table of document.querySelectorAll("article table:has(thead)")) {
+    keepValuesWhole(table);
+    for (const next of table.querySelectorAll(".verdict ~ .verdict")) next.before(element("br", ""));
     const width = leastWidth(table);
     const cellLength = table.textContent.length / table.querySelectorAll("td, th").length;
     const isCramped = width > PHONE || (table.tHead.rows[0].cells.length > 2 && cellLength > LONG_SENTENCE);

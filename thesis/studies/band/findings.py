@@ -51,7 +51,8 @@ def cost_table(rows: pd.DataFrame) -> pd.DataFrame:
 def _escapes(norm: str, learner: str, rows: pd.DataFrame, _: Design) -> Finding:
     on = rows[shares(rows).gap == 0]
     ours, other = (on[(on.norm == n) & (on.learner == fit)] for n, fit in (("size", "linear"), (norm, learner)))
-    text = f"At r+ = r-, the error is {rate(mean_error(other))}, against {rate(mean_error(ours))} with our choices."
+    errors = f"{rate(mean_error(other))}, against {rate(mean_error(ours))} with our choices"
+    text = f"At r+ = r- = {LINE / 100}, the error is {errors}."
     return Finding(f"{text} Q holds in {rate(share_of_q(other), '{:.0%}')} of the couples.", mean_error(other))
 
 

@@ -64,7 +64,8 @@ def plot_width(rows: pd.DataFrame) -> Figure:
         ax.xaxis.set_minor_locator(NullLocator())
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
     text = f"The band as the training set grows. Its width is the range of r⁻ over which the error is above {FAILS}"
-    return caption(figure, f"{text}, at r⁺ = {LINE / 100}. Bands are 95% intervals over {rows.cut.nunique()} cuts.")
+    shading = f"The shading shows 95% intervals over {rows.cut.nunique()} repeats."
+    return caption(figure, f"{text}, at r⁺ = {LINE / 100}. {shading}")
 
 
 @styled

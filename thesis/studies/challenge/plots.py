@@ -78,6 +78,6 @@ def plot_learning(rows: pd.DataFrame) -> Figure:
     ax.axhline(THESIS_ON_ARCENE, color=RED, linewidth=0.8, label="the thesis, on the hidden test set")
     ax.set(xlabel="training rows", ylabel="balanced test error", ylim=(0, None), xticks=rows.rows.unique())
     figure.legend(loc="outside upper center", ncols=2)
-    scale = f"{data_name(rows)}, {rows.split.nunique()} folds of 10, {rows.iterations.max():,} iterations, top 500."
+    scale = f"{data_name(rows)}, {rows.split.nunique()} folds, {rows.iterations.max():,} iterations, top 500 features."
     bars = "Bars are 95% intervals, corrected for the overlap of folds."
     return caption(figure, f"Error against the number of training rows. {scale} {bars}")

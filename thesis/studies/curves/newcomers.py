@@ -42,10 +42,11 @@ def compare_rankers(
 
     Returns
     -------
-    A named tuple. `rows` has every `method`, `split`, `size` and `error`, and `figure` draws them. `tests` has the
-    paired `difference` in error between a new `method` and each `other`, at each `size` and over "all" sizes. Its
-    95% interval (`low`, `high`) and its `p` speak of these data, and `p_corrected` of new data. The p-values do not
-    allow for the number of tests.
+    Comparison
+        A named tuple. `rows` has every `method`, `split`, `size` and `error`, and `figure` draws them. `tests` has the
+        paired `difference` in error between a new `method` and each `other`, at each `size` and over "all" sizes. Its
+        95% interval (`low`, `high`) and its `p` speak of these data, and `p_corrected` of new data. The p-values do not
+        allow for the number of tests.
     """
     if not isinstance(data, str) or (data := data.lower()) not in DATA:
         raise ValueError(f"data must be one of {', '.join(DATA)}. error_curves takes any other table.")

@@ -34,7 +34,7 @@ def plot_error(rows: pd.DataFrame, design: Design) -> Figure:
     for ax in axes[len(panels) :]:
         ax.set_axis_off()
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
-    text = "The test error as the search goes on. "
+    text = "The test error as the search goes on. The last panel shows the same searches' paths, and not rankings. "
     text += f"A ranking's goal lies {100 * NEAR:g} point above the lowest error that it or RANDᴿ reaches."
     return caption(figure, f"{text} {scale_of(rows, design)}")
 

@@ -15,7 +15,7 @@ from thesis.studies.overview.tables import tested
 from thesis.studies.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, Rule
 
 COLOURS = {REPRODUCED: BLUE, NOT_REPRODUCED: RED, INCONCLUSIVE: GREY}
-HOLDS = "#e3eff7"  # shades the side of a threshold on which the thesis is right
+HOLDS = "#f4efdc"  # shades the side of a threshold on which the thesis is right
 _QUESTIONS = {"verdict": ("o", "on the thesis's data"), "generalises": ("D", "on new data")}
 _COLUMNS = 2
 

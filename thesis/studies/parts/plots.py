@@ -45,4 +45,4 @@ def kinds(traits: pd.DataFrame, behind: pd.Series, marked: Sequence[str]) -> Fig
         ax.set_xlabel(str(name).replace(" over ", "\nover "))
         ax.label_outer()
     text = "D-FUSEᴿ's error minus the mean of those of CFS, the forest and the Lasso, on each table."
-    return caption(figure, f"{text} The thesis's own three are red.")
+    return caption(figure, f"{text} The thesis's own three are orange.")

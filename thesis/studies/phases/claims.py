@@ -30,13 +30,13 @@ def _zones(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _equal_means(rows: pd.DataFrame, design: Design) -> Finding:
     on, off = (zone[["K_pos", "K_neg"]] for zone in _zones(rows))
     gap, far = design.interval(pd.concat([on, -on], axis=1)), design.interval(off.abs().min(axis=1))
-    ours = f"The two means differ by {rate(gap, '{:.2%}')} at r+ = r-, and by {rate(far, '{:.0%}')} far below."
+    ours = f"The two means differ by {rate(gap, '{:.2%}')} at r+ = r-, and by {rate(far, '{:.0%}')} at r- = 0.2."
     return Finding(ours, gap, decide(far, above=_RARE))
 
 
 def _overlap(rows: pd.DataFrame, design: Design) -> Finding:
     on, off = (design.interval(zone.misplaced) for zone in _zones(rows))
-    ours = f"A line misplaces {rate(on)} of the bags at r+ = r-, and {rate(off)} far below."
+    ours = f"A line misplaces {rate(on)} of the bags at r+ = r-, and {rate(off)} at r- = 0.2."
     return Finding(ours, on, decide(off, below=_RARE))
 
 
@@ -63,7 +63,7 @@ def _band_of_error(rows: pd.DataFrame, _: Design) -> Finding:
     if rows.train.max() > SMALL:
         return _BEYOND_THE_SLIDE
     on, far = map(mean_error, _zones(rows))
-    ours = f"The error is {rate(on)} at r+ = r-, and {rate(far)} far from it."
+    ours = f"The error is {rate(on)} along the line r+ = r-, and {rate(far)} far from it."
     return Finding(ours, on, decide(far, below=_RARE))
 
 
@@ -78,7 +78,7 @@ def _bound(rows: pd.DataFrame, _: Design) -> Finding:
     worst = largest_of(cells.bound - cells.error, cells.error_sd / np.sqrt(max(couples - 1, 1)), couples)
     ours = f"The bound is positive in {len(cells)} cells, and at most {cells.bound.max():.2%}."
     lead = points(Interval(-worst.estimate, -worst.high, -worst.low))
-    return Finding(f"{ours} Where the two are closest, the measured error minus the bound is {lead}.", worst)
+    return Finding(f"{ours} In those cells, the smallest excess of the measured error over the bound is {lead}.", worst)
 
 
 def _each_fails(rows: pd.DataFrame, _: Design) -> Finding:

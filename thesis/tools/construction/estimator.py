@@ -47,7 +47,7 @@ class FuseConstructor(Versioned, PipelineStep, BaseEstimator):
     Parameters
     ----------
     n_features : "auto" or int
-        With "auto", held-out rows decide. A number is reached unless the data offer fewer that differ.
+        With "auto", held-out rows decide. A number gives that many, unless too few features differ.
     max_features : int
         The most that "auto" may build.
     include : list of str, optional

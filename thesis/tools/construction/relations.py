@@ -75,7 +75,7 @@ class RelatedTables(Versioned, _Rows):
     time : str or dict, optional
         The column that dates a record, in every related table that has it, or in each by name.
     cutoff : str, optional
-        With `time`: the main table's column before which a record is known to have come, if it is to count for that
+        The main table's column of cut-offs. Only records whose `time` is known to be earlier count for that
         row. Queries then see each date as its age at the cut-off. Both hold dates, or both numbers.
     links : dict, optional
         For a table that points to another related table, that parent and its key: `{"lines": ("orders", "order")}`.
@@ -84,7 +84,8 @@ class RelatedTables(Versioned, _Rows):
         records gain its columns. The parent None is the main table.
     timeless : list of str, optional
         What is known whatever the cut-off: tables that have no time, and columns that were set in advance, such as
-        "invoices.due". A column of the main table goes by its own name. `fit` refuses any other table without a time.
+        "invoices.due". A column of the main table goes by its own name. Any other table without a time takes its
+        parent's, unless it is a look-up table. Failing that, `fit` refuses it.
     same_day : bool, optional
         True says that records dated on the cut-off's day, and not after it, came before it. False drops all of that
         day. By default, only those count whose time of day shows that they were earlier.

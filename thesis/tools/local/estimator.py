@@ -220,7 +220,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, PipelineStep, BaseEstimator
         return region_masks[regions]
 
     def transform(self, X: Any) -> Any:
-        """X with every value that is not read missing: a DataFrame for a DataFrame, and otherwise an array."""
+        """X, with the values that are not read set to missing. A DataFrame stays one, and the rest become arrays."""
         table = self._checked_table(X)
         masks = self.masks(X)
         if isinstance(table, pd.DataFrame):

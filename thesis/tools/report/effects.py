@@ -83,8 +83,8 @@ def plot_effects(X: pd.DataFrame, y: pd.Series, regression: bool) -> Figure:
         unused.remove()
     handles, names = axes[0].get_legend_handles_labels()
     figure.legend(handles, names, loc="outside upper left", ncols=_PANELS_ACROSS, fontsize=9)
-    text = "Means ± one standard error, one column at a time. A range of numbers is named by its median."
-    return caption(figure, text)
+    ranges = "A numeric column is cut into ranges, and each range is labelled with its median."
+    return caption(figure, f"Means ± one standard error, one column at a time. {ranges}")
 
 
 @styled

@@ -42,7 +42,7 @@ from thesis.tools.selection.request import FitRequest, make_request
 
 @public_in("thesis")
 class FuseSelector(Versioned, SelectorMixin, PipelineStep, BaseEstimator):
-    """Select features, those that matter only together included. A search proposes, and held-out rows decide.
+    """Select features, even those that matter only together. A search proposes, and held-out rows decide.
 
     Columns may have any scale, and hold categories, text, booleans or missing values. docs/selector.md describes
     the method and its limits.
@@ -70,7 +70,7 @@ class FuseSelector(Versioned, SelectorMixin, PipelineStep, BaseEstimator):
         later rows only, pass `TimeSeriesSplit()`.
     max_iter : int, optional
         Iterations of the tree search in this call to `fit`. They are shared among the folds' trees. By default a
-        tree gets up to 20,000, on a table with under 500 rows and more columns than that.
+        tree gets up to 20,000, on a table with two classes, under 500 rows, and more columns than rows.
     max_time : float, optional
         Seconds for this call to `fit`, compiling aside. The search uses them unless little is left to explain, so
         the result depends on the machine's speed.
@@ -95,8 +95,10 @@ class FuseSelector(Versioned, SelectorMixin, PipelineStep, BaseEstimator):
 
     Attributes
     ----------
-    support_ : bool array; the selected features.
-    ranking_ : int array; 1 is best. The selection of any size is a prefix of this ranking.
+    support_ : bool array
+        The selected features.
+    ranking_ : int array
+        1 is best. The selection of any size is a prefix of this ranking.
     scores_ : float array
         The evidence, as a two-sided z-score, that a feature matters alone or beside others, given the included ones.
         A copy of a chosen feature scores high, yet ranks after those that add something. With `published`, g-RAVE.
@@ -104,17 +106,22 @@ class FuseSelector(Versioned, SelectorMixin, PipelineStep, BaseEstimator):
         The cross-validated score of each fold's first `size` features; the last row is for all features. It is the
         share of the target's variance explained, or else `scoring`. It chose the order and the size, so quote the
         scores of `explain` instead. `feature` is an index, and `name` its name. Empty with `published`.
-    beats_chance_ : bool; if False, `fit` gave a `ChanceWarning`. None with `published`.
-    task_ : "classification" or "regression".
-    notices_ : list of str; what `fit` said in a `SelectionWarning`.
-    path_ : int array; the features of the most visited path. If no tree search was needed, the selected ones.
+    beats_chance_ : bool
+        If False, `fit` gave a `ChanceWarning`. None with `published`.
+    task_ : "classification" or "regression"
+    notices_ : list of str
+        What `fit` said in a `SelectionWarning`.
+    path_ : int array
+        The features of the most visited path. If no tree search was needed, the selected ones.
     tree_ : DataFrame of path, visits, mean_reward
         The most visited nodes; -1 in a path means "stop". If no tree search was needed, it has no rows.
     history_ : DataFrame of iteration, mean_reward, score, size
         After the screens (iteration 0), and over spans of the tree search: the mean reward and size of its subsets,
         and the cross-validated score of all features with the interactions found so far.
-    n_iter_ : int; iterations of the tree search, warm starts included. It is 1 if no tree was searched.
-    interrupted_ : bool; whether Ctrl-C ended the search. The interrupt is raised once the attributes are set.
+    n_iter_ : int
+        Iterations of the tree search, warm starts included. It is 1 if no tree was searched.
+    interrupted_ : bool
+        Whether Ctrl-C ended the search. The interrupt is raised once the attributes are set.
 
     Examples
     --------

@@ -39,9 +39,12 @@ class Explanation:
         group adds in held-out rows. `p_value` is corrected for all groups of that size in the table.
     sizes : DataFrame of `size`, `score`, `standard_error`, `all_columns`
         The cross-validated score of the best columns, beside that of all columns. It chose the size.
-    measure : what those scores are.
-    beats_chance : as the selector's `beats_chance_`.
-    notices : as the selector's `notices_`.
+    measure : str
+        What those scores measure.
+    beats_chance : bool
+        As the selector's `beats_chance_`.
+    notices : list of str
+        As the selector's `notices_`.
     scores : DataFrame of `measure`, `score`, `low`, `high`
         The numbers to quote: AUC and average precision, or R², with 95% intervals. Boosted trees get the columns that
         a half-sample chose, and are scored on the other half. A model of all rows usually does a little better.
