@@ -44,6 +44,15 @@ async isDesktop => {
     if (isSentence && cell.offsetWidth < NARROW) report("a sentence in a narrow column", cell.textContent);
   }
 
+  const texts = document.createTreeWalker(article, NodeFilter.SHOW_TEXT), value = new Range();
+  while (texts.nextNode()) {
+    const text = texts.currentNode, found = text.data.match(/\d%? ± \d|\([-+\d.%]+ to [-+\d.%]+\)/);
+    if (!found || !text.parentElement.closest("td")) continue;
+    value.setStart(text, found.index);
+    value.setEnd(text, found.index + found[0].length);
+    if (value.getClientRects().length > 1) report("a value on two lines", found[0]);
+  }
+
   for (const image of article.querySelectorAll("img")) {
     const isSmall = image.width < LEGIBLE * image.naturalWidth / 2;
     if (isSmall && !isShown(image.nextElementSibling, "open-figure")) report("small, and does not open", image.src.split("/").pop());

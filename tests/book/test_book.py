@@ -163,6 +163,12 @@ def test_a_spoilt_layout_is_noticed(visit, width, style, fault):
     assert fault in {found.split(":")[0] for found in page.evaluate(LAYOUT_FAULTS, width == DESKTOP)}
 
 
+def test_so_is_a_value_that_is_broken_over_two_lines(visit):
+    page = visit("notebooks/04_real_bags.html", PHONE)
+    page.add_style_tag(content=".unbroken { white-space: normal !important }")
+    assert "a value on two lines" in {found.split(":")[0] for found in page.evaluate(LAYOUT_FAULTS, False)}
+
+
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_the_first_screen_gives_the_commands_and_the_answer(visit, width):
     page = visit("index.html", width)

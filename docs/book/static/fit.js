@@ -12,7 +12,7 @@
     `${NUMBER} (?:± ${NUMBER}|m?s\\b|µs)`,
     `\\(${NUMBER} (?:to ${NUMBER}|or more|or less)\\)`,
     `at (?:least|most) ${NUMBER}`,
-    `\\S{1,3} = ${NUMBER}`,
+    `\\S{1,3} = (?:${NUMBER}|r⁻)`,
     "[CD]-FUSEᴿ?",
   ].join("|"), "g");
 
