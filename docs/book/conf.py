@@ -40,7 +40,7 @@ nb_merge_streams = True
 
 default_role = "code"
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
+toc_object_entries_show_parents = "hide"
 autodoc_member_order = "bysource"
 autodoc_default_options = {"inherited-members": "BaseEstimator, BaseException, OSError, tuple", "undoc-members": True}
 napoleon_google_docstring = napoleon_use_param = False

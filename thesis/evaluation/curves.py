@@ -75,7 +75,7 @@ def error_curves(
     y : array of two classes
     rankers : dict, optional
         From a name to a function `(X, y) -> indices, best first`, which gets floats, and labels of -1 and +1.
-        By default the thesis's six: D-FUSE^R, C-FUSE^R, RAND^R, CFS, Random Forest and Lasso.
+        By default the thesis's six: `D-FUSE^R`, `C-FUSE^R`, `RAND^R`, `CFS`, `Random Forest` and `Lasso`.
     sizes : list of int, optional
         By default from 1 to 200, or to the number of columns.
     splits : int, scikit-learn splitter, or list of (train, test) indices

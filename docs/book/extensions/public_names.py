@@ -1,5 +1,6 @@
-"""Which members the reference lists."""
+"""Which members the reference lists, and how it shows them."""
 
+import re
 from importlib import import_module
 from inspect import isroutine
 from typing import Any
@@ -21,7 +22,15 @@ def drop_map_of_files(app: Sphinx, kind: str, name: str, member: Any, options: A
         lines[1:] = [""]
 
 
+def elide_unwritable_defaults(
+    app: Sphinx, kind: str, name: str, member: Any, options: Any, signature: str | None, returns: str | None
+) -> tuple[str | None, str | None]:
+    """A default such as `<class 'bool'>` tells a reader nothing."""
+    return signature and re.sub(r"=<[^<>]*>", "=...", signature), returns
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("autodoc-process-signature", elide_unwritable_defaults)
     app.connect("autodoc-process-docstring", drop_map_of_files)
     for package in map(import_module, ("thesis.evaluation", "thesis.fuse", "thesis.runner")):
         vars(package).update({name: getattr(package, name) for name in package.__all__})  # autodoc sees no lazy name

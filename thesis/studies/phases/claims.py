@@ -30,13 +30,13 @@ def _zones(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _equal_means(rows: pd.DataFrame, design: Design) -> Finding:
     on, off = (zone[["K_pos", "K_neg"]] for zone in _zones(rows))
     gap, far = design.interval(pd.concat([on, -on], axis=1)), design.interval(off.abs().min(axis=1))
-    ours = f"The two means differ by {rate(gap, '{:.2%}')} at r+ = r-, and by {rate(far, '{:.0%}')} at r- = 0.2."
+    ours = f"The two means differ by {rate(gap, '{:.2%}')} at r+ = r-, and by {rate(far, '{:.0%}')} far from it."
     return Finding(ours, gap, decide(far, above=_RARE))
 
 
 def _overlap(rows: pd.DataFrame, design: Design) -> Finding:
     on, off = (design.interval(zone.misplaced) for zone in _zones(rows))
-    ours = f"A line misplaces {rate(on)} of the bags at r+ = r-, and {rate(off)} at r- = 0.2."
+    ours = f"A line misplaces {rate(on)} of the bags at r+ = r-, and {rate(off)} where r- is far below r+."
     return Finding(ours, on, decide(off, below=_RARE))
 
 

@@ -53,7 +53,8 @@ def calibration(searches: pd.DataFrame) -> Figure:
     ax.set(xscale="log", ylabel=_SUCCESS)
     below.bar(counts.index, counts["size"], width=0.8 * counts.index, color=SKY)
     below.set(xlabel=_AXIS, ylabel="searches")
-    scale = f"Success in {len(searches):,} searches, on {searches.method.nunique()} concepts"
+    concepts = searches.method.nunique()
+    scale = f"Success in {len(searches):,} searches, on {concepts} concept{'s' * (concepts > 1)}"
     return caption(figure, f"{scale}, with 95% intervals. The first and last bins also hold the searches beyond them.")
 
 

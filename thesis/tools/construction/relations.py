@@ -75,7 +75,7 @@ class RelatedTables(Versioned, _Rows):
     time : str or dict, optional
         The column that dates a record, in every related table that has it, or in each by name.
     cutoff : str, optional
-        The main table's column of cut-offs. Only records whose `time` is known to be earlier count for that
+        The column with each main row's cut-off. Only records whose `time` is known to be before it count for that
         row. Queries then see each date as its age at the cut-off. Both hold dates, or both numbers.
     links : dict, optional
         For a table that points to another related table, that parent and its key: `{"lines": ("orders", "order")}`.
