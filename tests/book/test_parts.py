@@ -145,6 +145,21 @@ def test_the_collection_has_every_public_table_of_two_classes():
         pytest.skip("needs THESIS_DATA")
 
 
+def test_a_finding_comes_again_only_if_the_second_group_shows_it_alone():
+    def group(prefix, gaps):
+        rows = [
+            {"table": f"{prefix}{table}", "ranking": name, "errors": [0.5 + gap] * 3}
+            for name, own in (gaps | {"D-FUSE^R": [0, 0, 0]}).items()
+            for table, gap in enumerate(own)
+        ]
+        return pd.DataFrame(rows)
+
+    lower, higher, unclear = [-0.10, -0.11, -0.12], [0.10, 0.11, 0.12], [-0.01, -0.05, -0.09]
+    first = group("a", {"no tree": lower, "ranked by count": lower, "cross-entropy": lower, "C-FUSE^R": higher})
+    second = group("b", {"no tree": lower, "ranked by count": unclear, "cross-entropy": higher, "C-FUSE^R": higher})
+    assert findings.retested(first, second)["comes again"].tolist() == ["yes", "no", "no", "yes"]
+
+
 def test_the_second_group_has_every_other_table_but_the_one_with_groups():
     assert sorted([*collection.TABLES, *collection.SECOND_GROUP, "labour"]) == sorted({*public.FILES, *DATA})
 

@@ -11,9 +11,8 @@ from thesis.evaluation.curves import curve_mean
 from thesis.evaluation.statistics import Interval, mean_interval
 from thesis.studies.curves.claims import BEATS_CFS, DROPS_REDUNDANT, EQUIVALENT
 from thesis.studies.curves.units import METHODS as SIX
-from thesis.studies.parts.collection import LIKE_COLON, SECOND_GROUP, TABLES
+from thesis.studies.parts.collection import LIKE_COLON
 from thesis.studies.parts.methods import COPIES_LAST, FUSE
-from thesis.studies.parts.tuning import TUNED
 from thesis.studies.parts.units import FEW, SIZES
 from thesis.studies.verdicts import Finding, all_of, decide, points, shown
 
@@ -44,18 +43,14 @@ def in_points(interval: Interval) -> str:
     return points(interval).replace(" points", "")
 
 
-def _better_on(errors: pd.DataFrame, name: str, base: str) -> str:
-    return f"{np.sum(errors[name] < errors[base] - 1e-9)} of {len(errors)}"
-
-
-def against_fuse(rows: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    """Each ranking's error minus D-FUSE^R's, in points, and the number of tables on which it is the lower."""
+def against_fuse(rows: pd.DataFrame, names: Iterable[str], base: str = FUSE) -> pd.DataFrame:
+    """Each ranking's error minus the base's, in points, and the number of tables on which it is the lower."""
     errors = by_table(rows)
     measures = {"all sizes": errors, f"top {FEW}": by_table(rows, FEW), "balanced": by_table(rows, what="balanced")}
     table = [
         {"ranking": name}
-        | {label: in_points(gap(own, name)) for label, own in measures.items()}
-        | {"better on": _better_on(errors, name, FUSE)}
+        | {label: in_points(gap(own, name, base)) for label, own in measures.items()}
+        | {"better on": f"{np.sum(errors[name] < errors[base] - 1e-9)} of {len(errors)}"}
         for name in names
     ]
     return pd.DataFrame(table)
@@ -70,18 +65,6 @@ def retested(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
         intervals = {"first group": in_points(before), "second group": in_points(now), "both": in_points(both)}
         label = f"{name}, top {size}" if size else name
         table.append({"ranking": label, **intervals, "comes again": "yes" if again else "no"})
-    return pd.DataFrame(table)
-
-
-def against_tuned(errors: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    """Each ranking's error minus the tuned FUSE's, in points, and the number of tables on which it is the lower."""
-    groups = {"first group": errors.index.isin(TABLES), "second group": errors.index.isin(SECOND_GROUP)}
-    table = [
-        {"ranking": name}
-        | {label: in_points(gap(errors[within], name, TUNED)) for label, within in groups.items()}
-        | {"both": in_points(gap(errors, name, TUNED)), "better on": _better_on(errors, name, TUNED)}
-        for name in names
-    ]
     return pd.DataFrame(table)
 
 

@@ -20,7 +20,7 @@ from thesis.studies.parts.variants import WithoutTree
 from thesis.studies.recovery.concepts import CONCEPTS, Concept, checked
 from thesis.studies.recovery.units import PROBLEMS, leads, one_search, rounded
 
-MAP_BATCHES = Knob("map_batches", 4, 1)
+MAP_BATCHES = Knob("map_batches", 3, 1)
 MAP_ITERATIONS = Knob("map_iterations", 50_000, 2000)
 MAP_ROWS: Knob[tuple[int, ...]] = Knob("map_rows", (125, 250, 500, 1000), (125, 250))
 MAP_COLUMNS: Knob[tuple[int, ...]] = Knob("map_columns", (10, 30, 100, 300, 1000), (10, 100))
