@@ -12,7 +12,7 @@ from thesis.runner.store import Row
 from thesis.runner.study import Study
 from thesis.studies.hyperparameters.settings import Q
 from thesis.studies.parts.methods import FUSE
-from thesis.studies.parts.units import FIRST, errors_of, first_fold, is_small, judges, repeats, tops_of
+from thesis.studies.parts.units import BOTH, errors_of, first_fold, is_small, judges, repeats, tops_of
 from thesis.studies.protocol import ITERATIONS
 
 TUNED = f"{FUSE}, q tuned"
@@ -46,7 +46,7 @@ def _tuned(unit: Row, seed: int) -> list[Row]:
 
 
 def _plan(scale: Scale) -> list[Row]:
-    return [{**one, "iterations": ITERATIONS(scale)} for one in repeats(FIRST, scale)]
+    return [{**one, "iterations": ITERATIONS(scale)} for one in repeats(BOTH, scale)]
 
 
 TUNED_Q = Study("tuned-q", 1, _plan, _tuned, checks=1, checkable=is_small, shortened=first_fold)
