@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from thesis.evaluation.curves import curve_mean
-from thesis.evaluation.statistics import Interval, mean_interval
+from thesis.evaluation.statistics import Interval, margin, mean_interval
 from thesis.studies.curves.claims import BEATS_CFS, DROPS_REDUNDANT, EQUIVALENT
 from thesis.studies.curves.units import METHODS as SIX
 from thesis.studies.parts.collection import LIKE_COLON
@@ -71,6 +71,13 @@ def retested(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 def ranks(errors: pd.DataFrame) -> pd.DataFrame:
     """Of the thesis's six methods on each table, where 1 is the lowest error."""
     return errors[list(SIX)].round(9).rank(axis=1)
+
+
+def six_methods(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each of the six methods' mean rank, and its error minus D-FUSE^R's."""
+    mean_ranks = ranks(by_table(rows)).agg(lambda own: f"{own.mean():.1f} ± {margin(own):.1f}")
+    table = mean_ranks.rename_axis("ranking").reset_index(name="mean rank")
+    return table.merge(against_fuse(rows, SIX[1:]), how="left")
 
 
 def kinds(traits: pd.DataFrame) -> pd.DataFrame:
