@@ -21,6 +21,7 @@ IS_MASKED[RNG.random(200) < 0.8, 3] = True
 MASKED = np.ma.array(np.where(IS_MASKED, 99 * Y[:, None], CLEAN), mask=IS_MASKED)  # the label lies under the mask
 WITH_NAN = np.where(IS_MASKED, np.nan, CLEAN)
 FORMS = {"an array": MASKED, "rows": list(MASKED), "cells": [list(row) for row in MASKED]}
+FORMS["a DataFrame of cells"] = pd.DataFrame(FORMS["cells"])
 in_each_form = pytest.mark.parametrize("X", FORMS.values(), ids=FORMS)
 FIRST_MASKED = np.arange(200) == 0
 BAGS = list(CLEAN.reshape(200, 2, 2))
@@ -54,6 +55,18 @@ def test_masked_cells_are_found_in_lists_of_lists_of_text():
 def test_the_local_selector_reads_them_as_nan():
     local, expected = (LocalSelector(include=[3], random_state=0).fit(table, Y) for table in (MASKED, WITH_NAN))
     np.testing.assert_array_equal(local.predict_proba(MASKED), expected.predict_proba(WITH_NAN))
+
+
+@pytest.mark.parametrize("container", [pd.Series, lambda row: pd.DataFrame([row])], ids=["a Series", "a table"])
+def test_a_masked_value_is_still_to_be_measured(container):
+    local = LocalSelector(include=[3], random_state=0).fit(WITH_NAN, Y)
+    assert np.ravel(local.measure_next(container([0.0, 0.0, 0.0, np.ma.masked]))).tolist() == [3]
+
+
+def test_the_users_table_keeps_its_masked_cells():
+    table = pd.DataFrame(FORMS["cells"])
+    FuseSelector(2, random_state=0).fit(table, Y)
+    assert [cell is np.ma.masked for cell in table[3]] == IS_MASKED[:, 3].tolist()
 
 
 @in_each_form

@@ -25,6 +25,20 @@ def masked_as_nan(values: Any) -> Any:
     return np.ma.filled(values.astype(dtype), np.nan)[()]  # `[()]` makes a single cell a plain number
 
 
+def _is_masked(cells: np.ndarray) -> np.ndarray:
+    return np.array([cell is np.ma.masked for cell in cells.flat], bool).reshape(cells.shape)
+
+
+def masked_cells_as_nan(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table that was built from the cells of a masked array, with NaN for those that are masked."""
+    for place in np.flatnonzero(frame.dtypes.eq(np.dtype(object))):
+        column = frame.iloc[:, place]
+        if (is_masked := _is_masked(column.to_numpy())).any():
+            frame = frame.copy(deep=False)
+            frame.isetitem(place, column.mask(is_masked).infer_objects())
+    return frame
+
+
 def as_floats(values: Any) -> np.ndarray:
     """Numbers as an array of floats, with NaN for each that is missing."""
     values = masked_as_nan(values)
@@ -40,5 +54,4 @@ def is_missing(values: Any) -> np.ndarray:
     if hasattr(values, "dtype") and np.asarray(values).dtype.kind in "biuf":
         return np.isnan(np.asarray(values))
     cells = np.asarray(values, object)
-    is_masked = np.array([cell is np.ma.masked for cell in cells.flat], bool).reshape(cells.shape)
-    return is_masked | pd.isna(cells)
+    return _is_masked(cells) | pd.isna(cells)

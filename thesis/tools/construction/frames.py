@@ -21,7 +21,7 @@ def as_frame(table: Any, label: str) -> pd.DataFrame:
     if not schema.is_frame(table):
         raise ValueError(f"{label} must be a DataFrame, not a {type(table).__name__}.")
     frame = schema.as_pandas(table)
-    if frame is not table:
+    if not isinstance(table, pd.DataFrame):
         _restore_long_numbers(frame, table)
 
     column_names = [str(name) for name in frame.columns.tolist()]

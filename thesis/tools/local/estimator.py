@@ -18,6 +18,7 @@ from tqdm import tqdm
 from thesis.common import schema
 from thesis.common.checks import check_number
 from thesis.common.labels import in_order_of
+from thesis.common.missing import is_missing, masked_as_nan
 from thesis.common.pickling import Versioned, public_in
 from thesis.common.seeds import draw_seed
 from thesis.common.spelling import escape_controls, nearest
@@ -268,7 +269,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, PipelineStep, BaseEstimator
         """
         check_is_fitted(self, "regions_")
         if isinstance(known, pd.Series):
-            return self._next_for_row(dict(known.dropna()))
+            return self._next_for_row(dict(known[~is_missing(known)]))
         if isinstance(known, Mapping):
             return self._next_for_row(known)
         table = self._checked_table(known)
@@ -278,7 +279,7 @@ class LocalSelector(Versioned, OneToOneFeatureMixin, PipelineStep, BaseEstimator
         for label in known:
             if label not in self._labels:
                 raise ValueError(f"{label!r} is not a column. {nearest(str(label), self._names())}")
-        values = [known.get(label) for label in self._labels]
+        values = masked_as_nan([known.get(label) for label in self._labels])
         unknown = [label not in known for label in self._labels]
         return self._next_for_table(pd.DataFrame([values]), np.array([unknown]))[0]
 
