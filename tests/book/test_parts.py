@@ -158,6 +158,8 @@ def test_a_finding_comes_again_only_if_the_second_group_shows_it_alone():
     first = group("a", {"no tree": lower, "ranked by count": lower, "cross-entropy": lower, "C-FUSE^R": higher})
     second = group("b", {"no tree": lower, "ranked by count": unclear, "cross-entropy": higher, "C-FUSE^R": higher})
     assert findings.retested(first, second)["comes again"].tolist() == ["yes", "no", "no", "yes"]
+    one_table = second[second.table == second.table.iloc[0]]
+    assert set(findings.retested(first, one_table)["comes again"]) == {"too few tables"}
 
 
 def test_the_second_group_has_every_other_table_but_the_one_with_groups():

@@ -345,4 +345,4 @@ def test_every_grid_holds_the_diagonal(step):
 
 def test_an_interval_from_few_repeats_is_shown_sensibly():
     assert rate(Interval(0.006, -0.005, 0.016)) == "0.6% (0.0% to 1.6%)"
-    assert rate(Interval(0.5, -np.inf, np.inf)) == "50.0% (too few repeats for an interval)"
+    assert rate(Interval(0.5, -np.inf, np.inf)) == "50.0% (too few observations for an interval)"

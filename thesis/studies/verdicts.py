@@ -120,7 +120,7 @@ def shown(interval: Interval, form: str = "{:.2f}") -> str:
     if np.isnan(interval.estimate):
         return "no rows"
     if np.isinf(interval.high):
-        return f"{form.format(interval.estimate)} (too few repeats for an interval)"
+        return f"{form.format(interval.estimate)} (too few observations for an interval)"
     return "{} ({} to {})".format(*map(form.format, interval))
 
 

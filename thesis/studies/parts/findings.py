@@ -57,14 +57,15 @@ def against_fuse(rows: pd.DataFrame, names: Iterable[str], base: str = FUSE) -> 
 
 
 def retested(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """The findings on the first group of tables, and whether the second group's interval is on the same side of 0."""
+    """Four findings on the first group of tables, and whether the second group's interval lies on their side of 0."""
     table = []
     for name, size in _TO_RETEST:
         before, now, both = (gap(by_table(rows, size), name) for rows in (first, second, pd.concat([first, second])))
         again = now.high < 0 if before.estimate < 0 else now.low > 0
         intervals = {"first group": in_points(before), "second group": in_points(now), "both": in_points(both)}
         label = f"{name}, top {size}" if size else name
-        table.append({"ranking": label, **intervals, "comes again": "yes" if again else "no"})
+        answer = "yes" if again else "no" if np.isfinite(now.high) else "too few tables"
+        table.append({"ranking": label, **intervals, "comes again": answer})
     return pd.DataFrame(table)
 
 
