@@ -89,8 +89,9 @@ def needed(rows: pd.DataFrame) -> pd.Series:
 
 
 def reach_table(rows: pd.DataFrame) -> pd.DataFrame:
-    most = f"over {checkpoints(rows.longest.max())[-1]:,}"
-    cells = needed(rows).map(lambda count: most if np.isinf(count) else f"{count:,.0f}")
+    counts = needed(rows)
+    most = rows.groupby(counts.index.names).longest.max().map(lambda longest: f"over {checkpoints(longest)[-1]:,}")
+    cells = counts.map("{:,.0f}".format).mask(np.isinf(counts), most)
     return cells.unstack("q").add_prefix("q = ").rename_axis(index=["concept", "columns"], columns=None).reset_index()
 
 

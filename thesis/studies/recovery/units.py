@@ -48,6 +48,8 @@ CHANGES: tuple[Row, ...] = (  # each control parameter in turn
 )
 SETTINGS = [BASE | change for change in CHANGES]
 REACH = {"parity of 2": (30, 100, 300, 1000, 3000), "parity of 3": (10, 30, 100, 300), "parity of 4": (10, 30, 100)}
+FRONTIER = {"parity of 2": 1000, "parity of 3": 100, "parity of 4": 30}  # the first width that short searches miss
+LONGER = 8  # times, for the searches there
 
 
 def leads(ranking: np.ndarray, relevant: np.ndarray) -> bool:
@@ -163,7 +165,8 @@ def _reach_plan(scale: Scale) -> list[Row]:
     cells = [(name, columns) for name, widths in REACH.items() for columns in widths]
     cells = [cell for cell in cells if scale.profile != "quick" or cell[1] == 30]
     settings = [BASE | {"method": name, "columns": columns, "q": q} for (name, columns), q in product(cells, QS)]
-    return _curves_plan(settings, REACH_BATCHES, LONGEST_REACH, scale)
+    units = _curves_plan(settings, REACH_BATCHES, LONGEST_REACH, scale)
+    return [u | {"longest": LONGER * u["longest"]} if u["columns"] == FRONTIER[u["method"]] else u for u in units]
 
 
 def _real_plan(scale: Scale) -> list[Row]:
