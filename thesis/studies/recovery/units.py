@@ -25,7 +25,7 @@ SHAPING_BATCHES = Knob("shaping_batches", 2, 1)
 UNTIDY_BATCHES = Knob("untidy_batches", 5, 1)  # the same as `batches`, on tables with a flaw
 UNTIDY_SHAPING_BATCHES = Knob("untidy_shaping_batches", 2, 1)
 CURVE_BATCHES = Knob("curve_batches", 5, 1)
-REACH_BATCHES = Knob("reach_batches", 2, 1)
+REACH_BATCHES = Knob("reach_batches", 6, 1)
 Q_PROBLEMS = Knob("q_problems", 6, 1)  # of each held-out concept
 FOLDS = Knob("folds", 5, 1)
 LONGEST = Knob("longest", 64_000, 4000, least=1000)  # iterations
