@@ -113,6 +113,18 @@ def test_the_iterations_needed_are_read_off_the_checkpoints():
     assert findings.needed(rows).tolist() == [250, np.inf]
 
 
+def test_a_cell_out_of_reach_names_the_length_of_its_own_searches():
+    longer = followed(0.99, [0, 0, 0, 0], 1e-5) | {"longest": 1000}
+    table = findings.reach_table(pd.DataFrame([followed(0.9, [0, 0, 0], 1e-5), longer]))
+    assert table.iloc[0, 2:].tolist() == ["over 500", "over 1,000"]
+
+
+def test_successes_are_counted_within_bands_of_the_order_parameter():
+    searches = pd.DataFrame({"order": [0.0, 0.3, 0.5, 2.0, 2.9], "found": [0, 0, 1, 1, 0]})
+    shown = findings.successes_by_band(searches).str.replace(r" \(.*\)", "", regex=True)
+    assert shown.to_dict() == {"under 1/3": "0% of 2", "1/3 to 1": "100% of 1", "1 to 3": "50% of 2"}
+
+
 def test_the_order_parameter_chooses_q_without_seeing_the_searches():
     rows = pd.DataFrame([followed(0.9, [0, 0, 1], 1e-3), followed(0.99, [1, 1, 1], 1e-5)])
     shares = findings.choices_of_q(rows).iloc[0]

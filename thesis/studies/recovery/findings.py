@@ -95,6 +95,21 @@ def reach_table(rows: pd.DataFrame) -> pd.DataFrame:
     return cells.unstack("q").add_prefix("q = ").rename_axis(index=["concept", "columns"], columns=None).reset_index()
 
 
+def bands(searches: pd.DataFrame) -> pd.Series:
+    """Each search's band of the order parameter."""
+    labels = ["under 1/3", "1/3 to 1", "1 to 3", "over 3"]
+    return pd.cut(searches.order, [0, 1 / 3, 1, 3, np.inf], labels=labels, include_lowest=True).rename("Λ")
+
+
+def successes_by_band(searches: pd.DataFrame) -> pd.Series:
+    """For each band: the share of its searches that succeed, with an interval, and how many there are."""
+
+    def counted(found: pd.Series) -> str:
+        return f"{rate(share_interval(found.sum(), len(found)), '{:.0%}')} of {len(found):,}"
+
+    return searches.found.groupby(bands(searches), observed=True).agg(counted)
+
+
 def choices_of_q(rows: pd.DataFrame) -> pd.DataFrame:
     """For each problem and way to choose q: the share of the checkpoints at which the search succeeds.
 
