@@ -22,6 +22,7 @@ MASKED = np.ma.array(np.where(IS_MASKED, 99 * Y[:, None], CLEAN), mask=IS_MASKED
 WITH_NAN = np.where(IS_MASKED, np.nan, CLEAN)
 FORMS = {"an array": MASKED, "rows": list(MASKED), "cells": [list(row) for row in MASKED]}
 FORMS["a DataFrame of cells"] = pd.DataFrame(FORMS["cells"])
+FORMS["an array of cells"] = FORMS["a DataFrame of cells"].to_numpy(object)
 in_each_form = pytest.mark.parametrize("X", FORMS.values(), ids=FORMS)
 FIRST_MASKED = np.arange(200) == 0
 BAGS = list(CLEAN.reshape(200, 2, 2))
@@ -42,7 +43,8 @@ def test_only_the_masked_values_become_missing_and_the_users_array_is_untouched(
 def test_the_selector_reads_masked_values_as_nan(X):
     selector, expected = (FuseSelector(2, include=[3], random_state=0).fit(table, Y) for table in (X, WITH_NAN))
     np.testing.assert_array_equal(selector.scores_, expected.scores_)
-    np.testing.assert_array_equal(selector.transform(X), WITH_NAN[:, [0, 3]])
+    kept = pd.DataFrame(selector.transform(X)).infer_objects()  # a masked cell would keep its column from being floats
+    pd.testing.assert_frame_equal(kept, pd.DataFrame(WITH_NAN[:, [0, 3]]), check_exact=True)
     with pytest.raises(ValueError, match="NaN"):
         selector.inverse_transform(MASKED[:, [0, 3]])
 
@@ -61,6 +63,23 @@ def test_the_local_selector_reads_them_as_nan():
 def test_a_masked_value_is_still_to_be_measured(container):
     local = LocalSelector(include=[3], random_state=0).fit(WITH_NAN, Y)
     assert np.ravel(local.measure_next(container([0.0, 0.0, 0.0, np.ma.masked]))).tolist() == [3]
+
+
+def test_the_rest_of_a_table_with_masked_cells_is_unchanged():
+    def table(gap):
+        keys = np.array([2**60 + 1, 2**60 + 2, None], object)
+        keys[2:] = pd.Series([gap], dtype=object).to_numpy()
+        columns = {"key": keys, "count": [1, 2, 3], "kind": pd.Categorical(list("aba")), "name": list("xyz")}
+        return pd.DataFrame(columns, index=[0, 0, 1])
+
+    assert table(np.ma.masked).key.iloc[2] is np.ma.masked
+    pd.testing.assert_frame_equal(masked_as_nan(table(np.ma.masked)), table(np.nan), check_exact=True)
+
+
+def test_masked_cells_reach_polars_as_missing():
+    table = FORMS["a DataFrame of cells"].add_prefix("x")
+    kept = FuseSelector(2, include=["x3"], random_state=0).set_output(transform="polars").fit_transform(table, Y)
+    assert kept["x3"].is_null().to_list() == IS_MASKED[:, 3].tolist()
 
 
 def test_the_users_table_keeps_its_masked_cells():

@@ -10,8 +10,26 @@ def _holds_a_mask(values: Any) -> bool:
     return any(map(_holds_a_mask, values)) if isinstance(values, list | tuple) else np.ma.isMaskedArray(values)
 
 
+def _is_masked(cells: np.ndarray) -> np.ndarray:
+    return np.array([cell is np.ma.masked for cell in cells.flat], bool).reshape(cells.shape)
+
+
+def _frame_with_nan(frame: pd.DataFrame) -> pd.DataFrame:
+    places = np.flatnonzero(frame.dtypes.eq(np.dtype(object)))
+    found = _is_masked(frame.iloc[:, places].to_numpy())
+    if not found.any():
+        return frame
+    is_masked = np.zeros(frame.shape, bool)
+    is_masked[:, places] = found
+    return frame.mask(is_masked)
+
+
 def masked_as_nan(values: Any) -> Any:
-    """A masked array, or lists of such rows or cells, with NaN for what is masked. Anything else is unchanged."""
+    """A masked array, or a list or table of its rows or cells, with NaN for what is masked. All else is unchanged."""
+    if isinstance(values, pd.DataFrame):
+        return _frame_with_nan(values)
+    if type(values) is np.ndarray and values.dtype == object:
+        return np.where(_is_masked(values), np.nan, values)
     if isinstance(values, list | tuple) and _holds_a_mask(values):
         return [masked_as_nan(item) for item in values]
     if not np.ma.isMaskedArray(values) or values.dtype.names:
@@ -23,20 +41,6 @@ def masked_as_nan(values: Any) -> Any:
         return values.filled(values.dtype.type("NaT"))
     dtype = np.result_type(values.dtype, 1.0) if kind in "iuf" else object
     return np.ma.filled(values.astype(dtype), np.nan)[()]  # `[()]` makes a single cell a plain number
-
-
-def _is_masked(cells: np.ndarray) -> np.ndarray:
-    return np.array([cell is np.ma.masked for cell in cells.flat], bool).reshape(cells.shape)
-
-
-def masked_cells_as_nan(frame: pd.DataFrame) -> pd.DataFrame:
-    """A table that was built from the cells of a masked array, with NaN for those that are masked."""
-    for place in np.flatnonzero(frame.dtypes.eq(np.dtype(object))):
-        column = frame.iloc[:, place]
-        if (is_masked := _is_masked(column.to_numpy())).any():
-            frame = frame.copy(deep=False)
-            frame.isetitem(place, column.mask(is_masked).infer_objects())
-    return frame
 
 
 def as_floats(values: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ from pandas.api import types
 from scipy import sparse
 
 from thesis.common import identifiers
-from thesis.common.missing import masked_cells_as_nan
+from thesis.common.missing import masked_as_nan
 
 NUMBER = "number"  # a duration is one, in seconds, and so is a time of day
 NUMERAL = "numeral"  # text that spells numbers
@@ -153,7 +153,7 @@ def is_frame(X: Any) -> bool:
 
 
 def as_pandas(frame: Any) -> pd.DataFrame:
-    return masked_cells_as_nan(frame) if isinstance(frame, pd.DataFrame) else frame.to_pandas()
+    return masked_as_nan(frame) if isinstance(frame, pd.DataFrame) else frame.to_pandas()
 
 
 def column_of(table: Any, place: int) -> pd.Series:

@@ -214,7 +214,7 @@ class FuseSelector(Versioned, SelectorMixin, PipelineStep, BaseEstimator):
         validate_columns(self, X, X, reset=False)
         check_column_order(X, self._labels)
         positions = np.flatnonzero(support).tolist()
-        kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, positions]
+        kept = masked_as_nan(X.iloc[:, support]) if isinstance(X, pd.DataFrame) else X[:, positions]
 
         output = transform_output(self)
         if output == "default":
