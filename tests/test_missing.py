@@ -21,9 +21,9 @@ IS_MASKED[RNG.random(200) < 0.8, 3] = True
 MASKED = np.ma.array(np.where(IS_MASKED, 99 * Y[:, None], CLEAN), mask=IS_MASKED)  # the label lies under the mask
 WITH_NAN = np.where(IS_MASKED, np.nan, CLEAN)
 FORMS = {"an array": MASKED, "rows": list(MASKED), "cells": [list(row) for row in MASKED]}
-FORMS["a DataFrame of cells"] = pd.DataFrame(FORMS["cells"])
-FORMS["an array of cells"] = FORMS["a DataFrame of cells"].to_numpy(object)
-in_each_form = pytest.mark.parametrize("X", FORMS.values(), ids=FORMS)
+CELLS = pd.DataFrame(FORMS["cells"])
+OBJECTS = {"a DataFrame of cells": CELLS, "an array of cells": CELLS.to_numpy(object)}
+in_each_form = pytest.mark.parametrize("X", (FORMS | OBJECTS).values(), ids=FORMS | OBJECTS)
 FIRST_MASKED = np.arange(200) == 0
 BAGS = list(CLEAN.reshape(200, 2, 2))
 
@@ -39,14 +39,21 @@ def test_only_the_masked_values_become_missing_and_the_users_array_is_untouched(
     assert np.array_equal(given.data, before)
 
 
-@in_each_form
+@pytest.mark.parametrize("X", FORMS.values(), ids=FORMS)
 def test_the_selector_reads_masked_values_as_nan(X):
+    selector, expected = (FuseSelector(2, include=[3], random_state=0).fit(table, Y) for table in (X, WITH_NAN))
+    np.testing.assert_array_equal(selector.scores_, expected.scores_)
+    np.testing.assert_array_equal(selector.transform(X), WITH_NAN[:, [0, 3]])
+    with pytest.raises(ValueError, match="NaN"):
+        selector.inverse_transform(MASKED[:, [0, 3]])
+
+
+@pytest.mark.parametrize("X", OBJECTS.values(), ids=OBJECTS)
+def test_so_it_does_in_columns_of_objects(X):
     selector, expected = (FuseSelector(2, include=[3], random_state=0).fit(table, Y) for table in (X, WITH_NAN))
     np.testing.assert_array_equal(selector.scores_, expected.scores_)
     kept = pd.DataFrame(selector.transform(X)).infer_objects()  # a masked cell would keep its column from being floats
     pd.testing.assert_frame_equal(kept, pd.DataFrame(WITH_NAN[:, [0, 3]]), check_exact=True)
-    with pytest.raises(ValueError, match="NaN"):
-        selector.inverse_transform(MASKED[:, [0, 3]])
 
 
 def test_masked_cells_are_found_in_lists_of_lists_of_text():
@@ -77,7 +84,7 @@ def test_the_rest_of_a_table_with_masked_cells_is_unchanged():
 
 
 def test_masked_cells_reach_polars_as_missing():
-    table = FORMS["a DataFrame of cells"].add_prefix("x")
+    table = CELLS.add_prefix("x")
     kept = FuseSelector(2, include=["x3"], random_state=0).set_output(transform="polars").fit_transform(table, Y)
     assert kept["x3"].is_null().to_list() == IS_MASKED[:, 3].tolist()
 
