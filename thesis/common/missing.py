@@ -29,7 +29,8 @@ def masked_as_nan(values: Any) -> Any:
     if isinstance(values, pd.DataFrame):
         return _frame_with_nan(values)
     if type(values) is np.ndarray and values.dtype == object:
-        return np.where(_is_masked(values), np.nan, values)
+        is_masked = _is_masked(values)
+        return np.where(is_masked, np.nan, values) if is_masked.any() else values
     if isinstance(values, list | tuple) and _holds_a_mask(values):
         return [masked_as_nan(item) for item in values]
     if not np.ma.isMaskedArray(values) or values.dtype.names:

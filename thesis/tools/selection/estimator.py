@@ -214,14 +214,14 @@ class FuseSelector(Versioned, SelectorMixin, PipelineStep, BaseEstimator):
         validate_columns(self, X, X, reset=False)
         check_column_order(X, self._labels)
         positions = np.flatnonzero(support).tolist()
-        kept = masked_as_nan(X.iloc[:, support]) if isinstance(X, pd.DataFrame) else X[:, positions]
+        kept = X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, positions]
 
         output = transform_output(self)
         if output == "default":
             return _as_array(schema.as_pandas(kept))
         if output == "pandas":
             return schema.as_pandas(kept)
-        return kept
+        return masked_as_nan(kept)
 
     def inverse_transform(self, X: Any) -> Any:
         """Put columns of zeros where `transform` left columns out."""
